@@ -1,0 +1,77 @@
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// own tells the children that Start made from those that this process adopted.
+var own = children{started: map[int]bool{}}
+
+type children struct {
+	mu       sync.Mutex
+	started  map[int]bool
+	adopting bool
+}
+
+// Adopt makes this process the parent of every orphan among its descendants, where the
+// system allows it. That catches those that clear their environment and so lose the mark.
+func Adopt() {
+	if !becomeSubreaper() {
+		return
+	}
+	own.mu.Lock()
+	own.adopting = true
+	own.mu.Unlock()
+
+	// An orphan left as a zombie would look alive to a script that waits for it to go.
+	exited := make(chan os.Signal, 1)
+	signal.Notify(exited, syscall.SIGCHLD)
+	go func() {
+		for range exited {
+			for _, pid := range childPIDs() {
+				if p, ok := inspect(pid); ok && p.zombie && own.adopted(p) {
+					_, _ = syscall.Wait4(pid, nil, syscall.WNOHANG, nil)
+				}
+			}
+		}
+	}()
+}
+
+func (c *children) start(cmd *exec.Cmd) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	c.started[cmd.Process.Pid] = true
+	return nil
+}
+
+// finish forgets a child. An orphan does not say whose it was, so they are swept when the
+// last child has gone.
+func (c *children) finish(pid int) {
+	c.mu.Lock()
+	delete(c.started, pid)
+	sweep := c.adopting && len(c.started) == 0
+	c.mu.Unlock()
+	if sweep && len(childPIDs()) > 0 {
+		Family{orphans: true}.Sweep()
+	}
+}
+
+// adopted reports whether p is our child without our having started it. Children in our
+// own session came from plain exec.Cmd, which waits for them itself.
+func (c *children) adopted(p info) bool {
+	if session, _ := unix.Getsid(0); p.parent != os.Getpid() || p.session == session {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.started[p.PID]
+}

@@ -1,0 +1,46 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+func table() []info {
+	procs, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	rows := make([]info, len(procs))
+	for i := range procs {
+		rows[i] = row(&procs[i])
+	}
+	return rows
+}
+
+func inspect(pid int) (info, bool) {
+	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return info{}, false
+	}
+	return row(k), true
+}
+
+func row(k *unix.KinfoProc) info {
+	const stateZombie = 5 // SZOMB in sys/proc.h
+	pid, start := int(k.Proc.P_pid), k.Proc.P_starttime
+	session, _ := unix.Getsid(pid)
+	return info{
+		ID:      ID{pid, fmt.Sprintf("%d.%06d", start.Sec, start.Usec)},
+		parent:  int(k.Eproc.Ppid),
+		session: session,
+		zombie:  k.Proc.P_stat == stateZombie,
+	}
+}
+
+func environHas(pid int, entry string) bool {
+	args, _ := unix.SysctlRaw("kern.procargs2", pid) // the arguments, then the environment
+	return bytes.Contains(args, []byte("\x00"+entry+"\x00"))
+}
+
+// macOS has no subreaper, so there the mark does all the work.
+func becomeSubreaper() bool { return false }
+func childPIDs() []int      { return nil }
