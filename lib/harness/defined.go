@@ -1,0 +1,140 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"fleetkit/lib/home"
+	"fleetkit/lib/jq"
+	"fleetkit/lib/proc"
+)
+
+// defined is a harness described by templates in fleet.json.
+type defined struct {
+	home.Harness
+	events *jq.Query
+}
+
+func define(name string, def home.Harness) (*Harness, error) {
+	argv := slices.Concat(def.Headless, def.Interactive)
+	if len(argv) == 0 || len(argv[0]) != 1 {
+		return nil, errors.New(`give "headless" or "interactive": an array that starts with the program`)
+	}
+	d := &defined{Harness: def}
+	if def.Events != "" {
+		var err error
+		if d.events, err = jq.Compile(def.Events); err != nil {
+			return nil, err
+		}
+	}
+	return &Harness{
+		Name:    name,
+		Command: cmp.Or(def.Command, argv[0][0]),
+		Traits:  Traits{Resumes: def.Resume != nil, CountsTokens: d.events != nil, CountsUSD: d.events != nil},
+		adapter: d,
+	}, nil
+}
+
+func (d *defined) begin(req Request) (launch, error) {
+	if len(d.Headless) == 0 {
+		return launch{}, errors.New(`it has no "headless" command line; add one in fleet.json`)
+	}
+	argv := d.Headless[1:]
+	switch req.Permissions {
+	case ReadOnly:
+		argv = slices.Concat(argv, d.ReadOnly)
+	case Bypass:
+		argv = slices.Concat(argv, d.Bypass)
+	}
+	if req.Session != "" {
+		argv = slices.Concat(argv, d.Resume)
+	}
+	promptFile := filepath.Join(req.Scratch, "prompt.md")
+	args, used := expand(argv, map[string]string{
+		"{model}": req.Model, "{effort}": req.Effort, "{session}": req.Session,
+		"{prompt}": req.Prompt, "{prompt_file}": promptFile,
+	})
+	l := launch{args: args, decoder: &definedOutput{events: d.events, answer: proc.Tail{Max: 1 << 20}}}
+	switch {
+	case used["{prompt_file}"]:
+		l.files = map[string]string{promptFile: req.Prompt}
+	case !used["{prompt}"]:
+		l.stdin = req.Prompt
+	}
+	return l, nil
+}
+
+func (d *defined) models(context.Context, *Harness) ([]Model, error) { return nil, ErrNoCatalog }
+
+var placeholder = regexp.MustCompile(`\{[a-z_]+\}`)
+
+// expand fills a template in one pass, so that a value that looks like a placeholder stays text.
+func expand(argv home.Argv, values map[string]string) (args []string, used map[string]bool) {
+	used = map[string]bool{}
+	for _, group := range argv {
+		words, keep := make([]string, len(group)), true
+		for i, word := range group {
+			words[i] = placeholder.ReplaceAllStringFunc(word, func(name string) string {
+				value, known := values[name]
+				if !known {
+					return name
+				}
+				used[name], keep = true, keep && value != ""
+				return value
+			})
+		}
+		if keep {
+			args = append(args, words...)
+		}
+	}
+	return args, used
+}
+
+// definedOutput reads stdout as the answer, or through the harness's events expression.
+type definedOutput struct {
+	events *jq.Query
+	answer proc.Tail
+}
+
+func (o *definedOutput) decode(line []byte) []Event {
+	if o.events == nil {
+		return o.keep(Event{Kind: Text, Text: string(line)})
+	}
+	results, err := o.events.Filter(line)
+	if err != nil {
+		return []Event{{Kind: Notice, Text: string(line)}}
+	}
+	var events []Event
+	for _, result := range results {
+		var e Event
+		if err := json.Unmarshal(result, &e); err != nil {
+			e = Event{Kind: Notice, Text: fmt.Sprintf("the events expression gave %s, which is no event", result)}
+		}
+		events = append(events, o.keep(e)...)
+	}
+	return events
+}
+
+func (o *definedOutput) keep(e Event) []Event {
+	switch e.Kind {
+	case Text:
+		fmt.Fprintln(&o.answer, e.Text)
+	case TurnEnd:
+		e.Text = cmp.Or(e.Text, o.answer.String())
+	}
+	return []Event{e}
+}
+
+func (o *definedOutput) exited(status int, stderr string) Event {
+	if status != 0 {
+		return Event{Kind: Failed, Failure: &Failure{Message: cmp.Or(stderr, fmt.Sprintf("exited with status %d", status))}}
+	}
+	return Event{Kind: TurnEnd, Text: o.answer.String()}
+}

@@ -1,0 +1,99 @@
+package harness
+
+import "fleetkit/lib/jsonx"
+
+// Kind is one word of the vocabulary into which every harness's output is turned.
+type Kind string
+
+// A turn's last event is Failed or TurnEnd.
+const (
+	Started   Kind = "started"    // the harness is running; Session is set as soon as it is known
+	Progress  Kind = "progress"   // a sign of life, such as part of a reply; not logged
+	Text      Kind = "text"       // the agent said Text
+	ToolStart Kind = "tool_start" // Tool has its ID, Name, Effect and Input
+	ToolEnd   Kind = "tool_end"   // Tool has those, Output and Failed
+	Used      Kind = "usage"      // Usage is new since the last such event
+	Retry     Kind = "retry"      // the harness met Failure and is trying again by itself
+	Notice    Kind = "notice"     // Text is something that a person may want to know
+	Failed    Kind = "failure"    // the turn ended in Failure
+	TurnEnd   Kind = "turn_end"   // the turn ended with the answer Text
+)
+
+// Event is one thing that happened in a conversation.
+type Event struct {
+	Kind    Kind     `json:"type"`
+	Session string   `json:"session,omitzero"` // what Request.Session takes to resume
+	Model   string   `json:"model,omitzero"`   // the model that answered, only where that is known
+	Text    string   `json:"text,omitzero"`
+	Tool    *Tool    `json:"tool,omitzero"`
+	Usage   *Usage   `json:"usage,omitzero"`
+	Failure *Failure `json:"failure,omitzero"`
+}
+
+// Tool is one tool call.
+type Tool struct {
+	ID     string `json:"id,omitzero"`
+	Name   string `json:"name"`
+	Effect Effect `json:"effect,omitzero"`
+	Input  string `json:"input,omitzero"` // the command, or the arguments as JSON
+	Output string `json:"output,omitzero"`
+	Failed bool   `json:"failed,omitzero"`
+}
+
+// Effect says what sort of tool was called, whatever the harness names it.
+type Effect string
+
+// The effects that anything depends on. Other tools have none.
+const (
+	Edits Effect = "edit"
+	Runs  Effect = "command"
+	Plans Effect = "todo"
+)
+
+// Usage is what model calls consumed. Input leaves out cached tokens.
+type Usage struct {
+	Input      int64    `json:"input,omitzero"`
+	Output     int64    `json:"output,omitzero"`
+	CacheRead  int64    `json:"cache_read,omitzero"`
+	CacheWrite int64    `json:"cache_write,omitzero"`
+	USD        *float64 `json:"usd,omitzero"`       // nil when unknown, which is not free
+	Estimated  bool     `json:"estimated,omitzero"` // USD is a list price, not a charge
+	Context    int64    `json:"context,omitzero"`   // tokens in the context after the latest call
+}
+
+// Tokens counts every token sent or received.
+func (u Usage) Tokens() int64 { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
+
+// Dollars returns the known cost.
+func (u Usage) Dollars() float64 {
+	if u.USD == nil {
+		return 0
+	}
+	return *u.USD
+}
+
+// Plus returns u with later usage added.
+func (u Usage) Plus(later Usage) Usage {
+	u.Input += later.Input
+	u.Output += later.Output
+	u.CacheRead += later.CacheRead
+	u.CacheWrite += later.CacheWrite
+	u.Estimated = u.Estimated || later.Estimated
+	if later.USD != nil {
+		u.USD = new(u.Dollars() + *later.USD)
+	}
+	if later.Context > 0 {
+		u.Context = later.Context
+	}
+	return u
+}
+
+// Failure is an error as the harness reported it, never something that the agent said or read.
+type Failure struct {
+	Message    string         `json:"message"`
+	Status     int            `json:"status,omitzero"` // HTTP
+	Code       string         `json:"code,omitzero"`   // the harness's or the provider's own word
+	RetryAfter jsonx.Duration `json:"retry_after,omitzero"`
+}
+
+func (f *Failure) Error() string { return f.Message }

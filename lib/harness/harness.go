@@ -1,0 +1,138 @@
+// Package harness drives agent CLIs. Nothing outside it names one.
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/proc"
+)
+
+// Harness is one agent CLI, as a home has it set up.
+type Harness struct {
+	Name     string
+	Command  string // the program
+	Account  string // its pinned config directory, if any
+	Verified string // the version that the conformance suite passed on, if any
+	Traits
+
+	adapter adapter
+}
+
+// Traits is what callers must know about a harness without knowing which one it is.
+type Traits struct {
+	Resumes      bool // a later turn can continue the conversation, also on another model
+	CountsTokens bool
+	CountsUSD    bool
+	HasTodo      bool // the model is offered a todo tool
+	LooseIDs     bool // it would run a partial or unknown id as some model
+}
+
+// adapter is the part that differs between harnesses.
+type adapter interface {
+	// begin says how to run one turn. It starts nothing and writes nothing.
+	begin(req Request) (launch, error)
+	// models lists the catalog without sending a prompt.
+	models(ctx context.Context, h *Harness) ([]Model, error)
+}
+
+// Permissions says what an agent may do.
+type Permissions string
+
+// The zero value means Edit.
+const (
+	ReadOnly Permissions = "read-only"
+	Edit     Permissions = "edit"
+	Bypass   Permissions = "bypass"
+)
+
+// UnmarshalText accepts the three levels.
+func (p *Permissions) UnmarshalText(text []byte) error {
+	return jsonx.OneOf(p, text, ReadOnly, Edit, Bypass)
+}
+
+// Request describes one turn. The harness gets this process's environment plus Env.
+type Request struct {
+	Prompt        string
+	Model, Effort string // empty for the harness's own default
+	Permissions   Permissions
+	Isolated      bool   // load no instructions, hooks or extensions from Dir
+	Session       string // the conversation to continue; empty for a new one
+	Spent         Usage  // counted so far in Session, for harnesses that report running totals
+	Dir           string // where the agent works
+	Scratch       string // a private directory that lasts as long as the conversation
+	Env           []string
+}
+
+// Conversation is a harness at work on one turn. Its methods are safe for concurrent use.
+// Send and SetModel return errors.ErrUnsupported when they cannot act on this turn; the
+// caller then does it in the next one, by resuming the session.
+type Conversation interface {
+	// Events must be read to its end. It is closed when no process of the turn is left.
+	Events() <-chan Event
+	// Send adds a message to the running turn.
+	Send(text string) error
+	// SetModel moves the running turn to another model.
+	SetModel(model, effort string) error
+	// Interrupt ends the turn early, leaving the session fit to resume.
+	Interrupt() error
+	// Close ends the harness and all that it started. It does not wait; Events tells when.
+	Close()
+	// Roots identifies the harness's process.
+	Roots() []proc.ID
+}
+
+// Model is one row of a catalog. Only ID is always known.
+type Model struct {
+	ID            string   `json:"id"`
+	ResolvedID    string   `json:"resolved_id,omitzero"` // for an alias
+	ContextWindow int64    `json:"context_window,omitzero"`
+	Efforts       []string `json:"efforts,omitzero"` // nil when unknown, empty when it takes none
+	Endpoint      string   `json:"endpoint,omitzero"`
+	Price         *Price   `json:"price,omitzero"`
+}
+
+// Price is in dollars per million tokens.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cache_read,omitzero"`
+	CacheWrite float64 `json:"cache_write,omitzero"`
+}
+
+// ErrNoCatalog means that a harness has no way to list its models.
+var ErrNoCatalog = errors.New("it has no catalog")
+
+// Installed returns nil if the harness can be run here, and otherwise says why not.
+func (h *Harness) Installed() error {
+	_, err := proc.Look(h.Command)
+	return err
+}
+
+// Models asks the harness for its catalog.
+func (h *Harness) Models(ctx context.Context) ([]Model, error) {
+	return h.adapter.models(ctx, h)
+}
+
+// Argv returns the command line that Open would run.
+func (h *Harness) Argv(req Request) ([]string, error) {
+	l, err := h.adapter.begin(req)
+	if err != nil {
+		return nil, fmt.Errorf("harness %s: %w", h.Name, err)
+	}
+	return append([]string{h.Command}, l.args...), nil
+}
+
+// Open starts a turn.
+func (h *Harness) Open(req Request) (Conversation, error) {
+	l, err := h.adapter.begin(req)
+	if err == nil {
+		var t *turn
+		if t, err = start(h, req, l); err == nil {
+			return t, nil
+		}
+	}
+	return nil, fmt.Errorf("harness %s: %w", h.Name, err)
+}

@@ -1,0 +1,52 @@
+package harness
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+)
+
+// Set is the harnesses of one home, in order of preference.
+type Set []*Harness
+
+// builtin returns the harnesses that need no config.
+func builtin() Set { return nil }
+
+// Load returns the harnesses that a home defines, by name, and then the built-in ones.
+func Load(h *home.Home) (Set, error) {
+	settings, err := h.Settings()
+	if err != nil {
+		return nil, err
+	}
+	var defined Set
+	known := builtin()
+	for _, name := range slices.Sorted(maps.Keys(settings.Harnesses)) {
+		def := settings.Harnesses[name]
+		if b, err := known.Get(name); err == nil && def.Headless == nil && def.Interactive == nil && def.Command != "" {
+			b.Command = def.Command
+			continue
+		}
+		user, err := define(name, def)
+		if err != nil {
+			return nil, fault.Refuse("bad-config", "%s: harnesses.%s: %w", h.Config("fleet.json"), name, err)
+		}
+		defined = append(defined, user)
+		known = slices.DeleteFunc(known, func(b *Harness) bool { return strings.EqualFold(b.Name, name) })
+	}
+	return append(defined, known...), nil
+}
+
+// Get returns the named harness, installed or not.
+func (s Set) Get(name string) (*Harness, error) {
+	names := make([]string, len(s))
+	for i, h := range s {
+		if names[i] = h.Name; strings.EqualFold(h.Name, name) {
+			return h, nil
+		}
+	}
+	return nil, fault.Refuse("unknown-harness", "unknown harness %q (nearest: %s); define it under harnesses in fleet.json",
+		name, strings.Join(fault.Nearest(name, names, 1), ""))
+}

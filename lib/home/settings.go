@@ -1,0 +1,68 @@
+package home
+
+import (
+	"errors"
+	"io/fs"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/jsonx"
+)
+
+// Settings is config/fleet.json.
+type Settings struct {
+	Schema    string             `json:"$schema"`
+	Version   int                `json:"version"`
+	Jobs      int                `json:"jobs"`
+	Harnesses map[string]Harness `json:"harnesses"`
+	Accounts  map[string]Account `json:"accounts"`
+	Lanes     map[string]Lane    `json:"lanes"`
+	Inherit   []string           `json:"inherit"`
+	Watchdogs Watchdogs          `json:"watchdogs"`
+	Recovery  Recovery           `json:"recovery"`
+	Budget    Budgets            `json:"budget"`
+	Trust     []string           `json:"trust"`
+	Notify    jsonx.List[string] `json:"notify"` // one string is a shell command, more are an argv
+}
+
+// Lane is another home, on this host or reached through ssh or a command prefix.
+type Lane struct {
+	Home    string            `json:"home"`
+	SSH     string            `json:"ssh"`
+	SSHArgs []string          `json:"ssh_args"`
+	Via     []string          `json:"via"`
+	Bin     string            `json:"bin"`
+	Repos   map[string]string `json:"repos"`
+}
+
+// Defaults returns the settings of a home that has no fleet.json.
+func Defaults() *Settings {
+	return &Settings{Version: 1, Jobs: 4, Watchdogs: defaultWatchdogs(), Recovery: defaultRecovery()}
+}
+
+func (h *Home) readSettings() (*Settings, error) {
+	s, path := Defaults(), h.Config("fleet.json")
+	data, err := jsonx.ReadFile(path, jsonx.MaxConfig)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	}
+	if err == nil {
+		err = jsonx.Decode(path, data, s, jsonx.Strict)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := s.validate(); err != nil {
+		return nil, fault.Refuse("bad-config", "%s: %w", path, err)
+	}
+	return s, nil
+}
+
+func (s *Settings) validate() error {
+	switch {
+	case s.Version != 1:
+		return errors.New("this release reads version 1 only; upgrade fleetkit")
+	case s.Jobs < 1:
+		return errors.New("jobs must be 1 or more")
+	}
+	return s.Budget.validate()
+}
