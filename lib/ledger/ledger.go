@@ -1,0 +1,66 @@
+// Package ledger keeps one line for each decision that a home makes.
+package ledger
+
+import (
+	"github.com/go-json-experiment/json"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/stage"
+	"fleetkit/lib/task"
+)
+
+// Kind is the sort of decision.
+type Kind string
+
+// The kinds.
+const (
+	Route    Kind = "route"
+	Attempt  Kind = "attempt" // written when it ends, with its usage
+	Fallback Kind = "fallback"
+	Kill     Kind = "kill"
+	Verdict  Kind = "verdict"
+	Landing  Kind = "landing"
+)
+
+// Entry is one line.
+type Entry struct {
+	Version int           `json:"version"`
+	At      task.Time     `json:"at"`
+	Kind    Kind          `json:"kind"`
+	Task    string        `json:"task,omitzero"`
+	Purpose task.Purpose  `json:"purpose,omitzero"`
+	Harness string        `json:"harness,omitzero"`
+	Model   string        `json:"model,omitzero"`
+	Role    string        `json:"role,omitzero"`
+	Usage   harness.Usage `json:"usage,omitzero"`
+	Verdict task.Verdict  `json:"verdict,omitzero"`
+	Round   int           `json:"round,omitzero"`
+	Commit  string        `json:"commit,omitzero"`
+	Message string        `json:"message,omitzero"`
+}
+
+func path(h *home.Home) string { return h.State("ledger.jsonl") }
+
+// Append stamps an entry and adds it durably.
+func Append(h *home.Home, e Entry) error {
+	e.Version, e.At = 1, task.Now()
+	line, err := jsonx.Marshal(e)
+	if err != nil {
+		return err
+	}
+	return stage.AppendLine(path(h), line, true)
+}
+
+// Read calls fn for each entry from offset on, oldest first, and returns the offset at which
+// to go on later. It passes over a line that a crash tore.
+func Read(h *home.Home, offset int64, fn func(Entry) error) (int64, error) {
+	return stage.ReadLines(path(h), offset, func(line []byte) error {
+		var e Entry
+		if json.Unmarshal(line, &e) == nil {
+			return fn(e)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,92 @@
+package task
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"fleetkit/lib/jsonx"
+)
+
+// Contract is a task's done_when.
+type Contract []Clause
+
+// Clause is a check to run or a statement for the auditor, never both.
+type Clause struct {
+	Run       string
+	Statement string
+}
+
+// ParseClause reads a line of prose. It is a check if it is just a backticked command and
+// "passes", "succeeds" or "exits 0".
+func ParseClause(text string) Clause {
+	text = strings.TrimSpace(text)
+	if quoted, ok := strings.CutPrefix(text, "`"); ok {
+		command, rest, _ := strings.Cut(quoted, "`")
+		verb := strings.Join(strings.Fields(strings.ToLower(strings.TrimSuffix(rest, "."))), " ")
+		if strings.TrimSpace(command) != "" && slices.Contains([]string{"passes", "succeeds", "exits 0"}, verb) {
+			return Clause{Run: command}
+		}
+	}
+	return Clause{Statement: text}
+}
+
+// Checks returns the commands, each once.
+func (c Contract) Checks() []string { return c.collect(func(c Clause) string { return c.Run }) }
+
+// Statements returns the statements, each once.
+func (c Contract) Statements() []string {
+	return c.collect(func(c Clause) string { return c.Statement })
+}
+
+func (c Contract) collect(part func(Clause) string) []string {
+	var all []string
+	for _, clause := range c {
+		if text := part(clause); text != "" && !slices.Contains(all, text) {
+			all = append(all, text)
+		}
+	}
+	return all
+}
+
+// IsZero makes an empty contract the same as none.
+func (c Contract) IsZero() bool { return len(c) == 0 }
+
+// UnmarshalJSONFrom reads a list of clauses, or one.
+func (c *Contract) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return (*jsonx.List[Clause])(c).UnmarshalJSONFrom(dec)
+}
+
+type check struct {
+	Run string `json:"run"`
+}
+
+// MarshalJSONTo writes a statement as a string and a check as {"run": CMD}.
+func (c Clause) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if c.Run == "" {
+		return json.MarshalEncode(enc, c.Statement)
+	}
+	return json.MarshalEncode(enc, check{c.Run})
+}
+
+// UnmarshalJSONFrom reads either form. An empty clause is refused, since it could not fail.
+func (c *Clause) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	value, err := dec.ReadValue()
+	if err != nil {
+		return err
+	}
+	var text string
+	var object check
+	if json.Unmarshal(value, &text) == nil {
+		*c = ParseClause(text)
+	} else if json.Unmarshal(value, &object) == nil {
+		*c = Clause{Run: object.Run}
+	}
+	if strings.TrimSpace(c.Run+c.Statement) == "" {
+		return errors.New(`write a statement as a string, or a check as {"run": "COMMAND"}`)
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package task
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/jsonx"
+)
+
+// MaxID is the length of the longest id.
+const MaxID = 64
+
+// CheckID refuses an id that could not name both a directory and a branch.
+func CheckID(id string) error {
+	valid := id != "" && len(id) <= MaxID && alphanumeric(rune(id[0])) &&
+		!strings.ContainsFunc(id, func(r rune) bool { return !idRune(r) }) &&
+		!strings.Contains(id, "..") && !strings.HasSuffix(id, ".") && !strings.HasSuffix(id, ".lock")
+	if !valid {
+		return fault.Refuse("bad-id", "%.80q is not a valid id; use up to %d letters, digits, '.', '_' and '-' that make a git branch name", id, MaxID)
+	}
+	return nil
+}
+
+func alphanumeric(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}
+
+func idRune(r rune) bool { return alphanumeric(r) || r == '.' || r == '_' || r == '-' }
+
+// Admit validates a task and gives it an id if it has none. The id is given even to a task
+// that is refused, so that the refusal can name it.
+func (t *Task) Admit() error {
+	if t.ID == "" {
+		t.ID = slug(t.Brief) + "-" + t.Identity()[:8]
+		t.fields = slices.Insert(t.fields.Without("id"), 0, jsonx.Member{Name: "id", Value: []byte(strconv.Quote(t.ID))})
+	}
+	return cmp.Or(CheckID(t.ID), t.Validate())
+}
+
+// Identity is a hash of the task's fields, which tells a rerun from another task of the same id.
+func (t *Task) Identity() string {
+	spec := t.Spec
+	spec.ID, spec.Repo = "", t.RepoDir()
+	return digest(spec)
+}
+
+// Revision is a hash of what an audit judges the work against.
+func (t *Task) Revision() string {
+	return digest(Spec{Brief: t.Brief, DoneWhen: t.DoneWhen, Milestones: t.Milestones, Protect: t.Protect})[:12]
+}
+
+func digest(spec Spec) string {
+	text, _ := jsonx.Marshal(spec) // a Spec holds nothing that cannot be encoded
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16])
+}
+
+// RepoDir returns the absolute path of the task's repository: the top of the checkout that
+// holds repo, so that a task is the same from any directory inside it.
+func (t *Task) RepoDir() string {
+	if t.Run != nil && t.Run.Repo != "" {
+		return t.Run.Repo
+	}
+	if top, ok := tops.Load(t.Repo); ok {
+		return top.(string)
+	}
+	top := checkoutTop(t.Repo)
+	tops.Store(t.Repo, top)
+	return top
+}
+
+var tops sync.Map // a batch mostly names one repository
+
+func checkoutTop(path string) string {
+	abs, _ := filepath.Abs(path)
+	start, err := filepath.EvalSymlinks(abs)
+	if err != nil {
+		return abs // spawn refuses it, unless it is a path on a lane
+	}
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		// A bare repository has no .git, and must not be taken for part of a checkout around it.
+		if exists(dir, ".git") || exists(dir, "HEAD") && exists(dir, "objects") && exists(dir, "refs") {
+			return dir
+		}
+	}
+	return start
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil
+}
+
+// slug returns the first few words of text, as they can stand in an id.
+func slug(text string) string {
+	const width = 32
+	var out string
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !alphanumeric(r) }) {
+		if out != "" && len(out)+len(word) > width {
+			break
+		}
+		out += strings.ToLower(word[:min(len(word), width)]) + "-"
+	}
+	return cmp.Or(strings.TrimSuffix(out, "-"), "task")
+}

@@ -1,0 +1,125 @@
+package task
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/jsonx"
+)
+
+// IsMarkdown reports whether a file's name says that it is a Markdown task.
+func IsMarkdown(path string) bool {
+	return slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// FromMarkdown reads a file as one task. Its name gives the id, the list under a "Done when"
+// heading or line is the contract, and the rest is the brief.
+func FromMarkdown(path string, data []byte) (*Task, error) {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(jsonx.Text(data))), "\n")
+	spec := Spec{ID: idFromName(path)}
+	var brief []string
+	var fence string
+	for i := 0; i < len(lines); i++ {
+		inline, isLabel := doneWhen(lines[i])
+		if fence = nextFence(fence, lines[i]); fence != "" || !isLabel {
+			brief = append(brief, lines[i])
+			continue
+		}
+		items, n := listItems(lines[i+1:])
+		if inline != "" {
+			items = slices.Insert(items, 0, inline)
+		}
+		if len(items) == 0 {
+			return nil, fault.Refuse("bad-task", `%s:%d: no list follows "Done when"; start each condition with "- "`, path, i+1)
+		}
+		for _, item := range items {
+			spec.DoneWhen = append(spec.DoneWhen, ParseClause(item))
+		}
+		i += n
+	}
+	spec.Brief = strings.TrimSpace(strings.Join(brief, "\n"))
+	return New(spec)
+}
+
+// idFromName returns a file's name as an id, or nothing when too little of it is usable.
+func idFromName(path string) string {
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	if id := strings.Join(strings.Fields(name), "-"); CheckID(id) == nil {
+		return id
+	}
+	return slug(name) + "-" + digest(Spec{ID: name})[:8]
+}
+
+// nextFence returns the code fence that is open after line.
+func nextFence(open, line string) string {
+	line = strings.TrimSpace(line)
+	if open != "" {
+		if strings.HasPrefix(line, open) && strings.Trim(line, open[:1]) == "" {
+			return ""
+		}
+		return open
+	}
+	for _, mark := range []string{"`", "~"} {
+		if rest := strings.TrimLeft(line, mark); len(line)-len(rest) >= 3 && !strings.Contains(rest, mark) {
+			return line[:len(line)-len(rest)]
+		}
+	}
+	return ""
+}
+
+// doneWhen recognises the contract's label, and returns the clause that follows its colon, if any.
+func doneWhen(line string) (inline string, ok bool) {
+	label, inline, _ := strings.Cut(line, ":")
+	words := strings.Fields(strings.Trim(strings.TrimSpace(label), "#*_ "))
+	return strings.TrimSpace(strings.TrimLeft(inline, "*_")), strings.EqualFold(strings.Join(words, " "), "done when")
+}
+
+// listItems reads the list at the start of lines, and says how many lines it took.
+func listItems(lines []string) (items []string, n int) {
+	afterBlank := false
+	for i, line := range lines {
+		text := strings.TrimSpace(line)
+		item, isItem := listItem(text)
+		switch {
+		case text == "":
+			afterBlank = true
+			continue
+		case i == 0 && strings.Trim(text, "-=") == "": // the label's underline
+		case isItem:
+			items = append(items, item)
+		case len(items) > 0 && (line[0] == ' ' || line[0] == '\t' || !afterBlank && wrapped(items[len(items)-1], text)):
+			items[len(items)-1] += " " + text
+		default:
+			return slices.DeleteFunc(items, func(s string) bool { return s == "" }), n
+		}
+		n, afterBlank = i+1, false
+	}
+	return slices.DeleteFunc(items, func(s string) bool { return s == "" }), n
+}
+
+// wrapped reports whether an unindented line continues the item above it. A check is
+// complete as it stands, and more words would quietly turn it into a statement.
+func wrapped(item, line string) bool {
+	return ParseClause(item).Run == "" && line[0] != '#' && nextFence("", line) == ""
+}
+
+// listItem strips a bullet or a number, and then a checkbox.
+func listItem(text string) (string, bool) {
+	words := strings.Fields(text)
+	if len(words) == 0 {
+		return "", false
+	}
+	marker := words[0]
+	unnumbered := strings.TrimLeft(marker, "0123456789")
+	numbered := unnumbered != marker && (unnumbered == "." || unnumbered == ")")
+	if !numbered && !slices.Contains([]string{"-", "*", "+", "•"}, marker) {
+		return "", false
+	}
+	item := strings.TrimSpace(text[len(marker):])
+	for _, box := range []string{"[ ]", "[x]", "[X]"} {
+		item = strings.TrimPrefix(item, box)
+	}
+	return strings.TrimSpace(item), true
+}
