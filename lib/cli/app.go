@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"unicode"
+
+	"github.com/alecthomas/kong"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+	"fleetkit/lib/jq"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/task"
+)
+
+// App is a running command's home, output and exit code. It is safe for concurrent use.
+type App struct {
+	Home *home.Home
+
+	name    string
+	stage   bool
+	command *kong.Context
+	jq      *jq.Query
+	cancel  context.CancelCauseFunc
+
+	mu   sync.Mutex
+	exit int
+}
+
+// Write sends data to stdout. When the reader has gone, it quietly ends the command.
+func (a *App) Write(p []byte) (int, error) {
+	n, err := os.Stdout.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		a.cancel(signalled(syscall.SIGPIPE))
+	} else if err != nil {
+		a.Report(fmt.Errorf("cannot write the output: %w", err))
+		a.cancel(err)
+	}
+	return n, err
+}
+
+// Print writes v as one line of JSON, or what --jq makes of it.
+func (a *App) Print(v any) {
+	line, err := jsonx.Marshal(v)
+	lines := [][]byte{line}
+	if err == nil && a.jq != nil {
+		lines, err = a.jq.Filter(line)
+	}
+	if err != nil {
+		a.Report(err)
+		return
+	}
+	var out []byte
+	for _, line := range lines {
+		if raw, err := jsontext.AppendUnquote(nil, line); err == nil && a.jq != nil {
+			line = raw
+		}
+		out = append(append(out, line...), '\n')
+	}
+	if onTerminal() {
+		out = []byte(Plain(string(out)))
+	}
+	_, _ = a.Write(out) // Write has dealt with it
+}
+
+// Emit writes a task. With an error, the task carries it, and stderr and the exit code say so.
+func (a *App) Emit(t *task.Task, err error) {
+	if err != nil {
+		t.Error = fault.From(err)
+		t.Error.Stage = a.name
+		if t.ID != "" {
+			a.Notice("%s: %s", t.ID, t.Error.Message)
+		} else {
+			a.Notice("%s", t.Error.Message)
+		}
+	}
+	if t.Error != nil {
+		a.Exit(cmp.Or(t.Error.Exit, fault.Failed))
+	}
+	a.Print(t)
+}
+
+// Abort reports a failure that belongs to no task. A stage writes it down the pipe as well,
+// so that the pipeline fails even without pipefail.
+func (a *App) Abort(err error) {
+	if a.stage && !onTerminal() {
+		a.Emit(&task.Task{}, err)
+	} else {
+		a.Report(err)
+	}
+}
+
+// Report writes an error to stderr and counts it in the exit code.
+func (a *App) Report(err error) {
+	e := fault.From(err)
+	a.Notice("%s", e.Message)
+	a.Exit(e.Exit)
+}
+
+// Exit counts an outcome in the exit code.
+func (a *App) Exit(code int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.exit = fault.Worst(a.exit, code)
+}
+
+// Notice writes one line to stderr.
+func (a *App) Notice(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "%s: %s\n", a.name, OneLine(fmt.Sprintf(format, args...)))
+}
+
+// NotAStage says that this command prints text, among which a line of JSON would be noise.
+func (a *App) NotAStage() { a.stage = false }
+
+// ForPerson reports whether output is read by a person: on a terminal, with no --jq.
+func (a *App) ForPerson() bool { return a.jq == nil && onTerminal() }
+
+var onTerminal = sync.OnceValue(func() bool { return IsTerminal(os.Stdout) })
+
+// IsTerminal reports whether f is a terminal.
+func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// Plain makes text safe for a terminal. Every control character but newline and tab is
+// dropped, which leaves an escape sequence as harmless letters.
+func Plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// OneLine is Plain with every line break turned into a space.
+func OneLine(text string) string {
+	return strings.ReplaceAll(strings.TrimSpace(Plain(text)), "\n", " ")
+}

@@ -1,0 +1,99 @@
+// Package cli is what the six binaries share: flags, the task stream, --jq, and the way
+// errors become exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+	"fleetkit/lib/jq"
+)
+
+// Version is set by the build.
+var Version = "unversioned"
+
+// Globals are the flags of every binary.
+type Globals struct {
+	Home    string           `help:"The fleet's home (default: FLEET_HOME, else FM_HOME, else ~/.fleet)." placeholder:"DIR"`
+	JQ      string           `name:"jq" help:"Print the results of a jq expression in place of each JSON line." placeholder:"EXPR"`
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+func (g *Globals) globals() *Globals { return g }
+
+// Program describes one binary.
+type Program struct {
+	Name string
+	Help string // a summary, then examples
+	// Stage says that stdout feeds a pipeline, so a failure of the whole program is written there too.
+	Stage bool
+	// Grammar is a kong struct that embeds Globals. A command's Run takes a context.Context and an *App.
+	Grammar interface{ globals() *Globals }
+}
+
+// signalled is the cause of a context that a signal, or a closed pipe, has ended.
+type signalled syscall.Signal
+
+func (s signalled) Error() string { return "ended by signal: " + syscall.Signal(s).String() }
+
+// Main runs the program and exits.
+func (p Program) Main() {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	app := &App{name: p.Name, stage: p.Stage, cancel: cancel}
+
+	// Commands end the checks and agents that they started before they go. A closed stdout
+	// is left to the write that meets it, since a harness's closed stdin raises SIGPIPE too.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 1)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(sig) { // as under nohup
+			signal.Notify(signals, sig)
+		}
+	}
+	go func() {
+		sig := <-signals
+		signal.Stop(signals) // a second one ends us at once
+		cancel(signalled(sig.(syscall.Signal)))
+	}()
+
+	err := p.run(ctx, app)
+	if sig, ok := errors.AsType[signalled](context.Cause(ctx)); ok {
+		os.Exit(128 + int(sig))
+	}
+	if err != nil {
+		app.Abort(err)
+	}
+	os.Exit(app.exit)
+}
+
+func (p Program) run(ctx context.Context, app *App) error {
+	parser, err := kong.New(p.Grammar,
+		kong.Name(p.Name), kong.Description(p.Help), kong.Vars{"version": p.Name + " " + Version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(app))
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		return fault.Refuse("usage", "%v; see %s --help", err, p.Name)
+	}
+	app.command = command
+	flags := p.Grammar.globals()
+	if flags.JQ != "" {
+		if app.jq, err = jq.Compile(flags.JQ); err != nil {
+			return err
+		}
+	}
+	if app.Home, err = home.Find(flags.Home); err != nil {
+		return err
+	}
+	return command.Run()
+}
