@@ -1,0 +1,16 @@
+version: "2"
+run:
+  timeout: 10m
+linters:
+  default: standard
+  enable: [copyloopvar, errorlint, misspell, modernize, nilnesserr, unconvert, usestdlibvars, wastedassign]
+  settings:
+    errorlint:
+      errorf: false # %v is used on purpose, where an inner error's exit code must not win
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [fleetkit]

@@ -1,0 +1,141 @@
+package tests
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"fleetkit/lib/jq"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/proc"
+)
+
+func init() {
+	commands["sh"] = shell
+	commands["await"] = await
+	commands["holds"] = holds
+	commands["conforms"] = conforms
+	commands["repo"] = repo
+	commands["needs"] = needs
+}
+
+// sh [STATUS] SCRIPT runs a line of plain sh, which must exit with STATUS, or else 0.
+func shell(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) == 0 || len(args) > 2 {
+		ts.Fatalf("usage: sh [STATUS] SCRIPT")
+	}
+	want := 0
+	if len(args) == 2 {
+		var err error
+		want, err = strconv.Atoi(args[0])
+		ts.Check(err)
+	}
+	if got := proc.ExitCode(ts.Exec("sh", "-c", args[len(args)-1])); got != want {
+		ts.Fatalf("exit status %d, want %d", got, want)
+	}
+}
+
+// await SCRIPT repeats a line of sh until it succeeds.
+func await(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 1 {
+		ts.Fatalf("usage: await SCRIPT")
+	}
+	const patience = 3 * time.Minute
+	for began, pause := time.Now(), 10*time.Millisecond; ts.Exec("sh", "-c", args[0]) != nil; pause = min(2*pause, time.Second/2) {
+		if time.Since(began) > patience {
+			ts.Fatalf("still false after %s", patience)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// holds [-s] EXPR [FILE] asserts that a jq expression is true of every JSON value in a file,
+// or else on stdout. With -s it is asked once, of an array of them all.
+func holds(ts *testscript.TestScript, neg bool, args []string) {
+	slurp := len(args) > 0 && args[0] == "-s"
+	if slurp {
+		args = args[1:]
+	}
+	if neg || len(args) == 0 {
+		ts.Fatalf("usage: holds [-s] EXPR [FILE]")
+	}
+	query, err := jq.Compile(args[0])
+	ts.Check(err)
+	values := documents(ts, args[1:])
+	if slurp {
+		values = []any{values}
+	}
+	for _, v := range values {
+		results, err := query.Run(v)
+		ts.Check(err)
+		if len(results) != 1 || results[0] != true {
+			ts.Fatalf("the expression gives %v for %v", results, v)
+		}
+	}
+}
+
+// conforms SCHEMA [FILE] validates every JSON value in a file, or else on stdout, against
+// schemas/SCHEMA.schema.json.
+func conforms(ts *testscript.TestScript, neg bool, args []string) {
+	if len(args) == 0 {
+		ts.Fatalf("usage: conforms SCHEMA [FILE]")
+	}
+	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(ts.Getenv("ROOT"), "schemas", args[0]+".schema.json"))
+	ts.Check(err)
+	for _, v := range documents(ts, args[1:]) {
+		if err := schema.Validate(v); (err != nil) != neg {
+			ts.Fatalf("validation gave: %v", err)
+		}
+	}
+}
+
+// documents returns the JSON values in the named file or on stdout, of which there must be some.
+func documents(ts *testscript.TestScript, file []string) []any {
+	name := append(file, "stdout")[0]
+	var values []any
+	for item, err := range jsonx.Stream(name, strings.NewReader(ts.ReadFile(name)), 1<<30) {
+		ts.Check(err)
+		v, err := jq.Input(item.Text)
+		ts.Check(err)
+		values = append(values, v)
+	}
+	if len(values) == 0 {
+		ts.Fatalf("no JSON in %s", name)
+	}
+	return values
+}
+
+// repo DIR makes a git repository on branch main whose one commit holds the files in DIR.
+func repo(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 1 {
+		ts.Fatalf("usage: repo DIR")
+	}
+	ts.Check(ts.Exec("sh", "-c", `git init -q -b main "$0" && cd "$0" && git add -A && git commit -q --allow-empty -m start`, args[0]))
+}
+
+// needs PROGRAM... puts more of this machine's programs on the script's PATH. Without one,
+// the script is skipped, or fails if FLEETKIT_NO_SKIP is set.
+func needs(ts *testscript.TestScript, _ bool, programs []string) {
+	for _, name := range programs {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			skip(ts, name+" is not installed")
+		}
+		ts.Check(os.Symlink(path, filepath.Join(ts.Getenv("WORK"), ".system", filepath.Base(name))))
+	}
+}
+
+// skip ends a script that cannot run here, and says so even without go test -v.
+func skip(ts *testscript.TestScript, why string) {
+	if os.Getenv("FLEETKIT_NO_SKIP") != "" {
+		ts.Fatalf("%s", why)
+	}
+	skipped.Store(ts.Name(), why)
+	ts.Value(testKey{}).(testscript.T).Skip(why)
+}
