@@ -11,7 +11,16 @@ type History struct {
 	Usage    harness.Usage `json:"usage,omitzero"` // over all attempts
 	Attempts []Attempt     `json:"attempts"`
 	Activity string        `json:"activity,omitzero"` // the tool call in progress
+	Recovery Recovery      `json:"recovery,omitzero"`
 }
+
+// Recovery is what the recovery policy remembers between attempts.
+type Recovery struct {
+	Waits int `json:"waits,omitzero"`
+}
+
+// Forgive gives back the retries, restarts and waits that a run has spent.
+func (h *History) Forgive() { h.Recovery = Recovery{} }
 
 // Purpose says why a model was asked.
 type Purpose string
