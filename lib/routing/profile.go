@@ -3,6 +3,16 @@
 package routing
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"fleetkit/lib/catalog"
+	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
 )
@@ -25,6 +35,104 @@ type Profile struct {
 	After Trigger  `json:"after,omitzero"` // within Then: when to move
 }
 
+// Inherit, as a model, means the harness's own default.
+const Inherit = "inherit"
+
+// MaxChain is the length of the longest chain: a primary and ten fallbacks.
+const MaxChain = 11
+
+// UnmarshalJSONFrom reads the keys in any letter case, in a task as in the dispatch file.
+func (p *Profile) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	type plain Profile
+	return json.UnmarshalDecode(dec, (*plain)(p), anyCase)
+}
+
+// ParseProfile reads HARNESS[:SELECTOR][@EFFORT], or a profile's JSON.
+func ParseProfile(text string) (Profile, error) {
+	var p Profile
+	if strings.HasPrefix(text, "{") {
+		if err := jsonx.Decode("profile", []byte(text), &p, jsonx.Strict); err != nil {
+			return p, err
+		}
+	} else {
+		rest, effort := text, ""
+		if at := strings.LastIndexByte(text, '@'); at > 0 && catalog.IsEffort(text[at+1:]) {
+			rest, effort = text[:at], text[at+1:]
+		}
+		name, selector, _ := strings.Cut(rest, ":")
+		p = Select(name, selector)
+		p.Effort = effort
+	}
+	if err := p.validate(); err != nil {
+		return p, fault.Refuse("bad-profile", "profile %q: %w", text, err)
+	}
+	return p, nil
+}
+
+// Select returns the profile for a selector: role:NAME, stand-in:NAME or a literal id.
+func Select(harness, selector string) Profile {
+	if kind, role, _ := strings.Cut(selector, ":"); role != "" && (kind == "role" || kind == "stand-in") {
+		return Profile{Harness: harness, Role: role, StandIn: kind == "stand-in"}
+	}
+	return Profile{Harness: harness, Model: selector}
+}
+
+// Disabled reports whether the profile says "enabled": false.
+func (p Profile) Disabled() bool { return p.Enabled != nil && !*p.Enabled }
+
+// target returns Then, with what it takes over from the profile around it.
+func (p Profile) target() Profile {
+	then := *p.Then
+	then.Harness, then.Permissions = cmp.Or(then.Harness, p.Harness), cmp.Or(then.Permissions, p.Permissions)
+	return then
+}
+
+// ValidateChain refuses a chain that is malformed, whatever the index says.
+func ValidateChain(c Chain) error {
+	if len(c) > MaxChain {
+		return fmt.Errorf("the chain has %d profiles, over the limit of one primary and %d fallbacks; shorten it", len(c), MaxChain-1)
+	}
+	for i, p := range c {
+		if err := p.validate(); err != nil {
+			return fmt.Errorf("profile %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (p Profile) validate() error {
+	switch {
+	case p.Harness == "":
+		return errors.New(`there is no "harness"; name one`)
+	case p.Role != "" && p.Model != "":
+		return errors.New(`there is both a "role" and a "model"; keep one`)
+	case p.StandIn && p.Role == "":
+		return errors.New(`"stand_in" needs a "role"; name one`)
+	case p.Model == "role:" || p.Model == "stand-in:":
+		return errors.New("the role's name is missing; write it after the colon")
+	}
+	for _, word := range []string{p.Harness, p.Model, p.Role, p.Effort} {
+		if strings.HasPrefix(word, "-") {
+			return fmt.Errorf("%.80q would be read as a flag; remove the dash", word)
+		}
+		if strings.ContainsFunc(word, func(r rune) bool { return r < ' ' }) {
+			return fmt.Errorf("%.80q holds a control character; remove it", word)
+		}
+	}
+	switch {
+	case p.Then == nil:
+		return nil
+	case p.Then.After == "":
+		return fmt.Errorf(`"then" has no "after"; make it %q or %q`, FirstEdit, Plan)
+	case p.Then.Then != nil:
+		return errors.New(`a "then" cannot have its own "then"; remove the inner one`)
+	}
+	if err := p.target().validate(); err != nil {
+		return fmt.Errorf("then: %w", err)
+	}
+	return nil
+}
+
 // Trigger says when a run moves from its strong model to its cheap one.
 type Trigger string
 
@@ -37,38 +145,15 @@ const (
 // UnmarshalText accepts the two triggers.
 func (t *Trigger) UnmarshalText(text []byte) error { return jsonx.OneOf(t, text, FirstEdit, Plan) }
 
-// Member is a profile resolved against one generation: something that can be run.
-type Member struct {
-	Harness     string              `json:"harness"`
-	Model       string              `json:"model,omitzero"` // empty for the harness's own default
-	Role        string              `json:"role,omitzero"`
-	StandIn     bool                `json:"stand_in,omitzero"`
-	Effort      string              `json:"effort,omitzero"`
-	AskedEffort string              `json:"asked_effort,omitzero"` // when the model lacks it
-	Permissions harness.Permissions `json:"permissions,omitzero"`
-
-	// What the catalog or the index knows of the model.
-	ResolvedID    string         `json:"resolved_id,omitzero"`
-	ContextWindow int64          `json:"context_window,omitzero"`
-	Endpoint      string         `json:"endpoint,omitzero"`
-	Price         *harness.Price `json:"price,omitzero"`
-
-	Then  *Member `json:"then,omitzero"`
-	After Trigger `json:"after,omitzero"`
-}
-
-func (m Member) String() string {
-	if m.Model == "" {
-		return m.Harness
-	}
-	return m.Harness + ":" + m.Model
-}
-
 // Skip is a candidate that was left out of a chain.
 type Skip struct {
 	Harness string `json:"harness"`
 	Model   string `json:"model,omitzero"`
 	Reason  string `json:"reason"`
+}
+
+func (s Skip) String() string {
+	return Member{Harness: s.Harness, Model: s.Model}.String() + ": " + s.Reason
 }
 
 // Tier is how hard a task is.

@@ -8,6 +8,8 @@ type Route struct {
 	Reason     string           `json:"reason"`
 	Rule       int              `json:"rule,omitzero"`
 	Tier       routing.Tier     `json:"tier,omitzero"`
+	Judge      string           `json:"judge,omitzero"` // the model that was asked, if one was
+	Confidence *float64         `json:"confidence,omitzero"`
 	Generation string           `json:"generation"`
 	Chain      []routing.Member `json:"chain"`
 	Skipped    []routing.Skip   `json:"skipped"`

@@ -1,0 +1,106 @@
+package catalog
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/proc"
+	"fleetkit/lib/stage"
+)
+
+const (
+	// Patience is how long a harness may take to list its models.
+	Patience = 30 * time.Second
+
+	keepListing = 24 * time.Hour
+	keepTimeout = 10 * time.Minute // or every launch would sit through it again
+)
+
+var errTimeout = fmt.Errorf("it gave no answer within %s", Patience)
+
+// cached is a listing on disk.
+type cached struct {
+	Version  int       `json:"version"`
+	At       time.Time `json:"at"`
+	Program  string    `json:"program"` // changes when the harness is upgraded or redefined
+	TimedOut bool      `json:"timed_out,omitzero"`
+	Export
+}
+
+// discover lists a harness's models, and reports whether the listing is newer than this call.
+func (s *Shelf) discover(ctx context.Context, h *harness.Harness, fresh bool) ([]harness.Model, bool, error) {
+	if err := h.Installed(); err != nil {
+		return nil, true, err
+	}
+	path := s.home.State("catalogs", fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(h.Name+"\x00"+h.Account))))
+	asked, program := time.Now(), s.program(h)
+	c := readCache(path, program)
+	if c == nil || fresh {
+		if !s.ReadOnly {
+			// Of many launches at once, one asks and the others read its answer.
+			if lock, err := stage.Acquire(ctx, path+".lock"); err == nil {
+				defer lock.Release()
+			}
+		}
+		if c = readCache(path, program); c == nil || c.At.Before(asked) {
+			var err error
+			if c, err = ask(ctx, h, program); err != nil {
+				return nil, true, err
+			}
+			s.keep(path, c)
+		}
+	}
+	if c.TimedOut {
+		return nil, !c.At.Before(asked), errTimeout
+	}
+	return c.Models, !c.At.Before(asked), nil
+}
+
+func ask(ctx context.Context, h *harness.Harness, program string) (*cached, error) {
+	bounded, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	models, err := h.Models(bounded)
+	timedOut := err != nil && bounded.Err() != nil && ctx.Err() == nil
+	if err != nil && !timedOut {
+		return nil, err
+	}
+	return &cached{Version: 1, At: time.Now(), Program: program, TimedOut: timedOut, Export: Export{models}}, nil
+}
+
+// keep caches a listing. An empty one is not kept, since it usually lasts only until a login.
+func (s *Shelf) keep(path string, c *cached) {
+	if data, err := jsonx.Marshal(c); err == nil && !s.ReadOnly && (c.TimedOut || len(c.Models) > 0) {
+		_ = stage.Write(path, data, stage.PrivateFile) // without a cache the next launch is only slower
+	}
+}
+
+// readCache returns the listing at path if it is still good.
+func readCache(path, program string) *cached {
+	var c cached
+	data, err := os.ReadFile(path)
+	if err != nil || json.Unmarshal(data, &c) != nil || c.Version != 1 || c.Program != program {
+		return nil
+	}
+	if age := time.Since(c.At); age < 0 || age > keepListing || c.TimedOut && age > keepTimeout {
+		return nil
+	}
+	return &c
+}
+
+// program identifies the installed harness and the settings that describe it.
+func (s *Shelf) program(h *harness.Harness) string {
+	id, _ := proc.Look(h.Command) // Installed has passed
+	for _, path := range []string{id, s.home.Config("fleet.json")} {
+		if info, err := os.Stat(path); err == nil {
+			id += fmt.Sprint(" ", info.ModTime().UnixNano())
+		}
+	}
+	return id
+}

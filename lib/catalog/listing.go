@@ -1,0 +1,66 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/harness"
+)
+
+// Listing is one harness's catalog. It is never empty.
+type Listing struct {
+	Export
+	traits harness.Traits
+}
+
+// Find returns the row that the harness would run for an id.
+func (l *Listing) Find(id string) (harness.Model, bool) {
+	ways := []func(harness.Model) bool{
+		func(m harness.Model) bool { return m.ID == id },
+		func(m harness.Model) bool { return m.ResolvedID == id },
+	}
+	if !l.traits.LooseIDs {
+		ways = append(ways, func(m harness.Model) bool {
+			return Untagged(m.ID) == Untagged(id) || Untagged(m.ResolvedID) == Untagged(id)
+		})
+	}
+	if l.traits.LooseIDs { // a whole name is exact, with or without its provider and an effort
+		ways = append(ways, func(m harness.Model) bool {
+			_, name, _ := strings.Cut(m.ID, "/")
+			return name == id || m.ID == WithoutEffort(id) || name == WithoutEffort(id)
+		})
+	}
+	for _, matches := range ways {
+		if i := slices.IndexFunc(l.Models, matches); i >= 0 {
+			return l.Models[i], true
+		}
+	}
+	return harness.Model{}, false
+}
+
+// Covers reports whether an id that Find misses is thereby known to be absent.
+func (l *Listing) Covers(id string) bool {
+	provider, _, qualified := strings.Cut(id, "/")
+	return !l.traits.LooseIDs || !qualified ||
+		slices.ContainsFunc(l.Models, func(m harness.Model) bool { return strings.HasPrefix(m.ID, provider+"/") })
+}
+
+// Nearest returns the listed ids that are most like id.
+func (l *Listing) Nearest(id string) []string {
+	var ids []string
+	for _, m := range l.Models {
+		if ids = append(ids, m.ID); m.ResolvedID != "" {
+			ids = append(ids, m.ResolvedID)
+		}
+	}
+	return fault.Nearest(id, ids, 3)
+}
+
+// Untagged returns an id without one trailing "[...]".
+func Untagged(id string) string {
+	if open := strings.LastIndexByte(id, '['); open > 0 && strings.HasSuffix(id, "]") {
+		return id[:open]
+	}
+	return id
+}

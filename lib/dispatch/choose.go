@@ -1,0 +1,127 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/jq"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
+)
+
+// choose decides which chain a task gets, and returns a route that lacks only its members.
+func (r *Router) choose(ctx context.Context, g *routing.Generation, t *task.Task) (*task.Route, error) {
+	d := g.Dispatch
+	if len(t.Use) > 0 {
+		r.explainRules(d, 0, "not tried: the task has its own use")
+		return settled(0, "the task has its own use"), nil
+	}
+	if n := cmp.Or(t.Rule, r.opts.Rule); n != 0 {
+		if n < 0 || n > len(d.Rules) {
+			return nil, fault.Refuse("unknown-rule", "there is no rule %d: %s has %d, numbered from 1", n, routing.DispatchFile, len(d.Rules))
+		}
+		r.explainRules(d, n, "not tried: another rule was named")
+		return settled(n, "rule "+strconv.Itoa(n)+" was named"), nil
+	}
+	n, err := firstTrue(d.Rules, t)
+	switch {
+	case err != nil:
+		return nil, err
+	case n > 0:
+		r.explainPredicates(d, n, "not tried: a true if comes first")
+		return settled(n, "rule "+strconv.Itoa(n)+" is the first whose if is true"), nil
+	case len(d.Tiers[t.Difficulty]) > 0:
+		r.explainPredicates(d, 0, "not tried: the task's difficulty comes first")
+		route := settled(0, "the task's difficulty is "+string(t.Difficulty))
+		route.Tier = t.Difficulty
+		return route, nil
+	case len(proseRules(d)) > 0 && !r.opts.Default:
+		r.explainPredicates(d, 0, "prose, for the judge")
+		return r.askJudge(ctx, g, t)
+	}
+	r.explainPredicates(d, 0, "not tried: --default")
+	return byDefault(d, t, "no rule applies"), nil
+}
+
+func settled(rule int, reason string) *task.Route {
+	return &task.Route{Status: task.Clear, Rule: rule, Reason: reason}
+}
+
+func byDefault(d *routing.Dispatch, t *task.Task, why string) *task.Route {
+	if t.Difficulty != "" {
+		why += " and there is no " + string(t.Difficulty) + " tier"
+	}
+	if len(d.Default) == 0 {
+		return settled(0, why+", and with no default the first installed harness runs its own model")
+	}
+	return settled(0, why+", so the default is used")
+}
+
+// firstTrue returns the number of the first rule whose predicate holds for the task, or 0.
+func firstTrue(rules []routing.Rule, t *task.Task) (int, error) {
+	var input any
+	for i, rule := range rules {
+		if rule.Predicate == nil {
+			continue
+		}
+		if input == nil {
+			text, err := jsonx.Marshal(t.Submitted())
+			if err == nil {
+				input, err = jq.Input(text)
+			}
+			if err != nil {
+				return 0, err
+			}
+		}
+		values, err := rule.Predicate.Run(input)
+		if err != nil {
+			return 0, fmt.Errorf("rule %d: %w", i+1, err)
+		}
+		for _, v := range values {
+			if v != nil && v != false {
+				return i + 1, nil
+			}
+		}
+	}
+	return 0, nil
+}
+
+// proseRules returns the numbers of the rules that only a judge can match.
+func proseRules(d *routing.Dispatch) []int {
+	var numbers []int
+	for i, rule := range d.Rules {
+		if rule.If == "" {
+			numbers = append(numbers, i+1)
+		}
+	}
+	return numbers
+}
+
+// chainOf returns the chain that a route stands for. It is empty where there is no default.
+func chainOf(d *routing.Dispatch, t *task.Task, route *task.Route) routing.Chain {
+	switch {
+	case len(t.Use) > 0:
+		return t.Use
+	case route.Rule > 0:
+		return d.Rules[route.Rule-1].Use
+	case route.Tier != "":
+		return d.Tiers[route.Tier]
+	}
+	return d.Default
+}
+
+func chainName(t *task.Task, route *task.Route) string {
+	switch {
+	case len(t.Use) > 0:
+		return "use"
+	case route.Rule > 0:
+		return fmt.Sprint("rule ", route.Rule)
+	case route.Tier != "":
+		return "tier " + string(route.Tier)
+	}
+	return "default"
+}

@@ -1,0 +1,85 @@
+package dispatch
+
+import (
+	"cmp"
+	"fmt"
+
+	"fleetkit/lib/routing"
+)
+
+// explainRules says that one rule was taken, if any, and why the others were not.
+func (r *Router) explainRules(d *routing.Dispatch, taken int, others string) {
+	r.explainEach(d, taken, func(int, routing.Rule) string { return others })
+}
+
+// explainPredicates is explainRules once the predicates have been tried.
+func (r *Router) explainPredicates(d *routing.Dispatch, taken int, prose string) {
+	r.explainEach(d, taken, func(n int, rule routing.Rule) string {
+		switch {
+		case rule.If == "":
+			return prose
+		case taken > 0 && n > taken:
+			return "not tried: an earlier if is true"
+		}
+		return "not taken: its if is false"
+	})
+}
+
+func (r *Router) explainEach(d *routing.Dispatch, taken int, why func(int, routing.Rule) string) {
+	if r.opts.Explain == nil {
+		return
+	}
+	for i, rule := range d.Rules {
+		verdict := "taken"
+		if i+1 != taken {
+			verdict = why(i+1, rule)
+		}
+		r.explain("rule %d (%s): %s", i+1, excerpt(cmp.Or(rule.If, rule.When)), verdict)
+	}
+}
+
+func (r *Router) explainChain(found resolution) {
+	if r.opts.Explain == nil {
+		return
+	}
+	for i, m := range found.members {
+		place := "primary"
+		if i > 0 {
+			place = fmt.Sprint("fallback ", i)
+		}
+		r.explain("%s: %s", place, describe(m))
+	}
+	for _, skip := range found.skips {
+		r.explain("skipped %s", skip)
+	}
+}
+
+func describe(m routing.Member) string {
+	text := m.String()
+	switch {
+	case m.Model == "":
+		text += ", on its own default model"
+	case m.StandIn:
+		text += ", the stand-in of role " + m.Role
+	case m.Role != "":
+		text += ", by role " + m.Role
+	}
+	if m.AskedEffort != "" {
+		text += fmt.Sprintf(", effort %s as it lacks %s", cmp.Or(m.Effort, "unset"), m.AskedEffort)
+	} else if m.Effort != "" {
+		text += ", effort " + m.Effort
+	}
+	if m.Then != nil {
+		text += fmt.Sprintf("; after %s, %s", m.Then.After, describe(*m.Then))
+	}
+	return text
+}
+
+// excerpt shortens a rule's text to fit on a line.
+func excerpt(text string) string {
+	const width = 70
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:width]) + "..."
+	}
+	return text
+}

@@ -1,0 +1,174 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/harness"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
+)
+
+// resolution is a chain sorted into what can run and what cannot.
+type resolution struct {
+	members []routing.Member
+	skips   []routing.Skip
+	code    string // of the skips, when they all have the same one
+	err     error
+}
+
+// chainKey tells apart the tasks whose chains resolve differently.
+type chainKey struct {
+	use           string
+	rule          int
+	tier          routing.Tier
+	scout, inLane bool
+}
+
+// maxRemembered bounds the memory that a stream of tasks, each with its own use, can take.
+const maxRemembered = 1024
+
+// resolveOnce resolves a route's chain in today's generation, or recalls that it has.
+func (r *Router) resolveOnce(ctx context.Context, g *routing.Generation, t *task.Task, route *task.Route) resolution {
+	key := chainKey{rule: route.Rule, tier: route.Tier, scout: t.Kind == task.Scout, inLane: t.Lane != ""}
+	if len(t.Use) > 0 {
+		use, _ := jsonx.Marshal(t.Use) // it came from JSON
+		key.use = string(use)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	found, ok := r.resolved[key]
+	if ok {
+		return found
+	}
+	chain := chainOf(g.Dispatch, t, route)
+	switch {
+	case !key.inLane:
+		found = r.resolve(ctx, g, confined(t, r.orFirstInstalled(chain)))
+	case len(chain) > 0:
+		found = sift(g, confined(t, chain), func(m routing.Member) (routing.Member, error) { return m, g.Index.Veto(m) })
+	}
+	if len(r.resolved) < maxRemembered && ctx.Err() == nil {
+		r.resolved[key] = found
+	}
+	return found
+}
+
+// Resolve returns the members of a chain that can run in this home, and why the others
+// cannot. When none can, the error lists them.
+func (r *Router) Resolve(ctx context.Context, g *routing.Generation, c routing.Chain) ([]routing.Member, []routing.Skip, error) {
+	found := r.resolve(ctx, g, c)
+	return found.members, found.skips, found.err
+}
+
+func (r *Router) resolve(ctx context.Context, g *routing.Generation, c routing.Chain) resolution {
+	r.warm(ctx, c)
+	return sift(g, c, func(m routing.Member) (routing.Member, error) { return g.Index.Admit(ctx, r.shelf, m) })
+}
+
+// warm reads the catalogs that a chain needs, side by side.
+func (r *Router) warm(ctx context.Context, c routing.Chain) {
+	var names []string
+	for _, p := range (routing.NamedChain{Chain: c}).Profiles() {
+		h, err := r.shelf.Harnesses.Get(p.Harness)
+		if err == nil && h.Installed() == nil && (p.Role != "" || p.Model != "" && p.Model != routing.Inherit) {
+			names = append(names, h.Name)
+		}
+	}
+	r.shelf.Warm(ctx, names, false)
+}
+
+// admitter completes a member, leaving aside its Then, or says why it cannot run.
+type admitter func(routing.Member) (routing.Member, error)
+
+// both admits a member with its Then. Running the strong model to the end would spend what
+// nobody agreed to, so the two stand or fall together.
+func (admit admitter) both(m routing.Member) (routing.Member, error) {
+	m, err := admit(m)
+	if err != nil || m.Then == nil {
+		return m, err
+	}
+	then, err := admit(*m.Then)
+	if m.Then = &then; err != nil {
+		return m, fmt.Errorf("then: %w", err)
+	}
+	return m, nil
+}
+
+// sift gives each profile its ids and passes it through admit.
+func sift(g *routing.Generation, c routing.Chain, admit admitter) (found resolution) {
+	if err := routing.ValidateChain(c); err != nil {
+		return resolution{err: fault.Refuse("bad-profile", "%w", err)}
+	}
+	for _, p := range c {
+		m, err := g.Index.Member(p)
+		switch {
+		case p.Disabled():
+			err = fault.Refuse("disabled", `the profile has "enabled": false`)
+		case fault.Is(err, "unknown-role"): // a slip, which a fallback must not hide
+			return resolution{err: err}
+		case err == nil:
+			m, err = admit.both(m)
+		}
+		found.add(m, err)
+	}
+	return found.done()
+}
+
+func (found *resolution) add(m routing.Member, err error) {
+	if err == nil {
+		found.members = append(found.members, m)
+		return
+	}
+	if code := fault.From(err).Code; found.code == "" && code != "error" {
+		found.code = code
+	} else if code != found.code {
+		found.code = "no-model"
+	}
+	found.skips = append(found.skips, routing.Skip{Harness: m.Harness, Model: m.Model, Reason: err.Error()})
+}
+
+func (found resolution) done() resolution {
+	if len(found.members) > 0 {
+		return found
+	}
+	if len(found.skips) == 0 {
+		found.err = fault.Refuse("no-harness", "no harness is installed; install an agent CLI, or define one under harnesses in fleet.json")
+		return found
+	}
+	reasons := make([]string, len(found.skips))
+	for i, skip := range found.skips {
+		reasons[i] = "[" + skip.String() + "]"
+	}
+	found.err = fault.Refuse(found.code, "no model can run: %s", strings.Join(reasons, " "))
+	return found
+}
+
+// orFirstInstalled stands in for a chain that is not configured.
+func (r *Router) orFirstInstalled(c routing.Chain) routing.Chain {
+	if len(c) > 0 {
+		return c
+	}
+	for _, h := range r.shelf.Harnesses {
+		if h.Installed() == nil {
+			return routing.Chain{{Harness: h.Name}}
+		}
+	}
+	return nil
+}
+
+// confined makes a scout's chain read-only.
+func confined(t *task.Task, c routing.Chain) routing.Chain {
+	if t.Kind != task.Scout {
+		return c
+	}
+	readOnly := make(routing.Chain, len(c))
+	for i, p := range c {
+		p.Permissions, p.Then = harness.ReadOnly, nil // with nothing to edit, there is no moment to move
+		readOnly[i] = p
+	}
+	return readOnly
+}

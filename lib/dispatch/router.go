@@ -1,0 +1,144 @@
+// Package dispatch gives a task its chain of models, with the reasons.
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"fleetkit/lib/catalog"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
+)
+
+// Options are the flags of a command that routes. It can embed them in its grammar.
+type Options struct {
+	Approve bool   `help:"Agree to the rules that need approval."`
+	Default bool   `help:"Pass over the prose rules: ask no judge." xor:"prose"`
+	Rule    int    `help:"Use rule N, counting from 1, for tasks that have no use or rule of their own." placeholder:"N" xor:"prose"`
+	Judge   string `help:"The model that matches tasks to prose rules." placeholder:"HARNESS[:SELECTOR]" xor:"prose"`
+
+	DryRun  bool                             `kong:"-"` // store nothing
+	Notice  func(format string, args ...any) `kong:"-"`
+	Explain func(format string, args ...any) `kong:"-"` // hears each step of Route
+}
+
+// Router routes tasks in one home, all by the same generation. It is safe for concurrent use.
+type Router struct {
+	home  *home.Home
+	opts  Options
+	judge routing.Chain // from the flag
+	shelf *catalog.Shelf
+
+	today     func() (*routing.Generation, error)
+	neverSend func() ([]string, error)
+
+	mu       sync.Mutex
+	resolved map[chainKey]resolution
+	stored   map[string]*routing.Generation
+}
+
+// New returns a router. Today's pair is read when it is first needed, and only then.
+func New(h *home.Home, opts Options) (*Router, error) {
+	r := &Router{home: h, opts: opts, resolved: map[chainKey]resolution{}, stored: map[string]*routing.Generation{}}
+	if opts.Rule < 0 {
+		return nil, fault.Refuse("usage", "--rule is %d, but rules are numbered from 1", opts.Rule)
+	}
+	if opts.Judge != "" {
+		p, err := routing.ParseProfile(opts.Judge)
+		if err != nil {
+			return nil, fmt.Errorf("--judge: %w", err)
+		}
+		r.judge = routing.Chain{p}
+	}
+	var err error
+	if r.shelf, err = catalog.Open(h); err != nil {
+		return nil, err
+	}
+	r.shelf.ReadOnly, r.shelf.Notice = opts.DryRun, opts.Notice
+	r.neverSend = sync.OnceValues(r.readNeverSend)
+	r.today = sync.OnceValues(func() (*routing.Generation, error) {
+		g, err := routing.Current(h)
+		if err == nil && !opts.DryRun {
+			err = g.Remember(h)
+		}
+		return g, err
+	})
+	return r, nil
+}
+
+// Generation freezes today's pair, once, and stores it.
+func (r *Router) Generation() (*routing.Generation, error) { return r.today() }
+
+// Route sets t.Route. A route that needs a person is set too, and comes with an error that
+// says so. What can run is not judged here for a task with a lane: that is the lane's to say.
+func (r *Router) Route(ctx context.Context, t *task.Task) error {
+	t.Route = nil
+	g, err := r.today()
+	if err != nil {
+		return err
+	}
+	route, err := r.choose(ctx, g, t)
+	if err != nil {
+		return err
+	}
+	route.Generation = g.ID
+	if route.Status == task.Clear || route.Rule > 0 {
+		found := r.resolveOnce(ctx, g, t, route)
+		r.explainChain(found)
+		if found.err != nil {
+			return fmt.Errorf("%s: %w", chainName(t, route), found.err)
+		}
+		route.Chain, route.Skipped = slices.Clone(found.members), slices.Clone(found.skips)
+	}
+	if route.Status == task.Clear && route.Rule > 0 && g.Dispatch.Rules[route.Rule-1].NeedsApproval() {
+		if r.opts.Approve {
+			route.Reason += "; approved with --approve"
+		} else {
+			route.Status = task.Escalate
+			route.Reason += "; that rule needs a person's approval, so run this again with --approve"
+		}
+	}
+	t.Route = route
+	return needsPerson(route)
+}
+
+func needsPerson(route *task.Route) error {
+	if route.Status == task.Clear {
+		return nil
+	}
+	return fault.NeedPerson(string(route.Status), "%s", route.Reason)
+}
+
+// generation returns the one that a route names.
+func (r *Router) generation(id string) (*routing.Generation, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if g := r.stored[id]; g != nil {
+		return g, nil
+	}
+	g, err := routing.Open(r.home, id)
+	if err != nil {
+		// The id is a hash, so today's pair will do if it is the same. A dry run has no other.
+		if current, broken := routing.Current(r.home); broken == nil && current.ID == id {
+			g, err = r.today()
+		}
+	}
+	if err == nil && g.ID != id {
+		err = errors.New("the routing files changed while they were being read; run this again")
+	}
+	if err == nil {
+		r.stored[id] = g
+	}
+	return g, err
+}
+
+func (r *Router) explain(format string, args ...any) {
+	if r.opts.Explain != nil {
+		r.opts.Explain(format, args...)
+	}
+}

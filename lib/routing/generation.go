@@ -1,0 +1,184 @@
+package routing
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/stage"
+)
+
+// Names under config/. The two files have the same names in a stored generation.
+const (
+	IndexFile    = "model-index.json"
+	DispatchFile = "crew-dispatch.json"
+	// PairLink is the link to a lane's published pair. Both files are links through it.
+	PairLink = ".pair"
+)
+
+const idLength = 16
+
+// Pair is the very bytes of the two routing files. An absent file is nil.
+type Pair struct {
+	Index, Dispatch []byte
+}
+
+// Generation is one frozen, validated pair.
+type Generation struct {
+	ID       string
+	Files    Pair
+	Index    *Index
+	Dispatch *Dispatch
+}
+
+// Current reads and validates today's pair. It writes nothing.
+func Current(h *home.Home) (*Generation, error) {
+	files, err := ReadPair(h)
+	if err != nil {
+		return nil, err
+	}
+	g, err := files.Parse(h.Config())
+	if err != nil {
+		return nil, err
+	}
+	// A misspelt role is refused at once, not on the day that its rule is first taken.
+	for _, c := range g.Dispatch.Chains() {
+		for _, p := range c.Profiles() {
+			if p.Role == "" {
+				continue
+			}
+			if err := g.Index.knows(p.Role); err != nil {
+				return nil, fmt.Errorf("%s: %s: %w", h.Config(DispatchFile), c.Name, err)
+			}
+		}
+	}
+	return g, nil
+}
+
+// CurrentIndex reads today's index alone, whatever state the dispatch file is in.
+func CurrentIndex(h *home.Home) (*Index, error) {
+	dir, _ := pairDir(h)
+	data, err := readOptional(filepath.Join(dir, IndexFile))
+	if err != nil {
+		return nil, err
+	}
+	return ParseIndex(h.Config(IndexFile), data)
+}
+
+// ReadPair returns today's files, unparsed.
+func ReadPair(h *home.Home) (Pair, error) {
+	for {
+		dir, _ := pairDir(h)
+		files, err := readPair(dir)
+		// A push may have replaced the directory, and removed it, while it was being read.
+		if now, _ := pairDir(h); now == dir {
+			return files, err
+		}
+	}
+}
+
+// Published reports whether the home's pair is a copy that config-push put there.
+func Published(h *home.Home) bool {
+	_, published := pairDir(h)
+	return published
+}
+
+// pairDir returns the directory that holds today's files. It follows a lane's link once, so
+// that both files come from one push.
+func pairDir(h *home.Home) (dir string, published bool) {
+	dir, err := os.Readlink(h.Config(PairLink))
+	if err != nil {
+		return h.Config(), false
+	}
+	for _, name := range []string{IndexFile, DispatchFile} {
+		target, _ := os.Readlink(h.Config(name))
+		if target = filepath.Clean(target); target != filepath.Join(PairLink, name) && target != h.Config(PairLink, name) {
+			return h.Config(), false
+		}
+	}
+	if !filepath.IsAbs(dir) {
+		dir = h.Config() + string(filepath.Separator) + dir
+	}
+	return dir, true
+}
+
+func readPair(dir string) (p Pair, err error) {
+	if p.Index, err = readOptional(filepath.Join(dir, IndexFile)); err == nil {
+		p.Dispatch, err = readOptional(filepath.Join(dir, DispatchFile))
+	}
+	return p, err
+}
+
+func readOptional(path string) ([]byte, error) {
+	data, err := jsonx.ReadFile(path, jsonx.MaxConfig)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// ID returns the hash that names the pair's generation.
+func (p Pair) ID() string {
+	hash := sha256.New()
+	for _, data := range [][]byte{p.Index, p.Dispatch} {
+		fmt.Fprintf(hash, "%t %d\n%s", data != nil, len(data), data)
+	}
+	return hex.EncodeToString(hash.Sum(nil))[:idLength]
+}
+
+// Parse validates the shape of both files, naming them in errors as if they were in dir.
+func (p Pair) Parse(dir string) (g *Generation, err error) {
+	g = &Generation{ID: p.ID(), Files: p}
+	if g.Index, err = ParseIndex(filepath.Join(dir, IndexFile), p.Index); err != nil {
+		return nil, err
+	}
+	if g.Dispatch, err = ParseDispatch(filepath.Join(dir, DispatchFile), p.Dispatch); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// Store keeps the generation in the home for as long as runs refer to it. It is idempotent,
+// and mends a copy that a crash left half written: the id vouches for the content.
+func (g *Generation) Store(h *home.Home) error {
+	dir := h.State("generations", g.ID)
+	if err := stage.MkdirAll(dir); err != nil {
+		return fmt.Errorf("cannot store the routing pair: %w; check that the home is writable", err)
+	}
+	if stored, err := readPair(dir); err == nil && stored.ID() == g.ID {
+		return nil
+	}
+	return errors.Join(put(filepath.Join(dir, IndexFile), g.Files.Index), put(filepath.Join(dir, DispatchFile), g.Files.Dispatch))
+}
+
+// put makes path hold data, or removes it when data is nil.
+func put(path string, data []byte) error {
+	if data == nil {
+		return stage.Remove(path)
+	}
+	return stage.Write(path, data, 0o644)
+}
+
+// Open returns a stored generation.
+func Open(h *home.Home, id string) (*Generation, error) {
+	if len(id) != idLength || strings.Trim(id, "0123456789abcdef") != "" {
+		return nil, fault.Refuse("unknown-generation", "%.40q is not a generation's id; see model-index history", id)
+	}
+	dir := h.State("generations", id)
+	files, err := readPair(dir)
+	if err != nil {
+		return nil, err
+	}
+	if files.ID() != id {
+		return nil, fault.Refuse("unknown-generation", "generation %s is missing from %s, or was changed there; route the task again in this home", id, filepath.Dir(dir))
+	}
+	return files.Parse(dir)
+}

@@ -1,0 +1,50 @@
+package routing
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/stage"
+)
+
+// Epoch says when a generation was first seen to be a home's current pair.
+type Epoch struct {
+	Version    int       `json:"version"`
+	At         time.Time `json:"at"`
+	Generation string    `json:"generation"`
+}
+
+func historyPath(h *home.Home) string { return h.State("generations.jsonl") }
+
+// History lists the pairs that the home has had, oldest first.
+func History(h *home.Home) ([]Epoch, error) {
+	var all []Epoch
+	_, err := stage.ReadLines(historyPath(h), 0, func(line []byte) error {
+		var e Epoch
+		// A line that a crash tore is passed over, and so is one that two commands both wrote.
+		if json.Unmarshal(line, &e) == nil && (all == nil || all[len(all)-1].Generation != e.Generation) {
+			all = append(all, e)
+		}
+		return nil
+	})
+	return all, err
+}
+
+// Remember stores the generation and notes in the history that it is the current one.
+func (g *Generation) Remember(h *home.Home) error {
+	if err := g.Store(h); err != nil {
+		return err
+	}
+	past, err := History(h)
+	if err != nil || past != nil && past[len(past)-1].Generation == g.ID {
+		return err
+	}
+	line, err := jsonx.Marshal(Epoch{1, time.Now().UTC().Truncate(time.Millisecond), g.ID})
+	if err != nil {
+		return err
+	}
+	return stage.AppendLine(historyPath(h), line, true)
+}

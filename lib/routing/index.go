@@ -1,0 +1,200 @@
+package routing
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"fleetkit/lib/catalog"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/harness"
+	"fleetkit/lib/jsonx"
+)
+
+// Index is config/model-index.json. The zero value is a home without one.
+type Index struct {
+	Version   int                         `json:"version"`
+	Roles     map[string]map[string]Entry `json:"roles"` // by role, then by harness
+	Retired   []string                    `json:"retired"`
+	Forbidden []string                    `json:"forbidden"`
+	Unlisted  []string                    `json:"unlisted"`
+	Models    map[string]harness.Model    `json:"models"`
+}
+
+// Entry is what a role means on one harness.
+type Entry struct {
+	Model   string `json:"model"`
+	StandIn string `json:"stand_in,omitzero"`
+}
+
+// UnmarshalJSONFrom refuses any other key.
+func (e *Entry) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	type plain Entry
+	return json.UnmarshalDecode(dec, (*plain)(e), jsonx.Strict)
+}
+
+// anyCase is how the pair is decoded. Unknown keys are ignored there, so without it a
+// "Retired" list would be passed over in silence.
+var anyCase = json.MatchCaseInsensitiveNames(true)
+
+// ParseIndex reads and validates an index. Nil data is an absent file.
+func ParseIndex(path string, data []byte) (*Index, error) {
+	if data == nil {
+		return &Index{}, nil
+	}
+	x := &Index{Version: 1}
+	if err := jsonx.Decode(path, data, x, anyCase); err != nil {
+		return nil, err
+	}
+	if err := x.validate(); err != nil {
+		return nil, fault.Refuse("bad-config", "%s: %w", path, err)
+	}
+	return x, nil
+}
+
+func (x *Index) validate() error {
+	if x.Version != 1 {
+		return fmt.Errorf("version is %d, but this release reads version 1 only; upgrade fleetkit", x.Version)
+	}
+	if x.Roles == nil {
+		return errors.New(`there is no "roles" object; add one, even if it is empty`)
+	}
+	for _, role := range slices.Sorted(maps.Keys(x.Roles)) {
+		if err := CheckName("roles", role); err != nil {
+			return err
+		}
+		seen := map[string]bool{}
+		for _, name := range slices.Sorted(maps.Keys(x.Roles[role])) {
+			e, at := x.Roles[role][name], "roles."+role+"."+name
+			if seen[strings.ToLower(name)] {
+				return fmt.Errorf("%s: the harness is there twice, in different letter case; keep one", at)
+			}
+			seen[strings.ToLower(name)] = true
+			err := errors.Join(CheckName("roles."+role, name), CheckName(at+".model", e.Model))
+			if err == nil && e.StandIn != "" {
+				err = CheckName(at+".stand_in", e.StandIn)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return errors.Join(CheckName("retired", x.Retired...), CheckName("forbidden", x.Forbidden...), CheckName("unlisted", x.Unlisted...))
+}
+
+// CheckName refuses a role's name or an id that is not one plain word.
+func CheckName(where string, names ...string) error {
+	for _, name := range names {
+		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
+			return fault.Refuse("bad-name", "%s: %.80q must be one word, with no spaces or control characters", where, name)
+		}
+	}
+	return nil
+}
+
+// Entry returns a role's entry for a harness.
+func (x *Index) Entry(role, harness string) (Entry, bool) {
+	for name, e := range x.Roles[role] {
+		if strings.EqualFold(name, harness) {
+			return e, true
+		}
+	}
+	return Entry{}, false
+}
+
+// Lookup returns the id that a role, or its stand-in, has on a harness.
+func (x *Index) Lookup(role, harness string, standIn bool) (string, error) {
+	e, ok := x.Entry(role, harness)
+	switch {
+	case !ok:
+		if err := x.knows(role); err != nil {
+			return "", err
+		}
+		return "", fault.Refuse("no-entry", "role %q has no model for %s; add one with: model-index set %s %s ID", role, harness, role, harness)
+	case !standIn:
+		return e.Model, nil
+	case e.StandIn == "":
+		return "", fault.Refuse("no-stand-in", "role %q has no stand-in for %s; add one with: model-index set %s %s ID --stand-in", role, harness, role, harness)
+	}
+	return e.StandIn, nil
+}
+
+func (x *Index) knows(role string) error {
+	if _, ok := x.Roles[role]; ok {
+		return nil
+	}
+	if len(x.Roles) == 0 {
+		return fault.Refuse("unknown-role", "unknown role %q: this home has no roles in %s; add it with: model-index set %s HARNESS ID", role, IndexFile, role)
+	}
+	nearest := fault.Nearest(role, slices.Collect(maps.Keys(x.Roles)), 1)[0]
+	return fault.Refuse("unknown-role", "unknown role %q; the nearest one in %s is %q", role, IndexFile, nearest)
+}
+
+// Members lists every model and stand-in of the index, by role and then by harness.
+func (x *Index) Members() []Member {
+	var all []Member
+	for _, role := range slices.Sorted(maps.Keys(x.Roles)) {
+		for _, name := range slices.Sorted(maps.Keys(x.Roles[role])) {
+			e := x.Roles[role][name]
+			all = append(all, Member{Harness: name, Role: role, Model: e.Model})
+			if e.StandIn != "" {
+				all = append(all, Member{Harness: name, Role: role, Model: e.StandIn, StandIn: true})
+			}
+		}
+	}
+	return all
+}
+
+// RoleOf returns the first role that has id as its model or stand-in on a harness, if any.
+func (x *Index) RoleOf(harness, id string) string {
+	for _, m := range x.Members() {
+		if m.Model == id && strings.EqualFold(m.Harness, harness) {
+			return m.Role
+		}
+	}
+	return ""
+}
+
+// IsRetired reports whether the retired list bans an id: as it is, without a trailing "[...]"
+// or ":effort", or by what then follows its last slash.
+func (x *Index) IsRetired(id string) bool {
+	plain := catalog.WithoutEffort(id)
+	untagged := catalog.Untagged(plain)
+	bare := catalog.WithoutEffort(untagged)
+	for _, form := range [...]string{id, plain, untagged, bare, lastPart(catalog.Untagged(id)), lastPart(untagged), lastPart(bare)} {
+		if slices.ContainsFunc(x.Retired, func(old string) bool { return strings.EqualFold(old, form) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func lastPart(id string) string { return id[strings.LastIndexByte(id, '/')+1:] }
+
+// Veto refuses a member whose id, or what that id is an alias of, is retired or forbidden.
+func (x *Index) Veto(m Member) error {
+	for _, id := range []string{m.Model, m.ResolvedID} {
+		if id == "" {
+			continue
+		}
+		what := fmt.Sprintf("id '%s'", id)
+		if id != m.Model {
+			what = fmt.Sprintf("id '%s' is an alias of '%s', which", m.Model, id)
+		}
+		if x.IsRetired(id) {
+			return fault.Refuse("retired", "%s is retired; %s", what, m.remedy())
+		}
+		for _, part := range x.Forbidden {
+			if strings.Contains(strings.ToLower(id), strings.ToLower(part)) {
+				return fault.Refuse("forbidden", "%s is forbidden by %q in the index; %s", what, part, m.remedy())
+			}
+		}
+	}
+	return nil
+}

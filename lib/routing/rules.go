@@ -1,0 +1,151 @@
+package routing
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/jq"
+	"fleetkit/lib/jsonx"
+)
+
+// Dispatch is config/crew-dispatch.json.
+type Dispatch struct {
+	Rules        []Rule         `json:"rules"`
+	Default      Chain          `json:"default"`
+	Tiers        map[Tier]Chain `json:"tiers"`
+	Judge        Chain          `json:"judge"`
+	Auditor      Chain          `json:"auditor"`
+	Designer     Chain          `json:"designer"`
+	Failback     Failback       `json:"failback"`
+	ProbeMinutes float64        `json:"probe_minutes"`
+}
+
+// Rule gives a chain to the tasks that it fits.
+type Rule struct {
+	When          string         `json:"when"` // prose, for the judge
+	If            string         `json:"if"`   // jq, which decides without the judge
+	Use           Chain          `json:"use"`
+	Why           string         `json:"why"`
+	Approval      jsontext.Value `json:"approval"`
+	MinConfidence *float64       `json:"min_confidence"`
+
+	Predicate *jq.Query `json:"-"` // If, compiled
+}
+
+// DefaultFloor is the confidence that the judge needs where a rule sets none.
+const DefaultFloor = 0.6
+
+// Floor returns the confidence that the judge needs to choose the rule.
+func (r Rule) Floor() float64 {
+	if r.MinConfidence == nil {
+		return DefaultFloor
+	}
+	return *r.MinConfidence
+}
+
+// NeedsApproval reports whether a person must agree before a task runs under the rule.
+func (r Rule) NeedsApproval() bool {
+	return !slices.Contains([]string{"", "null", "false", `""`}, string(r.Approval))
+}
+
+// Failback says whether a run returns to its primary once that works again.
+type Failback string
+
+// The policies.
+const (
+	Auto   Failback = "auto"
+	Sticky Failback = "sticky"
+)
+
+// UnmarshalText accepts the two policies.
+func (f *Failback) UnmarshalText(text []byte) error { return jsonx.OneOf(f, text, Auto, Sticky) }
+
+// ParseDispatch reads and validates a dispatch file. Nil data is an absent file.
+func ParseDispatch(path string, data []byte) (*Dispatch, error) {
+	d := &Dispatch{Failback: Auto, ProbeMinutes: 15}
+	if data == nil {
+		return d, nil
+	}
+	into := d
+	if err := jsonx.Decode(path, data, &into, anyCase); err != nil {
+		return nil, err
+	}
+	if into == nil {
+		return nil, fault.Refuse("bad-value", "%s must hold an object, not null", path)
+	}
+	if err := d.prepare(); err != nil {
+		return nil, fault.Refuse("bad-config", "%s: %w", path, err)
+	}
+	return d, nil
+}
+
+func (d *Dispatch) prepare() error {
+	if d.ProbeMinutes <= 0 {
+		return errors.New("probe_minutes must be more than 0")
+	}
+	for i := range d.Rules {
+		if err := d.Rules[i].prepare(); err != nil {
+			return fmt.Errorf("rule %d: %w", i+1, err)
+		}
+	}
+	for _, c := range d.Chains() {
+		if err := ValidateChain(c.Chain); err != nil {
+			return fmt.Errorf("%s: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
+func (r *Rule) prepare() (err error) {
+	switch {
+	case strings.TrimSpace(r.When+r.If) == "":
+		return errors.New(`there is no "when" or "if"; say which tasks the rule is for`)
+	case len(r.Use) == 0:
+		return errors.New(`there is no "use"; give the rule a profile`)
+	case r.Floor() < 0 || r.Floor() > 1:
+		return fmt.Errorf("min_confidence is %v; make it a number from 0 to 1", r.Floor())
+	case r.If != "":
+		r.Predicate, err = jq.Compile(r.If)
+	}
+	return err
+}
+
+// NamedChain is a chain and its place in the dispatch file.
+type NamedChain struct {
+	Name  string
+	Chain Chain
+}
+
+// Chains lists every chain of the file, set or not.
+func (d *Dispatch) Chains() []NamedChain {
+	var all []NamedChain
+	for i, r := range d.Rules {
+		all = append(all, NamedChain{fmt.Sprint("rule ", i+1), r.Use})
+	}
+	for _, tier := range Tiers {
+		all = append(all, NamedChain{"tier " + string(tier), d.Tiers[tier]})
+	}
+	return append(all, NamedChain{"default", d.Default}, NamedChain{"judge", d.Judge},
+		NamedChain{"auditor", d.Auditor}, NamedChain{"designer", d.Designer})
+}
+
+// Profiles lists the profiles of a chain that are enabled, each followed by its Then.
+func (c NamedChain) Profiles() []Profile {
+	var all []Profile
+	for _, p := range c.Chain {
+		if p.Disabled() {
+			continue
+		}
+		strong := p
+		strong.Then = nil
+		if all = append(all, strong); p.Then != nil {
+			all = append(all, p.target())
+		}
+	}
+	return all
+}
