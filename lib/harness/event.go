@@ -19,6 +19,13 @@ const (
 	TurnEnd   Kind = "turn_end"   // the turn ended with the answer Text
 )
 
+// An interactive conversation also says when it waits for a person. No watchdog or time budget
+// runs from one of these until the next event that is neither one of them nor a Notice.
+const (
+	Idle    Kind = "idle"    // the agent has nothing to do
+	Blocked Kind = "blocked" // it shows a dialog, whose words are Text
+)
+
 // Event is one thing that happened in a conversation.
 type Event struct {
 	Kind    Kind     `json:"type"`
@@ -95,5 +102,9 @@ type Failure struct {
 	Code       string         `json:"code,omitzero"`   // the harness's or the provider's own word
 	RetryAfter jsonx.Duration `json:"retry_after,omitzero"`
 }
+
+// ResumeFailed is the Code of a failure to continue Request.Session. It says nothing of the
+// model that was asked for, which is asked again in a new conversation.
+const ResumeFailed = "resume_failed"
 
 func (f *Failure) Error() string { return f.Message }

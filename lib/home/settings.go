@@ -64,5 +64,5 @@ func (s *Settings) validate() error {
 	case s.Jobs < 1:
 		return errors.New("jobs must be 1 or more")
 	}
-	return s.Budget.validate()
+	return errors.Join(s.Recovery.validate(), s.Budget.validate())
 }
