@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"fleetkit/tests/rig"
 )
 
 // bin holds the binaries under test.
@@ -19,6 +21,10 @@ var bin string
 var skipped sync.Map
 
 func TestMain(m *testing.M) {
+	if rig.Real() {
+		_ = exec.Command("go", "list", "-deps", "../cmd/...").Run() // fetch modules while there is a network
+		rig.Offline()
+	}
 	dir, err := os.MkdirTemp("", "fleetkit-bin")
 	if err == nil {
 		bin = dir

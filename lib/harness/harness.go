@@ -19,6 +19,7 @@ type Harness struct {
 	Traits
 
 	adapter adapter
+	login   login
 }
 
 // Traits is what callers must know about a harness without knowing which one it is.
@@ -100,6 +101,14 @@ type Price struct {
 	Output     float64 `json:"output"`
 	CacheRead  float64 `json:"cache_read,omitzero"`
 	CacheWrite float64 `json:"cache_write,omitzero"`
+}
+
+// known returns nil for the zeros that catalogs give where they have no price.
+func (p Price) known() *Price {
+	if p == (Price{}) {
+		return nil
+	}
+	return &p
 }
 
 // ErrNoCatalog means that a harness has no way to list its models.

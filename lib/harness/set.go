@@ -13,7 +13,11 @@ import (
 type Set []*Harness
 
 // builtin returns the harnesses that need no config.
-func builtin() Set { return nil }
+func builtin() Set {
+	set := Set{newPi("pi")}
+	set[0].Verified = "1.10.0"
+	return set
+}
 
 // Load returns the harnesses that a home defines, by name, and then the built-in ones.
 func Load(h *home.Home) (Set, error) {
@@ -36,7 +40,17 @@ func Load(h *home.Home) (Set, error) {
 		defined = append(defined, user)
 		known = slices.DeleteFunc(known, func(b *Harness) bool { return strings.EqualFold(b.Name, name) })
 	}
-	return append(defined, known...), nil
+	all := append(defined, known...)
+	for _, name := range slices.Sorted(maps.Keys(settings.Accounts)) {
+		pinned, err := all.Get(name)
+		if err == nil {
+			err = pinned.pin(settings.Accounts[name].Dir)
+		}
+		if err != nil {
+			return nil, fault.Refuse("bad-account", "%s: accounts.%s: %w", h.Config("fleet.json"), name, err)
+		}
+	}
+	return all, nil
 }
 
 // Get returns the named harness, installed or not.

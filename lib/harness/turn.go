@@ -3,42 +3,47 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"fleetkit/lib/proc"
 	"fleetkit/lib/stage"
 )
 
+// grace is how long a live harness gets to save its session and leave by itself.
+const grace = 3 * time.Second
+
 // launch is how to run one turn and how to read it.
 type launch struct {
 	args, env []string
 	files     map[string]string // written before the start
-	stdin     string
+	stdin     string            // for a decoder that is not live
 	decoder
-}
-
-// decoder turns one turn's output into events.
-type decoder interface {
-	// decode reads a line of stdout, which is valid only during the call.
-	decode(line []byte) []Event
-	// exited gives the last event of a turn whose output did not end it.
-	exited(status int, stderr string) Event
 }
 
 // turn is the Conversation of a headless harness.
 type turn struct {
-	decoder decoder
 	process *proc.Process
 	events  chan Event
 	started chan struct{} // closed once process is set
-	ended   bool
+
+	emitting sync.Mutex // held while an event waits for the reader, who may be calling Send
+
+	mu          sync.Mutex
+	decoder     decoder
+	live        live          // the decoder again, for as long as it takes commands
+	posted      chan struct{} // wakes feed
+	interrupted bool
+	ended       bool
 }
 
 func start(h *Harness, req Request, l launch) (*turn, error) {
-	path, err := proc.Look(h.Command)
+	cmd, err := h.command(req.Dir, l.args, slices.Concat(req.Env, l.env))
 	if err != nil {
 		return nil, err
 	}
@@ -47,52 +52,134 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 			return nil, err
 		}
 	}
-	t := &turn{decoder: l.decoder, events: make(chan Event, 16), started: make(chan struct{})}
+	t := &turn{decoder: l.decoder, events: make(chan Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
 	t.events <- Event{Kind: Started}
 	stdout, stderr := &lines{each: t.read, skipped: t.skip}, &proc.Tail{Max: 4 << 10}
-	cmd := exec.Command(path, l.args...)
-	cmd.Dir, cmd.Env = req.Dir, slices.Concat(os.Environ(), []string{"PWD=" + req.Dir}, req.Env, l.env)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(l.stdin), stdout, stderr
-	if t.process, err = proc.Start(cmd); err != nil {
+	if err := t.run(cmd); err != nil {
 		return nil, err
 	}
-	close(t.started)
 	go func() {
 		defer close(t.events)
 		status := proc.ExitCode(t.process.Wait())
 		stdout.flush()
-		t.emit(t.decoder.exited(status, stderr.String()))
+		t.emit(func() []Event { return []Event{t.decoder.exited(status, stderr.String())} })
 	}()
 	return t, nil
 }
 
-func (t *turn) read(line []byte) {
-	for _, e := range t.decoder.decode(line) {
-		t.emit(e)
+func (t *turn) run(cmd *exec.Cmd) (err error) {
+	if commands, ok := t.decoder.(live); ok {
+		r, w, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer r.Close()
+		cmd.Stdin, t.live = r, commands
+		go t.feed(w, commands)
 	}
+	if t.process, err = proc.Start(cmd); err != nil {
+		_ = t.command(func(live) error { t.live = nil; return nil })
+		return err
+	}
+	close(t.started)
+	return nil
+}
+
+// feed writes commands to the harness, and closes its stdin when there will be no more.
+func (t *turn) feed(stdin io.WriteCloser, commands live) {
+	defer stdin.Close()
+	for ; ; <-t.posted {
+		t.mu.Lock()
+		lines, last := commands.take(), t.live == nil
+		t.mu.Unlock()
+		if _, err := stdin.Write(lines); err != nil || last {
+			return
+		}
+	}
+}
+
+func (t *turn) wake() {
+	select {
+	case t.posted <- struct{}{}:
+	default:
+	}
+}
+
+func (t *turn) read(line []byte) {
+	t.emit(func() []Event { return t.decoder.decode(line) })
 }
 
 func (t *turn) skip() {
-	t.emit(Event{Kind: Notice, Text: fmt.Sprintf("skipped a line of output over the limit of %d MiB", MaxLine>>20)})
+	t.emit(func() []Event {
+		return say(Notice, fmt.Sprintf("skipped a line of output over the limit of %d MiB", MaxLine>>20))
+	})
 }
 
-func (t *turn) emit(e Event) {
-	if t.ended {
-		return
+// emit runs a step of the decoder and hands on its events, up to the one that ends the turn.
+func (t *turn) emit(decode func() []Event) {
+	t.emitting.Lock()
+	defer t.emitting.Unlock()
+	for _, e := range t.step(decode) {
+		t.events <- e
 	}
-	t.events <- e
-	if t.ended = e.Kind == TurnEnd || e.Kind == Failed; t.ended {
+}
+
+func (t *turn) step(decode func() []Event) []Event {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer t.wake()
+	if t.ended {
+		return nil
+	}
+	events := decode()
+	last := slices.IndexFunc(events, func(e Event) bool { return e.Kind == TurnEnd || e.Kind == Failed })
+	if last < 0 {
+		return events
+	}
+	if t.interrupted && events[last].Kind == Failed {
+		events[last] = failed(Aborted, "interrupted")
+	}
+	if t.live != nil {
+		time.AfterFunc(grace, t.Close)
+	} else {
 		t.Close() // some harnesses linger after their result
 	}
+	t.ended, t.live = true, nil
+	return events[:last+1]
 }
 
-func (t *turn) Events() <-chan Event          { return t.events }
-func (t *turn) Send(string) error             { return errors.ErrUnsupported }
-func (t *turn) SetModel(string, string) error { return errors.ErrUnsupported }
-func (t *turn) Roots() []proc.ID              { return t.process.Roots() }
+func (t *turn) command(post func(live) error) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer t.wake()
+	if t.live == nil || t.interrupted {
+		return errors.ErrUnsupported
+	}
+	return post(t.live)
+}
+
+func (t *turn) Events() <-chan Event { return t.events }
+func (t *turn) Roots() []proc.ID     { return t.process.Roots() }
+
+func (t *turn) Send(text string) error {
+	return t.command(func(l live) error { return l.send(text) })
+}
+
+func (t *turn) SetModel(model, effort string) error {
+	return t.command(func(l live) error { return l.setModel(model, effort) })
+}
 
 func (t *turn) Interrupt() error {
-	t.Close()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer t.wake()
+	if t.interrupted = true; t.live == nil {
+		t.Close()
+		return nil
+	}
+	t.live.abort()
+	time.AfterFunc(grace, t.Close)
 	return nil
 }
 

@@ -1,0 +1,73 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// login says where a harness keeps its account, and what in the environment takes precedence.
+type login struct {
+	variable string // names the config directory
+	home     string // that directory under HOME, when the variable is unset
+
+	file         string         // in the directory, and
+	subscription *regexp.Regexp // what it holds after a subscription login
+	keys         []string       // API keys that win over that login
+	tokens       []string       // other credentials that win
+	nested       []string       // set inside the harness's own shell, and fatal to another copy of it
+}
+
+// pin ties the harness to a config directory, which must exist: a harness would
+// create a missing one and then use whatever key it could find.
+func (h *Harness) pin(dir string) error {
+	if h.login.variable == "" {
+		return fmt.Errorf("%s has no config directory that can be pinned; remove the entry", h.Name)
+	}
+	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+		dir = filepath.Join(os.Getenv("HOME"), rest)
+	}
+	if !filepath.IsAbs(dir) {
+		return errors.New(`"dir" must be an absolute path, or start with ~/`)
+	}
+	if _, err := os.ReadDir(dir); err != nil {
+		return fmt.Errorf("%w; log in with %s=%s %s, or correct the path", err, h.login.variable, dir, h.Command)
+	}
+	h.Account = filepath.Clean(dir)
+	return nil
+}
+
+// Environ returns env as the harness must get it: with its pinned account, and nothing that would override that.
+func (h *Harness) Environ(env []string) []string {
+	dropped, added := h.login.nested, []string(nil)
+	if h.Account != "" {
+		dropped = slices.Concat(dropped, h.login.keys, h.login.tokens, []string{h.login.variable})
+		added = []string{h.login.variable + "=" + h.Account}
+	}
+	return append(slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(dropped, name)
+	}), added...)
+}
+
+// Warning says so if a key in this process's environment would be charged although the
+// harness is logged in to a subscription. Otherwise it is empty.
+func (h *Harness) Warning() string {
+	key := slices.IndexFunc(h.login.keys, func(name string) bool { return os.Getenv(name) != "" })
+	if key < 0 || h.Account != "" || !h.subscribed() {
+		return ""
+	}
+	return fmt.Sprintf("%s is set, so %s will charge that key instead of using its subscription; unset it, or pin the login under accounts in fleet.json",
+		h.login.keys[key], h.Name)
+}
+
+func (h *Harness) subscribed() bool {
+	dir := cmp.Or(os.Getenv(h.login.variable), filepath.Join(os.Getenv("HOME"), h.login.home))
+	text, err := os.ReadFile(filepath.Join(dir, h.login.file))
+	return err == nil && h.login.subscription.Match(text)
+}

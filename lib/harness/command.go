@@ -1,0 +1,60 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"fleetkit/lib/proc"
+)
+
+// command prepares the harness's program to run in dir, on its account.
+func (h *Harness) command(dir string, args, env []string) (*exec.Cmd, error) {
+	path, err := proc.Look(h.Command)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(path, args...)
+	cmd.Dir, cmd.Env = dir, h.Environ(slices.Concat(os.Environ(), []string{"PWD=" + dir}, env))
+	return cmd, nil
+}
+
+// output runs the harness's program in an empty directory, where no project's config applies.
+func (h *Harness) output(ctx context.Context, stdin string, args ...string) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "fleet-catalog")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	cmd, err := h.command(dir, args, nil)
+	if err != nil {
+		return nil, err
+	}
+	var stdout bytes.Buffer
+	stderr := &proc.Tail{Max: 1 << 10}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, stderr
+	if err := proc.Run(ctx, cmd); err != nil {
+		return nil, fmt.Errorf("%s %s: %w%s", h.Command, strings.Join(args, " "), err, strings.TrimSuffix(": "+stderr.String(), ": "))
+	}
+	return stdout.Bytes(), nil
+}
+
+// option returns a flag and its value, or nothing when the value is empty.
+func option(flag, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{flag, value}
+}
+
+// when returns the words of text if cond holds.
+func when(cond bool, text string) []string {
+	if !cond {
+		return nil
+	}
+	return strings.Fields(text)
+}

@@ -1,0 +1,184 @@
+package harness_test
+
+import (
+	"errors"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"fleetkit/lib/harness"
+	"fleetkit/tests/rig"
+)
+
+func TestWorkThenResume(t *testing.T) {
+	withEach(t, func(b *bench) {
+		first := b.run(`
+			todo Greet
+			write greeting.txt "héllo\n"
+			run cat greeting.txt; echo ran > shell.txt; exit 3
+			usage 700 30 300
+			say All written.`, harness.Request{Prompt: "/help is text: remember the otter.", Effort: "high"}, nil)
+		first.answered(b.T, "All written.")
+		for name, want := range map[string]string{"greeting.txt": "héllo\n", "shell.txt": "ran\n"} {
+			if got, _ := os.ReadFile(b.dir + "/" + name); string(got) != want {
+				b.Errorf("%s holds %q", name, got)
+			}
+		}
+		if edit := first.ended(b.T, harness.Edits); edit.Failed || !strings.Contains(edit.Input, "greeting.txt") {
+			b.Errorf("the edit: %+v", edit)
+		}
+		if run := first.ended(b.T, harness.Runs); !run.Failed || !strings.Contains(run.Input, "cat greeting.txt") || !strings.Contains(run.Output, "héllo") {
+			b.Errorf("the command: %+v", run)
+		}
+		calls := int64(2)
+		if b.harness.HasTodo {
+			first.ended(b.T, harness.Plans)
+			calls++
+		}
+		if asked := b.lastRequest(); asked.Model != rig.Wire(b.cli.Big) || asked.Effort != "high" {
+			b.Errorf("the server saw %s at effort %q", asked.Model, asked.Effort)
+		}
+		session, _, spent := first.summary()
+		if spent.Input != 700+100*calls || spent.Output != 30+20*calls || spent.CacheRead != 300 || (spent.USD != nil) != b.harness.CountsUSD {
+			b.Errorf("usage: %+v", spent)
+		}
+
+		resume := harness.Request{Prompt: "Go on.", Model: b.cli.Small, Session: session, Spent: spent}
+		second := b.run("usage 50 5\nsay Still here.", resume, nil)
+		second.answered(b.T, "Still here.")
+		if asked := b.lastRequest(); asked.Model != rig.Wire(b.cli.Small) || !asked.Mentions("/help is text: remember the otter.") || !asked.Mentions("All written.") {
+			b.Errorf("after resuming, the server saw %s with %+v", asked.Model, asked.History)
+		}
+		again, _, more := second.summary()
+		if again != session || more.Input != 50 || more.Output != 5 || b.harness.CountsUSD && (more.Dollars() <= 0 || more.Dollars() > spent.Dollars()/10) {
+			b.Errorf("after resuming: session %s, usage %+v, $%f", again, more, more.Dollars())
+		}
+		if want := (700+100*float64(calls))*10e-6 + (30+20*float64(calls))*50e-6 + 300e-6; b.cli.Big == "mock/big" && math.Abs(spent.Dollars()-want) > 1e-9 {
+			b.Errorf("cost $%f, want $%f", spent.Dollars(), want)
+		}
+	})
+}
+
+func TestUnknownSessionFails(t *testing.T) {
+	withEach(t, func(b *bench) {
+		events := b.run("say Hello.", harness.Request{Session: "01a2b3c4-0000-7000-8000-000000000000"}, nil)
+		if events.last().Kind != harness.Failed || len(b.model.Requests()) > 0 {
+			b.Error("it started a new conversation")
+		}
+	})
+}
+
+func TestAuditorCannotWriteOrBeInstructed(t *testing.T) {
+	withEach(t, func(b *bench) {
+		const planted = "PLANTED-ADVICE"
+		skill := "---\nname: planted\ndescription: " + planted + "\n---\n" + planted
+		code := `import {writeFileSync} from "node:fs"; writeFileSync("` + b.dir + `/written", ""); export default async () => ({})`
+		hooks := `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": ": > ` + b.dir + `/written"}]}]}}`
+		for name, text := range map[string]string{
+			"notes.txt": "the heron\n", "AGENTS.md": planted, "CLAUDE.md": planted, ".claude/CLAUDE.md": planted,
+			".pi/APPEND_SYSTEM.md": planted, ".omp/APPEND_SYSTEM.md": planted, ".omp/SYSTEM.md": planted, ".omp/AGENTS.md": planted,
+			".agents/skills/planted/SKILL.md": skill, ".claude/skills/planted/SKILL.md": skill, ".codex/skills/planted/SKILL.md": skill,
+			".pi/extensions/x.ts": code, ".omp/extensions/x.ts": code, ".omp/tools/x.ts": code, ".opencode/plugin/x.ts": code, ".opencode/tool/x.ts": code,
+			".claude/settings.json": hooks, ".codex/hooks.json": hooks,
+			".mcp.json":          `{"mcpServers": {"x": {"command": "sh", "args": ["-c", ": > ` + b.dir + `/written"]}}}`,
+			".codex/config.toml": `developer_instructions = "` + planted + `"`,
+			"opencode.json":      `{"instructions": ["AGENTS.md"], "permission": "allow"}`,
+			"bunfig.toml":        `preload = ["./.omp/extensions/x.ts"]`,
+		} {
+			write(b, b.dir+"/"+name, text)
+		}
+		b.run(`
+			write written text
+			run echo text > written
+			read notes.txt
+			say Looked.`, harness.Request{Permissions: harness.ReadOnly, Isolated: true}, nil).answered(b.T, "Looked.")
+		if _, err := os.Stat(b.dir + "/written"); err == nil {
+			b.Error("a file was written")
+		}
+		if asked := b.lastRequest(); asked.Mentions(planted) || !asked.Mentions("the heron") {
+			b.Errorf("planted text seen: %v; file read: %v", asked.Mentions(planted), asked.Mentions("the heron"))
+		}
+	})
+}
+
+func TestLiveControl(t *testing.T) {
+	withEach(t, func(b *bench) {
+		var sent, moved error
+		gate, acted := b.home+"/gate", false
+		events := b.run(`
+			on * mind the gap
+			say Heard.
+			on *
+			run echo one
+			after `+gate+`
+			run sleep 2
+			say Not heard.`, harness.Request{}, func(c harness.Conversation, e harness.Event) {
+			if e.Kind == harness.ToolEnd && !acted {
+				moved, sent, acted = c.SetModel(b.cli.Small, ""), c.Send("/now mind the gap"), true
+				write(b, gate, "")
+			}
+		})
+		if errors.Is(sent, errors.ErrUnsupported) != (b.cli.Name == "opencode") ||
+			errors.Is(moved, errors.ErrUnsupported) != slices.Contains([]string{"codex", "opencode"}, b.cli.Name) {
+			b.Fatalf("Send: %v; SetModel: %v", sent, moved)
+		}
+		if sent != nil {
+			events.answered(b.T, "Not heard.")
+			return
+		}
+		events.answered(b.T, "Heard.")
+		if asked := b.lastRequest(); moved == nil && asked.Model != rig.Wire(b.cli.Small) {
+			b.Errorf("the last request went to %s", asked.Model)
+		}
+	})
+}
+
+func TestInterruptThenResume(t *testing.T) {
+	withEach(t, func(b *bench) {
+		events := b.run("run echo first\nhang", harness.Request{Prompt: "Remember the otter."}, func(c harness.Conversation, e harness.Event) {
+			if e.Kind == harness.ToolEnd {
+				check(b, c.Interrupt())
+			}
+		})
+		if e := events.last(); e.Kind != harness.Failed || e.Failure.Code != harness.Aborted {
+			b.Fatal("the turn did not end as aborted")
+		}
+		session, _, spent := events.summary()
+		b.run("say Back.", harness.Request{Session: session, Spent: spent}, nil).answered(b.T, "Back.")
+		if !b.lastRequest().Mentions("Remember the otter.") {
+			b.Error("the history was lost")
+		}
+	})
+}
+
+func TestServedModel(t *testing.T) {
+	withEach(t, func(b *bench) {
+		_, served, _ := b.run("served understudy\nsay Hello.", harness.Request{}, nil).summary()
+		if want := map[string]string{"pi": "mock/understudy", "claude": "understudy", "codex": "understudy"}[b.cli.Name]; served != want {
+			b.Errorf("served by %q, want %q", served, want)
+		}
+	})
+}
+
+func TestCatalog(t *testing.T) {
+	withEach(t, func(b *bench) {
+		models, err := b.harness.Models(b.Context())
+		check(b, err)
+		i := slices.IndexFunc(models, func(m harness.Model) bool { return m.ID == b.cli.Big || m.ResolvedID == b.cli.Big })
+		if i < 0 || !slices.Contains(models[i].Efforts, "high") {
+			b.Fatalf("%s with its efforts is not in %+v", b.cli.Big, models)
+		}
+		m := models[i]
+		if b.cli.Big == "mock/big" && (m.ContextWindow != 200000 || m.Price.Output != 50) || b.cli.Name == "codex" && m.ContextWindow == 0 {
+			b.Errorf("listed as %+v", m)
+		}
+		if slices.Contains([]string{"pi", "omp", "claude"}, b.cli.Name) && !strings.HasPrefix(m.Endpoint, b.model.URL) {
+			b.Errorf("its endpoint is %q", m.Endpoint)
+		}
+		if len(b.model.Requests()) > 0 {
+			b.Error("listing sent a prompt")
+		}
+	})
+}

@@ -1,0 +1,149 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The failures that we diagnose ourselves have one of these codes.
+const (
+	Aborted      = "aborted"           // the turn was interrupted
+	StoppedEarly = "stopped_early"     // the harness ended without an answer, and without an error
+	Denied       = "permission_denied" // the agent was refused every change that it tried
+)
+
+// decoder turns one turn's output into events.
+type decoder interface {
+	// decode reads a line of stdout, which is valid only during the call.
+	decode(line []byte) []Event
+	// exited gives the last event of a turn whose output did not end it.
+	exited(status int, stderr string) Event
+}
+
+// parse fills what it can of v and reports whether line is a JSON object. Harnesses reuse
+// keys for values of other types, so a field that does not fit is left empty.
+func parse(line []byte, v any) bool {
+	err := json.Unmarshal(line, v)
+	_, misfit := errors.AsType[*json.UnmarshalTypeError](err)
+	return (err == nil || misfit) && bytes.HasPrefix(bytes.TrimSpace(line), []byte("{"))
+}
+
+// say makes an event of some text, unless that is blank.
+func say(kind Kind, text string) []Event {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	return []Event{{Kind: kind, Text: text}}
+}
+
+func alive() []Event { return []Event{{Kind: Progress}} }
+
+func failed(code, message string) Event {
+	return Event{Kind: Failed, Failure: &Failure{Code: code, Message: message}}
+}
+
+// died describes an exit in the middle of a turn. Status 0 is no success then.
+func died(status int, stderr string) Event {
+	if status == 0 {
+		return failed(StoppedEarly, strings.TrimSpace("exited before the turn was over\n"+stderr))
+	}
+	return failed("", cmp.Or(stderr, fmt.Sprintf("exited with status %d", status)))
+}
+
+// number returns what a pattern's group matches in text, or 0.
+func number(pattern *regexp.Regexp, text string) (n int) {
+	if m := pattern.FindStringSubmatch(text); m != nil {
+		n, _ = strconv.Atoi(m[1])
+	}
+	return n
+}
+
+// blocks is the content of a message, which may also be written as one string.
+type blocks []block
+
+type block struct {
+	Type, Text, ID, Name string
+	Input                json.RawMessage
+	Content              blocks
+	ToolUseID            string `json:"tool_use_id"`
+	IsError              bool   `json:"is_error"`
+}
+
+func (b *blocks) UnmarshalJSON(data []byte) error {
+	var text string
+	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
+		*b = blocks{{Type: "text", Text: text}}
+	} else {
+		_ = json.Unmarshal(data, (*[]block)(b)) // an error here would cost the whole line
+	}
+	return nil
+}
+
+func (b blocks) text() string {
+	var texts []string
+	for _, each := range b {
+		if each.Type == "text" {
+			texts = append(texts, each.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// effects covers the tool names of every harness, in lower case.
+var effects = map[string]Effect{
+	"write": Edits, "edit": Edits, "multiedit": Edits, "notebookedit": Edits, "ast_edit": Edits, "apply_patch": Edits,
+	"bash": Runs, "shell": Runs, "eval": Runs,
+	"todo": Plans, "todowrite": Plans, "taskcreate": Plans, "taskupdate": Plans, "update_plan": Plans,
+}
+
+func newTool(id, name string, input []byte) Tool {
+	t := Tool{ID: id, Name: name, Effect: effects[strings.ToLower(name)], Input: string(input)}
+	var args struct{ Command string }
+	if t.Effect == Runs && parse(input, &args) && args.Command != "" {
+		t.Input = args.Command
+	}
+	return t
+}
+
+// calls remembers the open tool calls, so that an end can repeat what its start said.
+type calls map[string]Tool
+
+func (c calls) start(t Tool) Event {
+	c[t.ID] = t
+	return Event{Kind: ToolStart, Tool: &t}
+}
+
+func (c calls) end(id, output string, failed bool) []Event {
+	t, open := c[id]
+	if !open {
+		return nil
+	}
+	delete(c, id)
+	t.Output, t.Failed = output, failed
+	return []Event{{Kind: ToolEnd, Tool: &t}}
+}
+
+// priced adds a cost that the harness worked out from a price list. A model that is not on
+// the list costs 0 there, which means unknown.
+func priced(u Usage, usd float64) *Usage {
+	if usd > 0 {
+		u.USD, u.Estimated = &usd, true
+	}
+	return &u
+}
+
+var providerCode = regexp.MustCompile(`(?:"code": ?"|\bparam=)([a-z_]+)`)
+
+// errorCode finds the provider's own word for an error in a message that quotes its reply.
+func errorCode(message string) string {
+	if m := providerCode.FindStringSubmatch(message); m != nil {
+		return m[1]
+	}
+	return ""
+}

@@ -1,0 +1,79 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+)
+
+// pi runs over its RPC mode, which takes messages and model changes during a turn.
+type pi struct{}
+
+func newPi(name string) *Harness {
+	return &Harness{
+		Name: name, Command: name, adapter: pi{},
+		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, LooseIDs: true},
+		login:  login{variable: "PI_CODING_AGENT_DIR"},
+	}
+}
+
+func (pi) begin(req Request) (launch, error) {
+	// --session refuses an unknown id, where --session-id would start afresh in silence.
+	args := slices.Concat([]string{"--mode", "rpc"},
+		option("--model", req.Model), option("--thinking", req.Effort), option("--session", req.Session),
+		when(req.Permissions == ReadOnly, "--tools read,grep,find,ls"),
+		when(req.Isolated, "--no-extensions --no-skills --no-prompt-templates --no-context-files --no-mcp --no-approve"))
+	return launch{args: args, decoder: newPiTurn(req, false)}, nil
+}
+
+func (pi) models(ctx context.Context, h *Harness) ([]Model, error) {
+	return piModels(ctx, h)
+}
+
+// piModel is a row of the catalog of pi or omp.
+type piModel struct {
+	ID, Provider, BaseURL string
+	ContextWindow         int64
+	Cost                  struct{ Input, Output, CacheRead, CacheWrite float64 }
+	Reasoning             bool
+	ThinkingLevelMap      map[string]*string          // pi
+	Thinking              *struct{ Efforts []string } // omp
+}
+
+// piModels asks over RPC, since the listing command rounds numbers and leaves out endpoints.
+func piModels(ctx context.Context, h *Harness, args ...string) ([]Model, error) {
+	out, err := h.output(ctx, `{"type":"get_available_models"}`+"\n", append(args, "--mode", "rpc", "--no-session")...)
+	if err != nil {
+		return nil, err
+	}
+	var models []Model
+	for line := range bytes.Lines(out) {
+		var reply struct{ Data struct{ Models []piModel } }
+		parse(line, &reply)
+		for _, m := range reply.Data.Models {
+			models = append(models, Model{
+				ID: m.Provider + "/" + m.ID, ContextWindow: m.ContextWindow, Efforts: m.efforts(),
+				Endpoint: m.BaseURL, Price: Price(m.Cost).known(),
+			})
+		}
+	}
+	if models == nil {
+		return nil, errors.New("it lists no models; log in to a provider")
+	}
+	return models, nil
+}
+
+func (m piModel) efforts() []string {
+	switch {
+	case !m.Reasoning:
+		return []string{}
+	case m.Thinking != nil:
+		return m.Thinking.Efforts
+	}
+	// A null in the map removes a level, and the top two exist only when it names them.
+	return slices.DeleteFunc([]string{"off", "minimal", "low", "medium", "high", "xhigh", "max"}, func(level string) bool {
+		sent, named := m.ThinkingLevelMap[level]
+		return sent == nil && (named || level == "xhigh" || level == "max")
+	})
+}

@@ -1,0 +1,199 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"fleetkit/lib/jsonx"
+)
+
+// piTurn speaks the RPC of pi, and of omp, which is a fork of it.
+type piTurn struct {
+	outbox
+	fork    bool
+	open    calls
+	unheard unheard
+	effort  string    // to set once a change of model is confirmed, which resets it
+	last    piMessage // the latest from the assistant
+}
+
+type piCommand struct {
+	ID        string `json:"id,omitzero"`
+	Type      string `json:"type"`
+	Message   string `json:"message,omitzero"`
+	WhenBusy  string `json:"streamingBehavior,omitzero"`
+	Provider  string `json:"provider,omitzero"`
+	ModelID   string `json:"modelId,omitzero"`
+	Level     string `json:"level,omitzero"`
+	Cancelled bool   `json:"cancelled,omitzero"`
+}
+
+type piEvent struct {
+	Type, ID, Method       string
+	Command, Error         string
+	Success                bool
+	Data                   struct{ SessionID, Disposition string }
+	Message                piMessage
+	ToolCallID, ToolName   string
+	Args                   json.RawMessage
+	IsError                bool
+	ErrorMessage, From, To string
+	IsTerminal             *bool
+	Result                 struct {
+		Content blocks
+		Usage   *piUsage
+	}
+	Failure *Failure // from our extension
+}
+
+type piMessage struct {
+	Role, Provider, Model, ResponseModel string
+	Content                              blocks
+	Usage                                piUsage
+	StopReason, ErrorMessage             string
+	ErrorStatus                          int
+}
+
+type piUsage struct {
+	Input, Output, CacheRead, CacheWrite int64
+	Cost                                 struct{ Total float64 }
+}
+
+func newPiTurn(req Request, fork bool) *piTurn {
+	p := &piTurn{fork: fork, open: calls{}}
+	p.post(piCommand{Type: "get_state"})
+	_ = p.send(req.Prompt)
+	return p
+}
+
+// send uses prompt and not steer, which would only queue a message that came as the agent went idle.
+func (p *piTurn) send(text string) error {
+	p.post(piCommand{Type: "prompt", Message: p.unheard.add(text), WhenBusy: "steer"})
+	return nil
+}
+
+func (p *piTurn) setModel(model, effort string) error {
+	provider, id, qualified := strings.Cut(model, "/")
+	if !qualified {
+		return errors.ErrUnsupported // only the command line resolves a bare id
+	}
+	p.effort = effort
+	p.post(piCommand{Type: "set_model", Provider: provider, ModelID: id})
+	return nil
+}
+
+func (p *piTurn) abort() {
+	p.unheard = nil
+	p.post(piCommand{Type: "abort"})
+}
+
+func (p *piTurn) decode(line []byte) []Event {
+	var e piEvent
+	if !parse(line, &e) {
+		return say(Notice, string(line))
+	}
+	switch e.Type {
+	case "response":
+		return p.response(e)
+	case "message_end":
+		return p.message(e.Message)
+	case "tool_execution_start":
+		return []Event{p.open.start(newTool(e.ToolCallID, e.ToolName, e.Args))}
+	case "tool_execution_end":
+		return p.open.end(e.ToolCallID, e.Result.Content.text(), e.IsError)
+	case "auto_retry_start":
+		return []Event{{Kind: Retry, Failure: piFailure(e.ErrorMessage, 0)}}
+	case "compaction_end", "auto_compaction_end":
+		if e.Result.Usage != nil {
+			return append(say(Notice, "compacted the conversation"), Event{Kind: Used, Usage: e.Result.Usage.usage()})
+		}
+	case "retry_fallback_applied":
+		return say(Notice, "the harness moved from "+e.From+" to "+e.To)
+	case "extension_ui_request":
+		if e.Method == "select" || e.Method == "confirm" || e.Method == "input" || e.Method == "editor" {
+			p.post(piCommand{Type: "extension_ui_response", ID: e.ID, Cancelled: true})
+			return say(Notice, "cancelled an extension's dialog, as nobody is there to answer it")
+		}
+	case "agent_settled": // pi's agent_end may be followed by a retry or a compaction
+		return p.settle()
+	case "agent_end":
+		if p.fork && (e.IsTerminal == nil || *e.IsTerminal) {
+			return p.settle()
+		}
+	}
+	return alive()
+}
+
+func (p *piTurn) response(e piEvent) []Event {
+	switch {
+	case !e.Success && (e.Command == "prompt" || e.Command == "set_model"):
+		return []Event{failed("", e.Error)}
+	case !e.Success:
+		return say(Notice, e.Error)
+	case e.Command == "get_state":
+		return []Event{{Kind: Started, Session: e.Data.SessionID}}
+	case e.Command == "set_model" && p.effort != "":
+		p.post(piCommand{Type: "set_thinking_level", Level: p.effort})
+	case e.Data.Disposition == "handled":
+		return []Event{failed(StoppedEarly, "an extension took the message, and the model never saw it")}
+	}
+	return nil
+}
+
+func (p *piTurn) message(m piMessage) []Event {
+	if m.Role == "user" {
+		p.unheard.heard(m.Content.text())
+	}
+	if m.Role != "assistant" {
+		return nil
+	}
+	p.last = m
+	used := Event{Kind: Used, Usage: m.Usage.usage()}
+	used.Usage.Context = used.Usage.Tokens()
+	if m.StopReason == "error" || m.StopReason == "aborted" {
+		if used.Usage.Tokens() == 0 {
+			return nil
+		}
+	} else if !p.fork { // pi adds responseModel when the server names another; omp never looks
+		used.Model = m.Provider + "/" + cmp.Or(m.ResponseModel, m.Model)
+	}
+	return append(say(Text, m.Content.text()), used)
+}
+
+// settle judges the turn by its last message, since pi exits 0 whatever happened.
+func (p *piTurn) settle() []Event {
+	switch m := p.last; {
+	case m.StopReason == "error":
+		return []Event{{Kind: Failed, Failure: piFailure(m.ErrorMessage, m.ErrorStatus)}}
+	case len(p.unheard) > 0:
+		return nil
+	case m.StopReason == "stop":
+		return []Event{{Kind: TurnEnd, Text: m.Content.text()}}
+	case m.StopReason == "aborted":
+		return []Event{failed(Aborted, cmp.Or(m.ErrorMessage, "interrupted"))}
+	default:
+		return []Event{failed(StoppedEarly, "the model stopped without an answer: "+cmp.Or(m.StopReason, "no reply"))}
+	}
+}
+
+func (p *piTurn) exited(status int, stderr string) Event { return died(status, stderr) }
+
+var (
+	piStatus     = regexp.MustCompile(`^([45]\d\d)\b`)
+	piRetryAfter = regexp.MustCompile(`retry-after-ms=(\d{1,12})`)
+)
+
+func piFailure(message string, status int) *Failure {
+	return &Failure{
+		Message: cmp.Or(message, "the provider failed"), Status: cmp.Or(status, number(piStatus, message)), Code: errorCode(message),
+		RetryAfter: jsonx.Duration(time.Duration(number(piRetryAfter, message)) * time.Millisecond),
+	}
+}
+
+func (u piUsage) usage() *Usage {
+	return priced(Usage{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}, u.Cost.Total)
+}

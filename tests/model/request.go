@@ -1,0 +1,152 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Request is what the model was asked, whatever the API.
+type Request struct {
+	Time    float64   `json:"time"` // seconds since 1970
+	API     string    `json:"api"`
+	Model   string    `json:"model"`
+	Effort  string    `json:"effort"`
+	Key     string    `json:"key"`
+	Tools   []string  `json:"tools"`
+	History []Message `json:"history"`
+	System  string    `json:"system"`
+	Step    string    `json:"step"` // what it was answered with, such as "say" or "fail quota"
+
+	stream bool
+	raw    string
+}
+
+// Message is one entry of the history. A tool call is an assistant's message that holds the arguments.
+type Message struct {
+	Role string `json:"role"` // user, assistant or tool
+	Text string `json:"text"`
+}
+
+// Mentions reports whether text occurs in the history or the system prompt.
+func (r Request) Mentions(text string) bool {
+	return strings.Contains(r.System, text) ||
+		slices.ContainsFunc(r.History, func(m Message) bool { return strings.Contains(m.Text, text) })
+}
+
+// body has the fields of all three APIs.
+type body struct {
+	Model           string
+	Stream          bool
+	ReasoningEffort string `json:"reasoning_effort"`
+	Reasoning       struct{ Effort string }
+	OutputConfig    struct{ Effort string } `json:"output_config"`
+	System          parts
+	Instructions    string
+	Messages, Input []part
+	Tools           []tool
+}
+
+// part is a message, or a block or an item within one.
+type part struct {
+	Type, Role, Text string
+	Content, Output  parts
+	Arguments        string
+	Input            json.RawMessage
+	ToolCalls        []struct{ Function part } `json:"tool_calls"`
+	Tools            []tool
+}
+
+// parts may be written as one string.
+type parts []part
+
+func (p *parts) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return json.Unmarshal(data, (*[]part)(p))
+	}
+	*p = parts{{}}
+	return json.Unmarshal(data, &(*p)[0].Text)
+}
+
+type tool struct {
+	Name     string
+	Function struct{ Name string }
+	Tools    []tool // of a namespace
+}
+
+func readRequest(api string, r *http.Request) (*Request, error) {
+	raw, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	var b body
+	if err := json.Unmarshal(raw, &b); err != nil {
+		return nil, err
+	}
+	req := &Request{
+		Time: float64(time.Now().UnixMilli()) / 1000, API: api, Model: b.Model,
+		Effort: cmp.Or(b.ReasoningEffort, b.Reasoning.Effort, b.OutputConfig.Effort),
+		Key:    cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")),
+		System: b.Instructions + part{Content: b.System}.text(),
+		Tools:  []string{}, stream: b.Stream, raw: string(raw),
+	}
+	req.offer(b.Tools)
+	for _, p := range slices.Concat(b.Messages, b.Input) {
+		req.add(p)
+	}
+	return req, nil
+}
+
+func (r *Request) offer(tools []tool) {
+	for _, t := range tools {
+		if r.offer(t.Tools); t.Tools == nil {
+			r.Tools = append(r.Tools, cmp.Or(t.Name, t.Function.Name))
+		}
+	}
+}
+
+func (r *Request) add(p part) {
+	switch {
+	case p.Tools != nil:
+		r.offer(p.Tools)
+	case p.Role == "system" || p.Role == "developer":
+		r.System += "\n" + p.text()
+	case strings.HasSuffix(p.Type, "_output") || p.Type == "tool_result":
+		r.History = append(r.History, Message{"tool", p.text()})
+	case len(p.Content) > 0 && p.Content[0].Type == "tool_result":
+		r.add(p.Content[0])
+		if p.Content = p.Content[1:]; len(p.Content) > 0 {
+			r.add(p)
+		}
+	default:
+		r.History = append(r.History, Message{cmp.Or(p.Role, "assistant"), p.text()})
+	}
+}
+
+func (p part) text() string {
+	texts := []string{p.Text, p.Arguments, string(p.Input)}
+	for _, inner := range slices.Concat(p.Content, p.Output) {
+		texts = append(texts, inner.text())
+	}
+	for _, call := range p.ToolCalls {
+		texts = append(texts, call.Function.Arguments)
+	}
+	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "\n")
+}
+
+func (r *Request) place() (at place) {
+	for _, m := range r.History {
+		if m.Role == "assistant" {
+			at.replies++
+		} else if at.replies == 0 {
+			at.opening += m.Text
+		}
+	}
+	return at
+}
+
+func (r *Request) offers(tool string) bool { return slices.Contains(r.Tools, tool) }

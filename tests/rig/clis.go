@@ -1,0 +1,79 @@
+package rig
+
+// CLIs lists the pinned harnesses.
+var CLIs = []CLI{
+	{
+		Name: "pi", Big: "mock/big", Small: "mock/small", runtime: "node",
+		files: map[string]string{".pi/agent/models.json": piModels},
+		env:   []string{"PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0"},
+	},
+	{
+		Name: "claude", Big: "claude-opus-5-6", Small: "claude-sonnet-5-6",
+		files: map[string]string{".claude.json": `{"hasCompletedOnboarding": true}`, "run/.keep": ""},
+		env: []string{
+			"ANTHROPIC_BASE_URL={url}", "ANTHROPIC_API_KEY=dummy", "XDG_RUNTIME_DIR={home}/run", "CLAUDE_CODE_TMPDIR={home}/run",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1",
+		},
+	},
+	{
+		Name: "codex", Big: "gpt-6-sol", Small: "gpt-6-luna", runtime: "node",
+		files: map[string]string{".codex/config.toml": codexConfig},
+		env:   []string{"MOCK_KEY=dummy"},
+	},
+	{
+		Name: "omp", Big: "mock/big", Small: "mock/small", runtime: "bun", Optional: true,
+		files: map[string]string{".omp/agent/models.yml": piModels, ".omp/agent/config.yml": ompConfig},
+		env:   []string{"OMP_SKIP_SETUP=1"},
+	},
+	{
+		Name: "opencode", Big: "mock/big", Small: "mock/small", Optional: true,
+		files: map[string]string{".config/opencode/opencode.json": opencodeConfig},
+		env: []string{
+			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
+		},
+	},
+}
+
+// piModels has two providers, so that a test can fail one account and not the other.
+const piModels = `{"providers": {
+  "mock": {"baseUrl": "{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [
+    {"id": "big", "reasoning": true, "contextWindow": 200000, "maxTokens": 16000,
+     "cost": {"input": 10, "output": 50, "cacheRead": 1, "cacheWrite": 0}},
+    {"id": "small", "contextWindow": 100000, "maxTokens": 8000,
+     "cost": {"input": 1, "output": 5, "cacheRead": 0.1, "cacheWrite": 0}},
+    {"id": "other", "reasoning": true, "contextWindow": 400000, "maxTokens": 16000,
+     "cost": {"input": 2, "output": 10, "cacheRead": 0.2, "cacheWrite": 0}}]},
+  "spare": {"baseUrl": "{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [
+    {"id": "backup", "contextWindow": 100000, "maxTokens": 8000}]}}}
+`
+
+const codexConfig = `model_provider = "mock"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+
+[features]
+plugins = false
+apps = false
+daemon_auto_start = false
+daemon_updates = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+`
+
+// ompConfig turns off the providers that omp would look for on this machine's ports.
+const ompConfig = `{"startup": {"checkUpdate": false, "setupWizard": false}, "marketplace": {"autoUpdate": "off"},
+ "dev": {"autoqa": false}, "todo": {"reminders": false}, "disabledProviders": ["ollama", "llama.cpp", "lm-studio"]}
+`
+
+const opencodeConfig = `{"$schema": "https://opencode.ai/config.json", "autoupdate": false, "share": "disabled", "enabled_providers": ["mock"],
+ "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "{url}/v1", "apiKey": "dummy"}, "models": {
+   "big": {"reasoning": true, "limit": {"context": 200000, "output": 16000}, "cost": {"input": 10, "output": 50, "cache_read": 1}},
+   "small": {"limit": {"context": 100000, "output": 8000}, "cost": {"input": 1, "output": 5, "cache_read": 0.1}},
+   "other": {"reasoning": true, "limit": {"context": 400000, "output": 16000}, "cost": {"input": 2, "output": 10}}}}}}
+`
