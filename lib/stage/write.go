@@ -85,3 +85,17 @@ func Remove(path string) error {
 	}
 	return nil
 }
+
+// RemoveAll deletes a tree, even one in which a tool has made directories read-only.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(path, PrivateDir) // what still cannot go is reported below
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

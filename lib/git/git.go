@@ -1,0 +1,134 @@
+// Package git is the one wrapper around the git program. Its calls never prompt and run no hooks.
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+
+	"fleetkit/lib/proc"
+	"fleetkit/lib/stage"
+)
+
+// Repo is a repository, or one of its worktrees.
+type Repo struct {
+	Dir string
+
+	env   []string
+	stdin string
+	lock  *stage.Lock
+}
+
+// At returns the repository or worktree in dir.
+func At(dir string) Repo { return Repo{Dir: dir} }
+
+// Holding returns a Repo whose git processes share a lock, so that it is not freed while
+// one of them outlives us.
+func (r Repo) Holding(lock *stage.Lock) Repo {
+	r.lock = lock
+	return r
+}
+
+func (r Repo) reading(stdin string) Repo {
+	r.stdin = stdin
+	return r
+}
+
+// An agent can write to the repository's config, so whatever would run a program or change
+// what git shows is switched off here.
+var options = []string{
+	"--no-replace-objects", "--literal-pathspecs", "--no-optional-locks",
+	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
+	"-c", "commit.gpgSign=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
+	"-c", "submodule.recurse=false", "-c", "core.fsync=committed",
+}
+
+// Environ returns this process's environment without the variables that tie git to one
+// repository. They are set when we are called from a hook or an alias.
+func Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{
+			"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+		}, name)
+	})
+}
+
+// Error is git's own account of a failure.
+type Error struct {
+	Verb   string
+	Exit   int
+	Stderr string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("git %s: %s", e.Verb, cmp.Or(e.Stderr, fmt.Sprint("exit status ", e.Exit)))
+}
+
+// output runs git to its end. It is never cancelled, and has a process group of its own so
+// that Ctrl-C misses it: git cut short leaves half a checkout.
+func (r Repo) output(args ...string) (string, error) {
+	path, err := proc.Look("git")
+	if err != nil {
+		return "", err
+	}
+	var stdout bytes.Buffer
+	stderr := proc.Tail{Max: 2 << 10}
+	cmd := exec.Command(path, slices.Concat([]string{"-C", r.Dir}, options, args)...)
+	cmd.Env = slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true", "LC_ALL=C"}, r.env)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if r.stdin != "" {
+		cmd.Stdin = strings.NewReader(r.stdin)
+	}
+	if r.lock != nil {
+		cmd.ExtraFiles = []*os.File{r.lock.File()}
+	}
+	if err = cmd.Run(); proc.ExitCode(err) > 0 {
+		err = &Error{args[0], proc.ExitCode(err), stderr.String()}
+	}
+	return stdout.String(), err
+}
+
+func (r Repo) run(args ...string) error {
+	_, err := r.output(args...)
+	return err
+}
+
+func (r Repo) line(args ...string) (string, error) {
+	out, err := r.output(args...)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// list reads output that is separated by NULs.
+func (r Repo) list(args ...string) ([]string, error) {
+	out, err := r.output(args...)
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}
+
+// test asks a question that git answers with exit status 0 or 1.
+func (r Repo) test(args ...string) (bool, error) {
+	err := r.run(args...)
+	if e, ok := errors.AsType[*Error](err); ok && e.Exit == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// authored returns a Repo that can commit even where the user has told git no name.
+func (r Repo) authored() Repo {
+	if r.run("var", "GIT_COMMITTER_IDENT") != nil {
+		r.env = []string{
+			"GIT_AUTHOR_NAME=fleetkit", "GIT_AUTHOR_EMAIL=fleetkit@localhost",
+			"GIT_COMMITTER_NAME=fleetkit", "GIT_COMMITTER_EMAIL=fleetkit@localhost",
+		}
+	}
+	return r
+}

@@ -1,0 +1,141 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Conflict is the error of a merge that needs a decision. The checkout is left in mid-merge.
+type Conflict struct{ Files []string }
+
+func (c *Conflict) Error() string { return "conflict in " + strings.Join(c.Files, ", ") }
+
+// Merge merges a commit into the checkout as the user whose repository is owner, and returns the result.
+func (r Repo) Merge(commit, message string, owner Repo) (string, error) {
+	for _, role := range []string{"AUTHOR", "COMMITTER"} {
+		ident, err := owner.authored().line("var", "GIT_"+role+"_IDENT")
+		if err != nil {
+			return "", err
+		}
+		name, rest, _ := strings.Cut(ident, " <")
+		email, _, _ := strings.Cut(rest, ">")
+		r.env = append(r.env, "GIT_"+role+"_NAME="+name, "GIT_"+role+"_EMAIL="+email)
+	}
+	err := r.run("merge", "--quiet", "--ff", "--no-edit", "--no-verify-signatures", "--no-rerere-autoupdate", "-m", message, commit)
+	if err == nil {
+		return r.Commit("HEAD")
+	}
+	if files, _ := r.list("diff", "-z", "--name-only", "--diff-filter=U"); len(files) > 0 {
+		return "", &Conflict{files}
+	}
+	return "", err
+}
+
+// Take copies into r the objects of the commit that a clone has checked out.
+func (r Repo) Take(clone Repo) error {
+	return r.amongWorktrees(func(r Repo) error {
+		return r.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", clone.Dir, "HEAD")
+	})
+}
+
+// ErrMoved means that a branch is no longer where the caller saw it.
+var ErrMoved = errors.New("the branch has moved")
+
+// Advance moves a branch from one commit to a descendant. Where the branch is checked out
+// the files follow, and git refuses if that would overwrite anything uncommitted.
+func (r Repo) Advance(branch, from, to string) error {
+	var checkout string
+	err := r.amongWorktrees(func(r Repo) (err error) {
+		checkout, err = r.line("for-each-ref", "--count=1", "--format=%(worktreepath)", Heads+branch)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if bare, _ := At(checkout).line("rev-parse", "--is-bare-repository"); checkout != "" && bare == "false" {
+		at := At(checkout).Holding(r.lock)
+		// The user's config must not turn this into a squash or stash their edits.
+		at.env = []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=branch." + branch + ".mergeOptions", "GIT_CONFIG_VALUE_0="}
+		err = at.run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", to)
+	} else if r.rebasing(branch) {
+		return fmt.Errorf("%s is being rebased", branch)
+	} else {
+		err = r.run("update-ref", "-m", "fleetkit: land", Heads+branch, to, from)
+	}
+	if now, _ := r.Commit(Heads + branch); now != to && now != from {
+		return ErrMoved
+	} else if err == nil && now != to {
+		return fmt.Errorf("%s changed branches during the merge", checkout)
+	}
+	return err
+}
+
+// rebasing reports whether a worktree, though its HEAD is detached, is about to rewrite branch.
+func (r Repo) rebasing(branch string) bool {
+	common, _ := r.commonDir()
+	admins := []string{common}
+	linked, _ := os.ReadDir(filepath.Join(common, "worktrees"))
+	for _, entry := range linked {
+		admins = append(admins, filepath.Join(common, "worktrees", entry.Name()))
+	}
+	for _, admin := range admins {
+		for _, backend := range []string{"rebase-merge", "rebase-apply"} {
+			if name, _ := os.ReadFile(filepath.Join(admin, backend, "head-name")); strings.TrimSpace(string(name)) == Heads+branch {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Absorbed reports whether the changes that lead to commit are in target: by ancestry, or
+// because they were squashed or rebased onto it.
+func (r Repo) Absorbed(target, commit string) (bool, error) {
+	fork, err := r.MergeBase(target, commit)
+	if err != nil || fork == commit {
+		return err == nil, err
+	}
+	changed, err := r.Changes(fork, commit)
+	if err != nil {
+		return false, err
+	}
+	unlike, err := r.Changes(target, commit)
+	if err != nil {
+		return false, err
+	}
+	if !overlap(changed, unlike) {
+		return true, nil
+	}
+	// The files differ, but perhaps only by other work. Without context lines, a squash has
+	// the same patch id whatever had changed around it.
+	ours, err := r.patchIDs("diff", fork, commit)
+	if err != nil || len(ours) == 0 {
+		return false, err
+	}
+	theirs, err := r.patchIDs("log", "--format=commit %H", fork+".."+target)
+	return strings.Contains(theirs, strings.Fields(ours)[0]), err
+}
+
+func (r Repo) patchIDs(verb string, args ...string) (string, error) {
+	patches, err := r.output(append(append([]string{verb, "--patch", "--unified=0"}, plainDiff...), args...)...)
+	if err != nil {
+		return "", err
+	}
+	return r.reading(patches).output("patch-id", "--stable")
+}
+
+func overlap(a, b []Change) bool {
+	paths := map[string]bool{}
+	for _, c := range a {
+		paths[c.Path] = true
+	}
+	for _, c := range b {
+		if paths[c.Path] {
+			return true
+		}
+	}
+	return false
+}

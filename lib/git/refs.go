@@ -1,0 +1,69 @@
+package git
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Heads is the prefix of a branch's full name.
+const Heads = "refs/heads/"
+
+// Commits returns the commit that each revision names, or "" where it names none.
+func (r Repo) Commits(revs ...string) ([]string, error) {
+	var query strings.Builder
+	for _, rev := range revs {
+		if strings.Contains(rev, "\n") {
+			return nil, fmt.Errorf("%q is not a revision", rev)
+		}
+		query.WriteString(rev + "^{commit}\n")
+	}
+	out, err := r.reading(query.String()).line("cat-file", "--batch-check=%(objectname)")
+	if err != nil {
+		return nil, err
+	}
+	commits := strings.Split(out, "\n")
+	for i, commit := range commits {
+		if strings.Contains(commit, " ") { // "REV missing" or "REV ambiguous"
+			commits[i] = ""
+		}
+	}
+	return commits, nil
+}
+
+// Commit is Commits for one revision.
+func (r Repo) Commit(rev string) (string, error) {
+	commits, err := r.Commits(rev)
+	if err != nil {
+		return "", err
+	}
+	return commits[0], nil
+}
+
+// Branch returns the local branch that rev names, or "" if it names none.
+func (r Repo) Branch(rev string) (string, error) {
+	name, err := r.line("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", rev)
+	if branch, ok := strings.CutPrefix(name, Heads); ok {
+		return branch, err
+	}
+	return "", err
+}
+
+// Contains reports whether ancestor is commit or comes before it.
+func (r Repo) Contains(commit, ancestor string) (bool, error) {
+	if commit == ancestor {
+		return true, nil
+	}
+	return r.test("merge-base", "--is-ancestor", ancestor, commit)
+}
+
+// MergeBase returns the latest commit that two commits share.
+func (r Repo) MergeBase(a, b string) (string, error) { return r.line("merge-base", a, b) }
+
+// DeleteBranch deletes a branch that may be gone already.
+func (r Repo) DeleteBranch(branch string) error { return r.run("update-ref", "-d", Heads+branch) }
+
+// Dirty reports whether a checkout holds anything that is neither committed nor ignored.
+func (r Repo) Dirty() (bool, error) {
+	out, err := r.output("status", "--porcelain", "--untracked-files=normal")
+	return out != "", err
+}
