@@ -32,10 +32,11 @@ func Find(dir string) (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Home{Dir: dir}
-	h.Settings = sync.OnceValues(h.readSettings)
-	return h, nil
+	return (&Home{Dir: dir}).Reread(), nil
 }
+
+// Reread returns the same home with its settings yet to be read.
+func (h *Home) Reread() *Home { return &Home{Dir: h.Dir, Settings: sync.OnceValues(h.readSettings)} }
 
 // Config returns a path under config/.
 func (h *Home) Config(elem ...string) string {

@@ -20,11 +20,14 @@ func markEntry(mark string) string { return markPrefix + mark + "=1" }
 // Become replaces this process's environment with env plus a mark, which every later child inherits.
 func Become(env []string, mark string) {
 	os.Clearenv()
-	for _, entry := range append(Unmarked(env), markEntry(mark)) {
+	for _, entry := range Marked(Unmarked(env), mark) {
 		name, value, _ := strings.Cut(entry, "=")
 		_ = os.Setenv(name, value) // fails only for an entry with no name
 	}
 }
+
+// Marked returns env with a mark added, for a process that Family{Mark: mark} is to find.
+func Marked(env []string, mark string) []string { return append(slices.Clip(env), markEntry(mark)) }
 
 // Unmarked returns env without what this package adds to it.
 func Unmarked(env []string) []string { return without(env, markPrefix, detachedName) }

@@ -41,6 +41,9 @@ func environHas(pid int, entry string) bool {
 	return bytes.Contains(args, []byte("\x00"+entry+"\x00"))
 }
 
+// Inside lists nothing: macOS tells a process's working directory only through cgo.
+func Inside(string) []ID { return nil }
+
 // macOS has no subreaper, so there the mark does all the work.
 func becomeSubreaper() bool { return false }
 func childPIDs() []int      { return nil }

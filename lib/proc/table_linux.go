@@ -49,6 +49,22 @@ func environHas(pid int, entry string) bool {
 	return bytes.Contains(append([]byte{0}, env...), []byte("\x00"+entry+"\x00"))
 }
 
+// Inside lists the other processes whose working directory is in dir.
+func Inside(dir string) []ID {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil
+	}
+	var found []ID
+	for _, p := range table() {
+		cwd, _ := os.Readlink("/proc/" + strconv.Itoa(p.PID) + "/cwd")
+		if p.PID != os.Getpid() && strings.HasPrefix(cwd+"/", dir+"/") {
+			found = append(found, p.ID)
+		}
+	}
+	return found
+}
+
 func childPIDs() []int {
 	var pids []int
 	lists, _ := filepath.Glob("/proc/self/task/*/children")

@@ -40,7 +40,9 @@ func (v *Verdict) UnmarshalText(text []byte) error {
 type Check struct {
 	Run    string `json:"run"`
 	Exit   int    `json:"exit"`
-	Output string `json:"output"` // its end
+	Output string `json:"output"`         // its end
+	Flaky  bool   `json:"flaky,omitzero"` // it failed, then passed
+	Log    string `json:"log,omitzero"`   // the file with all of the output
 }
 
 // Item is the auditor's finding on one statement.

@@ -28,21 +28,22 @@ type Run struct {
 	// Leftovers are the paths that copy and setup left, which are never committed.
 	Leftovers map[string]string `json:"leftovers,omitempty"`
 
+	Turns    int      `json:"turns,omitzero"` // that the worker has completed
 	Answer   string   `json:"answer,omitzero"`
 	Question string   `json:"question,omitzero"`
 	Summary  *Summary `json:"summary,omitzero"`
 
 	History
+	Inbox
 
-	Inbox     []Message   `json:"inbox,omitempty"`
-	Sent      int         `json:"sent,omitzero"`      // the number of the latest message
-	Delivered int         `json:"delivered,omitzero"` // the number of the latest one that the agent was given
-	Stop      bool        `json:"stop,omitzero"`      // a person asked for a stop that is not yet complete
-	WakeAt    Time        `json:"wake_at,omitzero"`   // of a waiting run
-	Jobs      int         `json:"jobs,omitzero"`      // spawn --jobs
-	Finish    *Finish     `json:"finish,omitzero"`
-	Family    proc.Family `json:"processes,omitzero"`
-	Removed   bool        `json:"removed,omitzero"` // only the memory of a landed task is left
+	Position int64   `json:"position"`         // in the queue; a run that returns there keeps it
+	Jobs     int     `json:"jobs,omitzero"`    // spawn --jobs
+	WakeAt   Time    `json:"wake_at,omitzero"` // of a waiting run
+	Finish   *Finish `json:"finish,omitzero"`
+
+	Supervised bool        `json:"supervised,omitzero"` // a supervisor should be alive
+	Family     proc.Family `json:"processes,omitzero"`  // what it started
+	Removed    bool        `json:"removed,omitzero"`    // only the memory of a landed task is left
 }
 
 // Mode says how the harness is attached.
@@ -54,14 +55,6 @@ const (
 	Tmux       Mode = "tmux"
 	Foreground Mode = "foreground"
 )
-
-// Message is something to tell the worker. It stays in the inbox until it has been acted on,
-// so that a crash cannot lose it.
-type Message struct {
-	N       int     `json:"n"`
-	Text    string  `json:"text"`
-	Purpose Purpose `json:"purpose,omitzero"` // of the turn that it starts
-}
 
 // Finish is the rest of the pipeline, stored with the run by spawn --finish.
 type Finish struct {
@@ -79,16 +72,18 @@ func (r *Run) Enter(state State, reason string) {
 	r.State, r.Reason = state, reason
 }
 
-// Post adds a message to the inbox and returns its number.
-func (r *Run) Post(m Message) int {
-	r.Sent++
-	m.N = r.Sent
-	r.Inbox = append(r.Inbox, m)
-	return m.N
-}
-
 // Finishing reports whether the worker is done and the stored pipeline is not.
 func (r *Run) Finishing() bool { return r.State == Finished && r.Finish != nil && r.Finish.Due }
+
+// Settled reports whether a run has got as far as it can by itself.
+func (r *Run) Settled() bool {
+	return (r.State.Ended() || r.State == Idle || r.State == Blocked) && !r.Finishing()
+}
+
+// IsLanded reports whether the run's present commit has been landed.
+func (t *Task) IsLanded() bool {
+	return t.Landed != nil && t.Run != nil && t.Landed.Work == t.Run.Commit
+}
 
 // Err says why the task cannot go on down the pipe, or returns nil.
 func (t *Task) Err() error {
@@ -105,4 +100,21 @@ func (t *Task) Err() error {
 		return fault.NeedPerson("blocked", "is blocked: %s", cmp.Or(r.Reason, r.Question))
 	}
 	return nil
+}
+
+// Requeue sends a run that has ended, or is blocked, back to its place in the queue.
+func (r *Run) Requeue() {
+	if r.State == Failed || r.State == Stopped {
+		r.Forgive()
+	}
+	r.Stop = false
+	r.Enter(Queued, "")
+}
+
+// Doing is the state, in words that also cover a finished run's stored pipeline.
+func (r *Run) Doing() string {
+	if r.Finishing() {
+		return "being audited or landed"
+	}
+	return string(r.State)
 }

@@ -27,10 +27,11 @@ type Stages struct {
 	Run    *Run         `json:"run,omitzero"`
 	Audit  *Audit       `json:"audit,omitzero"`
 	Landed *Landed      `json:"landed,omitzero"`
+	DryRun *DryRun      `json:"dry_run,omitzero"`
 	Error  *fault.Error `json:"error,omitzero"` // of this pass through the pipe; never stored
 }
 
-var stageKeys = []string{"route", "run", "audit", "landed", "error"}
+var stageKeys = []string{"route", "run", "audit", "landed", "dry_run", "error"}
 
 // Landed says where a task's work went.
 type Landed struct {
@@ -38,6 +39,16 @@ type Landed struct {
 	Into   string `json:"into"`
 	Work   string `json:"work,omitzero"` // the run's commit, which Commit is or contains
 	At     Time   `json:"at,omitzero"`
+}
+
+// DryRun is what spawn would start.
+type DryRun struct {
+	Harness    string   `json:"harness"`
+	Model      string   `json:"model,omitzero"`
+	Argv       []string `json:"argv"`
+	Worktree   string   `json:"worktree"`
+	Branch     string   `json:"branch"`
+	BaseCommit string   `json:"base_commit"`
 }
 
 // New returns a task with the given fields.

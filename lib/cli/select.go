@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// Selection is the arguments by which a command is told which runs to act on.
+type Selection struct {
+	IDs     []string       `arg:"" optional:"" name:"id" help:"Task ids."`
+	State   []task.State   `help:"Select the runs in these states." placeholder:"STATE"`
+	Verdict []task.Verdict `help:"Select the runs with these verdicts on their present commit." placeholder:"VERDICT"`
+	Landed  *bool          `negatable:"" help:"Select the runs that have landed, or that have not."`
+	Since   Moment         `help:"Select the runs that entered their state since then: 12h, 2026-01-31, or RFC 3339." placeholder:"WHEN"`
+	All     bool           `help:"Select every run."`
+}
+
+// Moment is a time, given as one or as how long ago it was.
+type Moment struct{ time.Time }
+
+// UnmarshalText reads a duration, a local date, or a full time.
+func (m *Moment) UnmarshalText(text []byte) (err error) {
+	if ago := new(jsonx.Duration); ago.UnmarshalText(text) == nil {
+		m.Time = time.Now().Add(-ago.D())
+		return nil
+	}
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if m.Time, err = time.ParseInLocation(layout, string(text), time.Local); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not like 12h, 2026-01-31 or 2026-01-31T22:00:00Z", text)
+}
+
+// Piped reports whether the runs are to be read from stdin, no others being named.
+func (s Selection) Piped() bool {
+	return len(s.IDs)+len(s.State)+len(s.Verdict) == 0 && s.Landed == nil && s.Since.IsZero() && !s.All
+}
+
+// Matches reports whether a run passes the selecting flags.
+func (s Selection) Matches(t *task.Task) bool {
+	return (len(s.State) == 0 || slices.Contains(s.State, t.Run.State)) &&
+		(len(s.Verdict) == 0 || slices.Contains(s.Verdict, t.Verdict())) &&
+		(s.Landed == nil || *s.Landed == t.IsLanded()) &&
+		!t.Run.Since.Before(s.Since.Time)
+}
+
+// Store returns the home's runs.
+func (a *App) Store() runs.Store { return runs.Store{Home: a.Home} }
+
+// Select delivers the stored record of each selected run, then closes the channel. It also
+// closes it when ctx ends. A run that cannot be loaded is written on with its error.
+func (a *App) Select(ctx context.Context, s Selection) <-chan *task.Task {
+	selected := make(chan *task.Task)
+	offer := func(t *task.Task) {
+		if s.Matches(t) {
+			select {
+			case selected <- t:
+			case <-ctx.Done():
+			}
+		}
+	}
+	lookUp := func(named *task.Task) {
+		if t, err := a.stored(named); err != nil {
+			a.Emit(named, err)
+		} else {
+			offer(t)
+		}
+	}
+	go func() {
+		defer close(selected)
+		switch {
+		case s.Piped():
+			for piped := range a.Tasks(ctx, nil) {
+				lookUp(piped)
+			}
+		case len(s.IDs) > 0:
+			for _, id := range s.IDs {
+				if named, err := task.New(task.Spec{ID: id}); err != nil {
+					a.Abort(err)
+				} else {
+					lookUp(named)
+				}
+			}
+		default:
+			for t, err := range a.Store().All() {
+				if err != nil {
+					a.Abort(err)
+				} else {
+					offer(t)
+				}
+			}
+		}
+	}()
+	return selected
+}
+
+// stored returns the record of a piped task. Only that says what is true of the run.
+func (a *App) stored(piped *task.Task) (*task.Task, error) {
+	if piped.ID == "" && piped.Admit() != nil {
+		return nil, fault.Refuse("bad-task", `the input has no "id"; pipe in what spawn or control wrote`)
+	}
+	t, err := a.Store().Load(piped.ID)
+	if err == nil {
+		t.Carry(piped)
+	}
+	return t, err
+}
+
+// Result writes what became of a selected task. after is nil when the record is unchanged.
+func (a *App) Result(before, after *task.Task, err error) {
+	if after == nil {
+		after = before
+	}
+	after.Carry(before)
+	a.Emit(after, err)
+}

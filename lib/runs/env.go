@@ -1,0 +1,44 @@
+package runs
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"fleetkit/lib/git"
+	"fleetkit/lib/proc"
+	"fleetkit/lib/stage"
+)
+
+// The environment holds keys, so it has a file of its own. It is not JSON because its
+// values need not be text.
+const envHeader = "fleetkit environment 1\x00"
+
+func (s Store) envPath(id string) string { return s.Dir(id, "env") }
+
+// SaveEnv keeps this process's environment for a run's supervisors.
+func (s Store) SaveEnv(id string) error {
+	env := strings.Join(proc.Unmarked(git.Environ()), "\x00")
+	return stage.Write(s.envPath(id), []byte(envHeader+env), stage.PrivateFile)
+}
+
+// Env returns the environment that was kept for a run.
+func (s Store) Env(id string) ([]string, error) {
+	data, err := os.ReadFile(s.envPath(id))
+	env, ok := strings.CutPrefix(string(data), envHeader)
+	if err != nil || !ok {
+		return nil, fmt.Errorf("its saved environment in %s is unreadable; spawn --retry saves a new one", s.envPath(id))
+	}
+	return append(strings.FieldsFunc(env, func(r rune) bool { return r == 0 }), "FLEET_HOME="+s.Home.Dir), nil
+}
+
+// DropEnv deletes the environment that was kept for a run.
+func (s Store) DropEnv(id string) error { return stage.Remove(s.envPath(id)) }
+
+// keepEnv is SaveEnv for a run that has none, having landed.
+func (s Store) keepEnv(id string) error {
+	if _, err := os.Stat(s.envPath(id)); err == nil {
+		return nil
+	}
+	return s.SaveEnv(id)
+}

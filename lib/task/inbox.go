@@ -1,0 +1,24 @@
+package task
+
+// Inbox is what people and audits have asked of a run. It is stored before it is acted on.
+type Inbox struct {
+	Messages  []Message `json:"messages,omitempty"`
+	Delivered int       `json:"delivered,omitzero"` // how many the agent has been given
+	Answered  int       `json:"answered,omitzero"`  // how many it has ended a turn on
+	Stop      bool      `json:"stop,omitzero"`      // a stop is asked for and not yet complete
+}
+
+// Message is something to tell the worker.
+type Message struct {
+	Text    string  `json:"text"`
+	Purpose Purpose `json:"purpose,omitzero"` // of the turn that it starts
+}
+
+// Post adds a message and returns its number, from 1.
+func (in *Inbox) Post(m Message) int {
+	in.Messages = append(in.Messages, m)
+	return len(in.Messages)
+}
+
+// Unanswered returns the messages that the worker has yet to end a turn on.
+func (in *Inbox) Unanswered() []Message { return in.Messages[min(in.Answered, len(in.Messages)):] }
