@@ -1,0 +1,91 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"fleetkit/lib/git"
+	"fleetkit/lib/proc"
+	"fleetkit/lib/stage"
+	"fleetkit/lib/task"
+)
+
+// Limits on a task's commands.
+const (
+	CheckTimeout = 10 * time.Minute
+	SetupTimeout = 30 * time.Minute
+	keptOutput   = 4 << 10
+)
+
+// TimedOut is the exit status of a command that was stopped for taking too long, as timeout(1) has it.
+const TimedOut = 124
+
+// Checks runs every command, and once more each that fails without timing out. The error
+// is for a command that could not be run at all.
+func (c Checkout) Checks(ctx context.Context, commands []string, timeout time.Duration) ([]task.Check, error) {
+	var results []task.Check
+	for i, command := range commands {
+		result, err := c.run(ctx, command, fmt.Sprintf("check-%d.log", i+1), timeout)
+		if err == nil && result.Exit != 0 && result.Exit != TimedOut {
+			result, err = c.run(ctx, command, fmt.Sprintf("check-%d-retry.log", i+1), timeout)
+			result.Flaky = result.Exit == 0
+		}
+		if err != nil {
+			return results, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+// run runs one command once, with its output in the named log.
+func (c Checkout) run(ctx context.Context, command, logName string, timeout time.Duration) (task.Check, error) {
+	result := task.Check{Run: command, Log: filepath.Join(c.Logs, logName)}
+	log, err := stage.Open(result.Log, os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
+		return result, err
+	}
+	defer log.Close()
+	tail := &proc.Tail{Max: keptOutput}
+	output := io.MultiWriter(tail, log)
+
+	cmd := exec.Command("/bin/sh", "-c", command)
+	cmd.Dir, cmd.Env = c.Dir, append(proc.Marked(git.Environ(), c.mark()), "PWD="+c.Dir)
+	cmd.Stdout, cmd.Stderr = output, output
+	tooLong := fmt.Errorf("stopped after the limit of %s", timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooLong)
+	defer cancel()
+	err = proc.Run(ctx, cmd)
+	if result.Exit = proc.ExitCode(err); errors.Is(err, tooLong) {
+		result.Exit = TimedOut
+		fmt.Fprintf(output, "\n(%v)\n", tooLong)
+	}
+	if result.Output = tail.String(); result.Exit < 0 {
+		return result, err
+	}
+	return result, nil
+}
+
+// Failure describes the first check that failed, in a line, or returns "".
+func Failure(checks []task.Check) string {
+	for _, c := range checks {
+		if c.Exit != 0 {
+			return strings.TrimSuffix(fmt.Sprintf("`%s` exited with status %d: %s", c.Run, c.Exit, Gist(c.Output)), ": ")
+		}
+	}
+	return ""
+}
+
+// Gist returns the end of some output, short enough for a message.
+func Gist(output string) string {
+	tail := proc.Tail{Max: 300}
+	fmt.Fprint(&tail, strings.Join(strings.Fields(output), " "))
+	return tail.String()
+}

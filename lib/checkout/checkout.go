@@ -1,0 +1,128 @@
+// Package checkout readies a task's checkouts and runs its checks in them.
+package checkout
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/proc"
+	"fleetkit/lib/stage"
+	"fleetkit/lib/task"
+)
+
+// Checkout is a directory in which a task's commands run.
+type Checkout struct {
+	git.Repo
+	Logs string // the directory for their full output
+}
+
+// Fresh checks a commit out in a clone of its own. The caller must have dir to itself, and
+// Discard the checkout after use. What a killed caller left there is discarded first.
+func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
+	c := Checkout{git.At(dir), logs}
+	if _, err := os.Lstat(dir); err == nil {
+		proc.Family{Mark: c.mark()}.Sweep()
+		c.Discard()
+	}
+	if err := stage.MkdirAll(filepath.Dir(dir)); err != nil {
+		return c, err
+	}
+	if _, err := repo.Clone(dir, commit); err != nil {
+		c.Discard()
+		return c, fmt.Errorf("cannot check out %.12s: %w", commit, err)
+	}
+	return c, nil
+}
+
+// Discard deletes a checkout made by Fresh.
+func (c Checkout) Discard() { _ = stage.RemoveAll(c.Dir) } // the next Fresh tries again, and reports
+
+// mark is on every command run here, and is the same for every process that uses this directory.
+func (c Checkout) mark() string {
+	sum := sha256.Sum256([]byte(c.Dir))
+	return hex.EncodeToString(sum[:12])
+}
+
+// Prepare copies in the task's files from its repository and runs its setup.
+func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
+	names, err := Copies(t)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := c.copyIn(t.RepoDir(), name); err != nil {
+			return fault.Fail("setup", "cannot copy %s: %w", name, err)
+		}
+	}
+	if t.Setup == "" {
+		return nil
+	}
+	result, err := c.run(ctx, t.Setup, "setup.log", SetupTimeout)
+	if err == nil && result.Exit != 0 {
+		err = fault.Fail("setup", "setup `%s` exited with status %d: %s", t.Setup, result.Exit, Gist(result.Output))
+	}
+	return err
+}
+
+// Copies lists the files that a task's copy names, each being a file, a directory or a glob.
+func Copies(t *task.Task) ([]string, error) {
+	var names []string
+	repo := os.DirFS(t.RepoDir())
+	for _, pattern := range t.Copy {
+		if !filepath.IsLocal(pattern) {
+			return nil, fault.Refuse("bad-task", "copy: %q is outside the repository; give a path relative to its top", pattern)
+		}
+		matches, err := doublestar.Glob(repo, filepath.Clean(pattern))
+		if err != nil || len(matches) == 0 {
+			return nil, fault.Refuse("bad-task", "copy: nothing in %s matches %q; create it or take it out of copy", t.RepoDir(), pattern)
+		}
+		for _, match := range matches {
+			err := fs.WalkDir(repo, match, func(name string, d fs.DirEntry, err error) error {
+				if err == nil && d.Name() == ".git" && d.IsDir() {
+					return fs.SkipDir
+				}
+				if info, _ := fs.Stat(repo, name); info != nil && info.Mode().IsRegular() && d.Name() != ".git" {
+					names = append(names, name)
+				}
+				return err
+			})
+			if err != nil {
+				return nil, fault.Refuse("bad-task", "copy: %w", err)
+			}
+		}
+	}
+	return names, nil
+}
+
+// copyIn writes through a Root, because the commit may have put a link where the file goes.
+func (c Checkout) copyIn(repo, name string) error {
+	info, err := os.Stat(filepath.Join(repo, name))
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(filepath.Join(repo, name))
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(c.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	if err := root.RemoveAll(name); err != nil {
+		return err
+	}
+	return root.WriteFile(name, data, info.Mode().Perm())
+}
