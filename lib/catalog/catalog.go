@@ -25,11 +25,12 @@ type Shelf struct {
 	Harnesses harness.Set
 	// ReadOnly keeps new listings out of the cache.
 	ReadOnly bool
-	// Notice, if set, hears once of each catalog that cannot be read.
+	// Notice, if set, hears once of each reason why an id cannot be verified.
 	Notice func(format string, args ...any)
 
 	home  *home.Home
 	slots sync.Map // harness name -> *slot
+	said  sync.Map // notices
 }
 
 // slot is what is known so far of one harness's catalog.
@@ -78,12 +79,12 @@ func (s *Shelf) List(ctx context.Context, name string, fresh bool) (*Listing, er
 	}
 	if at.err != nil {
 		at.err = fmt.Errorf("cannot read the %s catalog: %w", h.Name, at.err)
-		if s.Notice != nil && ctx.Err() == nil && !errors.Is(at.err, harness.ErrNoCatalog) {
-			s.Notice("%v; its ids are not verified", at.err)
+		if ctx.Err() == nil && !errors.Is(at.err, harness.ErrNoCatalog) {
+			s.notice("%v; its ids are not verified", at.err)
 		}
 		return nil, at.err
 	}
-	at.listing = &Listing{Export{models}, h.Traits}
+	at.listing = &Listing{Export{models}, h.Traits, h.Name}
 	return at.listing, nil
 }
 
@@ -94,6 +95,13 @@ func (s *Shelf) Warm(ctx context.Context, names []string, fresh bool) {
 		wg.Go(func() { _, _ = s.List(ctx, name, fresh) }) // List remembers its error
 	}
 	wg.Wait()
+}
+
+func (s *Shelf) notice(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if _, said := s.said.LoadOrStore(text, true); !said && s.Notice != nil {
+		s.Notice("%s", text)
+	}
 }
 
 func readExport(path string) ([]harness.Model, error) {

@@ -11,7 +11,8 @@ import (
 // Listing is one harness's catalog. It is never empty.
 type Listing struct {
 	Export
-	traits harness.Traits
+	harness.Traits
+	name string
 }
 
 // Find returns the row that the harness would run for an id.
@@ -20,12 +21,12 @@ func (l *Listing) Find(id string) (harness.Model, bool) {
 		func(m harness.Model) bool { return m.ID == id },
 		func(m harness.Model) bool { return m.ResolvedID == id },
 	}
-	if !l.traits.LooseIDs {
+	if !l.LooseIDs {
 		ways = append(ways, func(m harness.Model) bool {
 			return Untagged(m.ID) == Untagged(id) || Untagged(m.ResolvedID) == Untagged(id)
 		})
 	}
-	if l.traits.LooseIDs { // a whole name is exact, with or without its provider and an effort
+	if l.LooseIDs { // a whole name is exact, with or without its provider and an effort
 		ways = append(ways, func(m harness.Model) bool {
 			_, name, _ := strings.Cut(m.ID, "/")
 			return name == id || m.ID == WithoutEffort(id) || name == WithoutEffort(id)
@@ -39,11 +40,15 @@ func (l *Listing) Find(id string) (harness.Model, bool) {
 	return harness.Model{}, false
 }
 
-// Covers reports whether an id that Find misses is thereby known to be absent.
-func (l *Listing) Covers(id string) bool {
+// Lacks reports whether an id that Find misses is thereby known to be absent.
+func (s *Shelf) Lacks(l *Listing, id string) bool {
 	provider, _, qualified := strings.Cut(id, "/")
-	return !l.traits.LooseIDs || !qualified ||
-		slices.ContainsFunc(l.Models, func(m harness.Model) bool { return strings.HasPrefix(m.ID, provider+"/") })
+	if !l.LooseIDs || !qualified ||
+		slices.ContainsFunc(l.Models, func(m harness.Model) bool { return strings.HasPrefix(m.ID, provider+"/") }) {
+		return true
+	}
+	s.notice("the %s catalog does not list provider '%s', which an extension may add; id '%s' is not verified", l.name, provider, id)
+	return false
 }
 
 // Nearest returns the listed ids that are most like id.

@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -153,32 +154,44 @@ func (g *Generation) Store(h *home.Home) error {
 	if err := stage.MkdirAll(dir); err != nil {
 		return fmt.Errorf("cannot store the routing pair: %w; check that the home is writable", err)
 	}
-	if stored, err := readPair(dir); err == nil && stored.ID() == g.ID {
-		return nil
-	}
-	return errors.Join(put(filepath.Join(dir, IndexFile), g.Files.Index), put(filepath.Join(dir, DispatchFile), g.Files.Dispatch))
+	return g.Files.Write(dir)
 }
 
-// put makes path hold data, or removes it when data is nil.
+// Write makes the files in dir hold the pair, each in one step. Those that do already are not touched.
+func (p Pair) Write(dir string) error {
+	if err := put(filepath.Join(dir, IndexFile), p.Index); err != nil {
+		return err
+	}
+	return put(filepath.Join(dir, DispatchFile), p.Dispatch)
+}
+
 func put(path string, data []byte) error {
 	if data == nil {
 		return stage.Remove(path)
+	}
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+		return nil
 	}
 	return stage.Write(path, data, 0o644)
 }
 
 // Open returns a stored generation.
 func Open(h *home.Home, id string) (*Generation, error) {
-	if len(id) != idLength || strings.Trim(id, "0123456789abcdef") != "" {
-		return nil, fault.Refuse("unknown-generation", "%.40q is not a generation's id; see model-index history", id)
-	}
-	dir := h.State("generations", id)
-	files, err := readPair(dir)
+	files, err := Stored(h, id)
 	if err != nil {
 		return nil, err
 	}
-	if files.ID() != id {
-		return nil, fault.Refuse("unknown-generation", "generation %s is missing from %s, or was changed there; route the task again in this home", id, filepath.Dir(dir))
+	return files.Parse(h.State("generations", id))
+}
+
+// Stored returns a stored generation's files, unparsed.
+func Stored(h *home.Home, id string) (Pair, error) {
+	if len(id) != idLength || strings.Trim(id, "0123456789abcdef") != "" {
+		return Pair{}, fault.Refuse("unknown-generation", "%.40q is not a generation's id; see model-index history", id)
 	}
-	return files.Parse(dir)
+	files, err := readPair(h.State("generations", id))
+	if err == nil && files.ID() != id {
+		err = fault.Refuse("unknown-generation", "generation %s is missing from %s, or was changed there; route the task again in this home", id, h.State("generations"))
+	}
+	return files, err
 }

@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -65,27 +66,26 @@ func (x *Index) validate() error {
 	if x.Roles == nil {
 		return errors.New(`there is no "roles" object; add one, even if it is empty`)
 	}
-	for _, role := range slices.Sorted(maps.Keys(x.Roles)) {
-		if err := CheckName("roles", role); err != nil {
-			return err
-		}
-		seen := map[string]bool{}
-		for _, name := range slices.Sorted(maps.Keys(x.Roles[role])) {
-			e, at := x.Roles[role][name], "roles."+role+"."+name
-			if seen[strings.ToLower(name)] {
-				return fmt.Errorf("%s: the harness is there twice, in different letter case; keep one", at)
-			}
-			seen[strings.ToLower(name)] = true
-			err := errors.Join(CheckName("roles."+role, name), CheckName(at+".model", e.Model))
-			if err == nil && e.StandIn != "" {
-				err = CheckName(at+".stand_in", e.StandIn)
-			}
-			if err != nil {
-				return err
-			}
-		}
+	faults := []error{
+		CheckName("roles", slices.Sorted(maps.Keys(x.Roles))...),
+		CheckName("retired", x.Retired...), CheckName("forbidden", x.Forbidden...), CheckName("unlisted", x.Unlisted...),
 	}
-	return errors.Join(CheckName("retired", x.Retired...), CheckName("forbidden", x.Forbidden...), CheckName("unlisted", x.Unlisted...))
+	seen := map[[2]string]bool{}
+	for _, m := range x.Members() {
+		at, entry := "roles."+m.Role+"."+m.Harness, [2]string{m.Role, strings.ToLower(m.Harness)}
+		switch {
+		case m.Model == "":
+			faults = append(faults, fmt.Errorf(`%s has no "model"; give it one`, at))
+		case strings.HasPrefix(m.Model, "-"):
+			faults = append(faults, fmt.Errorf("%s: %.80q would be read as a flag; remove the dash", at, m.Model))
+		case seen[entry] && !m.StandIn:
+			faults = append(faults, fmt.Errorf("%s: the harness is there twice, in different letter case; keep one", at))
+		default:
+			faults = append(faults, CheckName(at, m.Harness, m.Model))
+		}
+		seen[entry] = true
+	}
+	return errors.Join(faults...)
 }
 
 // CheckName refuses a role's name or an id that is not one plain word.
@@ -197,4 +197,15 @@ func (x *Index) Veto(m Member) error {
 		}
 	}
 	return nil
+}
+
+// Select returns the member that a selector names alone, unless it is vetoed. It asks no catalog.
+func (x *Index) Select(harness, selector string) (Member, error) {
+	p := Select(harness, selector)
+	if err := p.validate(); err != nil {
+		return Member{}, fault.Refuse("bad-profile", "selector %q: %w", selector, err)
+	}
+	m, err := x.Member(p)
+	m.Model = cmp.Or(m.Model, selector) // "inherit" is passed on as it came
+	return m, cmp.Or(CheckName("the selector", selector), err, x.Veto(m))
 }

@@ -76,7 +76,7 @@ func (x *Index) Member(p Profile) (m Member, err error) {
 	if p.Role != "" {
 		m.Model, err = x.Lookup(p.Role, p.Harness, p.StandIn)
 	}
-	if strings.EqualFold(m.Model, Inherit) {
+	if strings.EqualFold(p.Model, Inherit) {
 		m.Model = ""
 	}
 	if p.Then != nil && err == nil {
@@ -97,9 +97,7 @@ func (x *Index) Admit(ctx context.Context, shelf *catalog.Shelf, m Member) (Memb
 	if err := cmp.Or(x.Veto(m), h.Installed()); err != nil || m.Model == "" {
 		return m, err
 	}
-	// Other harnesses refuse a bad literal themselves, and know ids that they do not list.
-	binding := h.LooseIDs || x.RoleOf(m.Harness, m.Model) != ""
-	row, _, err := x.Verify(ctx, shelf, m, binding)
+	row, _, err := x.Verify(ctx, shelf, m)
 	if err != nil {
 		return m, err
 	}
@@ -107,8 +105,8 @@ func (x *Index) Admit(ctx context.Context, shelf *catalog.Shelf, m Member) (Memb
 }
 
 // Verify checks a member's id against the vetoes and its harness's catalog, and reports
-// whether there was evidence for it. Only a binding catalog refuses an id by not listing it.
-func (x *Index) Verify(ctx context.Context, shelf *catalog.Shelf, m Member, binding bool) (row harness.Model, verified bool, err error) {
+// whether there was evidence for it.
+func (x *Index) Verify(ctx context.Context, shelf *catalog.Shelf, m Member) (row harness.Model, verified bool, err error) {
 	if err := x.Veto(m); err != nil {
 		return row, false, err
 	}
@@ -118,9 +116,11 @@ func (x *Index) Verify(ctx context.Context, shelf *catalog.Shelf, m Member, bind
 		if unreadable != nil {
 			return harness.Model{}, vouched, ctx.Err()
 		}
+		// A literal is left to a harness that refuses bad ids itself: it may know more than it lists.
+		binding := listing.LooseIDs || x.RoleOf(m.Harness, m.Model) != ""
 		row, verified = listing.Find(m.Model)
 		m.ResolvedID = row.ResolvedID
-		if err = x.Veto(m); !verified && binding && !vouched && listing.Covers(m.Model) {
+		if err = x.Veto(m); !verified && binding && !vouched && shelf.Lacks(listing, m.Model) {
 			err = fault.Refuse("absent", `id '%s' is not in the %s catalog (nearest: %s); %s, or add the id to "unlisted" in the index if it works`,
 				m.Model, m.Harness, strings.Join(listing.Nearest(m.Model), ", "), m.remedy())
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -85,20 +86,21 @@ func ParseDispatch(path string, data []byte) (*Dispatch, error) {
 }
 
 func (d *Dispatch) prepare() error {
+	var faults []error
 	if d.ProbeMinutes <= 0 {
-		return errors.New("probe_minutes must be more than 0")
+		faults = append(faults, errors.New("probe_minutes must be more than 0"))
 	}
 	for i := range d.Rules {
 		if err := d.Rules[i].prepare(); err != nil {
-			return fmt.Errorf("rule %d: %w", i+1, err)
+			faults = append(faults, fmt.Errorf("rule %d: %w", i+1, err))
 		}
 	}
 	for _, c := range d.Chains() {
 		if err := ValidateChain(c.Chain); err != nil {
-			return fmt.Errorf("%s: %w", c.Name, err)
+			faults = append(faults, fmt.Errorf("%s: %w", c.Name, err))
 		}
 	}
-	return nil
+	return errors.Join(faults...)
 }
 
 func (r *Rule) prepare() (err error) {
@@ -118,20 +120,25 @@ func (r *Rule) prepare() (err error) {
 // NamedChain is a chain and its place in the dispatch file.
 type NamedChain struct {
 	Name  string
+	Path  []string // the keys that lead to it
 	Chain Chain
 }
 
 // Chains lists every chain of the file, set or not.
 func (d *Dispatch) Chains() []NamedChain {
 	var all []NamedChain
+	add := func(name string, c Chain, path ...string) { all = append(all, NamedChain{name, path, c}) }
 	for i, r := range d.Rules {
-		all = append(all, NamedChain{fmt.Sprint("rule ", i+1), r.Use})
+		add("rule "+strconv.Itoa(i+1), r.Use, "rules", strconv.Itoa(i), "use")
 	}
 	for _, tier := range Tiers {
-		all = append(all, NamedChain{"tier " + string(tier), d.Tiers[tier]})
+		add("tier "+string(tier), d.Tiers[tier], "tiers", string(tier))
 	}
-	return append(all, NamedChain{"default", d.Default}, NamedChain{"judge", d.Judge},
-		NamedChain{"auditor", d.Auditor}, NamedChain{"designer", d.Designer})
+	add("default", d.Default, "default")
+	add("judge", d.Judge, "judge")
+	add("auditor", d.Auditor, "auditor")
+	add("designer", d.Designer, "designer")
+	return all
 }
 
 // Profiles lists the profiles of a chain that are enabled, each followed by its Then.

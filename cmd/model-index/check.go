@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"fleetkit/lib/cli"
+	"fleetkit/lib/curate"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/routing"
+)
+
+type checkCmd struct {
+	Harness string `arg:"" optional:"" help:"Check only this harness."`
+	ID      string `arg:"" optional:"" help:"Check only this id, and say nothing if it is good."`
+	Strict  bool   `help:"Fail when an id cannot be verified."`
+}
+
+func (c *checkCmd) Run(ctx context.Context, app *cli.App) error {
+	shelf, err := openShelf(app)
+	if err != nil {
+		return err
+	}
+	checker := curate.Checker{Home: app.Home, Shelf: shelf}
+	var found curate.Findings
+	if c.ID != "" {
+		found = checker.One(ctx, c.Harness, c.ID)
+	} else {
+		found = checker.All(ctx, c.Harness)
+	}
+	for _, err := range found.Faults {
+		app.Report(err)
+	}
+	for _, note := range found.Notes {
+		app.Notice("%s", note)
+	}
+	if c.Strict && len(found.Unverified) > 0 {
+		return fault.Refuse("unverified", `--strict: not verified: %s; make the catalog readable, or add the id to "unlisted"`, strings.Join(found.Unverified, ", "))
+	}
+	return nil
+}
+
+type registryCmd struct {
+	File string `arg:"" help:"Any one JSON document."`
+}
+
+func (c *registryCmd) Run(app *cli.App) error {
+	index, err := routing.CurrentIndex(app.Home)
+	if err != nil {
+		return err
+	}
+	hits, err := curate.InRegistry(index, c.File)
+	for _, id := range hits {
+		app.Report(fault.Refuse("retired", "retired id '%s' in registry %s", id, c.File))
+	}
+	return err
+}
+
+type scanCmd struct {
+	Paths []string `arg:"" name:"path" help:"Files and directories, or - for stdin."`
+}
+
+func (c *scanCmd) Run(ctx context.Context, app *cli.App) error {
+	index, err := routing.CurrentIndex(app.Home)
+	if err != nil {
+		return err
+	}
+	scanner := curate.Scanner{Retired: index.Retired, Skip: app.Home.State(), Failed: app.Report, Hit: func(path string, line int, id string) {
+		fmt.Fprintf(app, "%s:%d: retired id '%s'\n", cli.OneLine(path), line, id)
+		app.Exit(fault.Refused)
+	}}
+	for _, path := range c.Paths {
+		scanner.Scan(ctx, path)
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+// Command model-index maps roles to model ids, checks them and edits them.
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"fleetkit/lib/catalog"
+	"fleetkit/lib/cli"
+)
+
+const help = `Map roles to model ids, check them against each harness's catalog, and edit them.
+
+Examples:
+
+	model-index init
+	model-index set strong claude opus --retire-old
+	model-index chain default claude:role:strong codex:role:strong@high
+	model-index model claude role:strong
+	model-index check --strict
+	model-index scan docs/ src/`
+
+type grammar struct {
+	cli.Globals
+
+	Model    modelCmd    `cmd:"" group:"Read" help:"Print the id that a selector means on a harness."`
+	Entry    entryCmd    `cmd:"" group:"Read" help:"Print whether an id is in the index for a harness."`
+	List     listCmd     `cmd:"" group:"Read" help:"List every role's models."`
+	Profiles profilesCmd `cmd:"" group:"Read" help:"Print a dispatch file with its roles replaced by ids."`
+	Catalog  catalogCmd  `cmd:"" group:"Read" help:"Print the models that a harness offers."`
+	History  historyCmd  `cmd:"" group:"Read" help:"List the generations that this home has had."`
+
+	Check         checkCmd    `cmd:"" group:"Check" help:"Check the index and the rules against the catalogs."`
+	CheckRegistry registryCmd `cmd:"" group:"Check" help:"Find retired ids in a JSON file."`
+	Scan          scanCmd     `cmd:"" group:"Check" help:"Find retired ids in any text."`
+
+	Init     initCmd     `cmd:"" group:"Edit" help:"Write a first index and rules for the installed harnesses."`
+	Set      setCmd      `cmd:"" group:"Edit" help:"Set a role's model on a harness."`
+	Unset    unsetCmd    `cmd:"" group:"Edit" help:"Remove a role, an entry or a stand-in."`
+	Retire   retireCmd   `cmd:"" group:"Edit" help:"Ban an id."`
+	Chain    chainCmd    `cmd:"" group:"Edit" help:"Set the default, auditor, judge or designer chain, or a tier."`
+	Rollback rollbackCmd `cmd:"" group:"Edit" help:"Go back to an earlier generation."`
+}
+
+func main() {
+	cli.Program{Name: "model-index", Help: help, Grammar: &grammar{}}.Main()
+}
+
+func openShelf(app *cli.App) (*catalog.Shelf, error) {
+	shelf, err := catalog.Open(app.Home)
+	shelf.Notice = app.Notice
+	return shelf, err
+}
+
+// table writes rows in columns.
+func table(w io.Writer, rows [][]string) error {
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(columns, cli.OneLine(strings.Join(row, "\t")))
+	}
+	return columns.Flush()
+}

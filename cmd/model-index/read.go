@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"fleetkit/lib/catalog"
+	"fleetkit/lib/cli"
+	"fleetkit/lib/curate"
+	"fleetkit/lib/routing"
+)
+
+type modelCmd struct {
+	Harness  string `arg:""`
+	Selector string `arg:"" help:"role:NAME, stand-in:NAME or a literal id."`
+}
+
+func (c *modelCmd) Run(app *cli.App) error {
+	index, err := routing.CurrentIndex(app.Home)
+	if err != nil {
+		return err
+	}
+	m, err := index.Select(c.Harness, c.Selector)
+	if err != nil {
+		return err
+	}
+	if index.Roles != nil && m.Role == "" && index.RoleOf(m.Harness, m.Model) == "" {
+		app.Notice("warning: literal id '%s' is not an entry of the index for %s; name a role, and one edit will change it", m.Model, m.Harness)
+	}
+	fmt.Fprintln(app, m.Model)
+	return nil
+}
+
+type entryCmd struct {
+	Harness string `arg:""`
+	ID      string `arg:""`
+}
+
+func (c *entryCmd) Run(app *cli.App) error {
+	index, err := routing.CurrentIndex(app.Home)
+	if err == nil {
+		app.Print(index.RoleOf(c.Harness, c.ID) != "")
+	}
+	return err
+}
+
+type listCmd struct {
+	JSON bool `help:"Print JSON even on a terminal."`
+}
+
+func (c *listCmd) Run(app *cli.App) error {
+	index, err := routing.CurrentIndex(app.Home)
+	if err != nil {
+		return err
+	}
+	rows := [][]string{{"ROLE", "HARNESS", "MODEL", "STAND-IN"}}
+	for _, m := range index.Members() {
+		entry, _ := index.Entry(m.Role, m.Harness)
+		switch {
+		case m.StandIn:
+		case app.ForPerson() && !c.JSON:
+			rows = append(rows, []string{m.Role, m.Harness, entry.Model, entry.StandIn})
+		default:
+			app.Print(struct {
+				Role    string `json:"role"`
+				Harness string `json:"harness"`
+				Model   string `json:"model"`
+				StandIn string `json:"stand_in,omitzero"`
+			}{m.Role, m.Harness, entry.Model, entry.StandIn})
+		}
+	}
+	if len(index.Roles) == 0 {
+		app.Notice("there are no roles yet; start with: model-index init")
+	}
+	if len(rows) == 1 {
+		return nil
+	}
+	return table(app, rows)
+}
+
+type profilesCmd struct {
+	File string `arg:"" optional:"" help:"A dispatch file. Without one, the index is only validated."`
+}
+
+func (c *profilesCmd) Run(app *cli.App) error {
+	index, err := routing.CurrentIndex(app.Home)
+	if err != nil || c.File == "" {
+		return err
+	}
+	resolved, err := curate.Profiles(index, c.File)
+	if err == nil {
+		app.Print(resolved)
+	}
+	return err
+}
+
+type catalogCmd struct {
+	Harness string `arg:""`
+}
+
+func (c *catalogCmd) Run(ctx context.Context, app *cli.App) error {
+	shelf, err := catalog.Open(app.Home)
+	if err != nil {
+		return err
+	}
+	listing, err := shelf.List(ctx, c.Harness, true)
+	if err == nil {
+		app.Print(listing.Export)
+	}
+	return err
+}
+
+type historyCmd struct {
+	JSON bool `help:"Print JSON even on a terminal."`
+}
+
+func (c *historyCmd) Run(app *cli.App) error {
+	steps, err := curate.History(app.Home)
+	if c.JSON || !app.ForPerson() {
+		for _, step := range steps {
+			app.Print(step)
+		}
+		return err
+	}
+	for _, step := range steps {
+		title := step.Generation
+		if !step.At.IsZero() {
+			title += "  " + step.At.Local().Format(time.DateTime)
+		}
+		if step.Current {
+			title += "  (current)"
+		}
+		printChanges(app, title, step.Changes)
+	}
+	return err
+}
+
+func printChanges(app *cli.App, title string, changes []curate.Change) {
+	fmt.Fprintln(app, title)
+	for _, change := range changes {
+		fmt.Fprintln(app, " ", cli.OneLine(change.String()))
+	}
+}

@@ -1,0 +1,128 @@
+// Package curate is the upkeep of a home's routing pair: edits that are checked before they
+// are written, history, and searches for retired ids.
+package curate
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"fleetkit/lib/catalog"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/stage"
+)
+
+// Editor changes a home's pair.
+type Editor struct {
+	Home   *home.Home
+	Shelf  *catalog.Shelf
+	DryRun bool
+}
+
+// Result is what an edit did, or in a dry run would do.
+type Result struct {
+	Generation string   `json:"generation"`
+	Previous   string   `json:"previous"`
+	Changes    []Change `json:"changes"`
+	Stale      []string `json:"stale_runs,omitzero"` // runs still on an id that was replaced
+	DryRun     bool     `json:"dry_run,omitzero"`
+}
+
+// edit changes a valid pair.
+func (e Editor) edit(ctx context.Context, change func(*routing.Generation) (routing.Pair, error)) (Result, error) {
+	return e.replace(ctx, func(old routing.Pair) (routing.Pair, error) {
+		g, err := old.Parse(e.Home.Config())
+		if err != nil {
+			return old, err
+		}
+		return change(g)
+	})
+}
+
+// replace reads the pair, lets change make another of it, checks that, and writes it. The old
+// pair is stored first, whatever state it is in, so that nothing is ever lost.
+func (e Editor) replace(ctx context.Context, change func(routing.Pair) (routing.Pair, error)) (Result, error) {
+	if !e.DryRun {
+		lock, err := stage.Acquire(ctx, e.Home.State("routing.lock"))
+		if err != nil {
+			return Result{}, err
+		}
+		defer lock.Release()
+	}
+	if routing.Published(e.Home) {
+		return Result{}, fault.Refuse("published", "the routing files in %s are a copy that config-push keeps; edit them in the home that pushes", e.Home.Config())
+	}
+	old, err := routing.ReadPair(e.Home)
+	if err != nil {
+		return Result{}, err
+	}
+	files, err := change(old)
+	if err != nil {
+		return Result{}, err
+	}
+	if max(len(files.Index), len(files.Dispatch)) > jsonx.MaxConfig {
+		return Result{}, jsonx.TooLarge("the edited file", jsonx.MaxConfig)
+	}
+	g, err := files.Parse(e.Home.Config())
+	if err == nil {
+		err = e.noNewFaults(ctx, old, g)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Generation: g.ID, Previous: old.ID(), Changes: Diff(old, files), DryRun: e.DryRun}
+	if e.DryRun || result.Generation == result.Previous {
+		return result, nil
+	}
+	return result, e.write(old, g)
+}
+
+func (e Editor) write(old routing.Pair, g *routing.Generation) error {
+	// A catalog can take a while, and a text editor does not take our lock.
+	if now, err := routing.ReadPair(e.Home); err != nil || now.ID() != old.ID() {
+		return fault.TryLater("changed", "the routing files changed while the edit was being checked; run it again")
+	}
+	if err := (&routing.Generation{ID: old.ID(), Files: old}).Remember(e.Home); err != nil {
+		return err
+	}
+	if err := g.Files.Write(e.Home.Config()); err != nil {
+		return err
+	}
+	return g.Remember(e.Home)
+}
+
+// noNewFaults refuses an edit that makes the pair worse. Faults that were there before do
+// not count, or two of them could never be mended one at a time.
+func (e Editor) noNewFaults(ctx context.Context, files routing.Pair, g *routing.Generation) error {
+	old, err := files.Parse("")
+	if err != nil {
+		old, _ = routing.Pair{}.Parse("")
+	}
+	before, _ := old.Uses()
+	retiring := !slices.Equal(old.Index.Retired, g.Index.Retired) // any alias may lead to the id
+	ask := func(u routing.Use) bool {
+		return retiring || !slices.ContainsFunc(before, func(b routing.Use) bool { return sameUse(b, u) })
+	}
+	faults := g.Check(ctx, e.Shelf, ask).Faults
+	if len(faults) == 0 {
+		return ctx.Err()
+	}
+	var added []error
+	known := old.Check(ctx, e.Shelf, ask).Faults
+	for _, f := range faults {
+		if !slices.ContainsFunc(known, func(k routing.Fault) bool { return sameUse(k.Use, f.Use) }) {
+			added = append(added, f)
+		}
+	}
+	if added != nil {
+		return fault.Refuse("bad-edit", "nothing was changed: %w", errors.Join(added...))
+	}
+	return ctx.Err()
+}
+
+func sameUse(a, b routing.Use) bool {
+	return a.Chain == b.Chain && a.Harness == b.Harness && a.Role == b.Role && a.StandIn == b.StandIn && a.Model == b.Model && a.Effort == b.Effort
+}
