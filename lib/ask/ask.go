@@ -1,26 +1,24 @@
 // Package ask is the one way to ask a model. Worker, judge, designer and auditor all get the
-// same watchdogs, budget and fallback from it.
+// same watchdogs, budget and fallback from it. It carries out what health and watchdog decide.
 package ask
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
-	"fleetkit/lib/ledger"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
 
-// Asker holds one conversation with whichever member of a chain can answer.
+// Asker holds one conversation with whichever member of a chain can answer. It takes one turn at a time.
 type Asker struct {
-	Home  *home.Home
-	Task  string // its id, for the ledger and FLEET_TASK
-	Chain []routing.Member
+	Home       *home.Home
+	Task       string // its id, for the ledger and FLEET_TASK
+	Chain      []routing.Member
+	Generation *routing.Generation // for failback and probe_minutes; nil for their defaults
 
 	Dir, Scratch       string // as in harness.Request
 	ReadOnly, Isolated bool
@@ -31,12 +29,19 @@ type Asker struct {
 	// Handover returns the brief, the progress and a summary of the diff, for a conversation
 	// that cannot be resumed. Without it the prompt stands alone.
 	Handover func() string
-	// Fingerprint returns a text that changes when the worktree does. It may be nil.
+	// Fingerprint returns a text that changes when the worktree does. It is called when an
+	// attempt begins and when a decision depends on it. It may be nil.
 	Fingerprint func() string
 	// Open starts a turn. It defaults to the harness's own Open.
 	Open func(*harness.Harness, harness.Request) (harness.Conversation, error)
 
-	session string
+	// The working copies of what the history holds. For a purpose that does not store them,
+	// these are the only ones.
+	thread task.Thread
+	state  task.Recovery
+
+	latest  int // the number of this Asker's latest attempt
+	outputs outputs
 }
 
 // Journal is where a run keeps what its models did.
@@ -59,7 +64,7 @@ type Reply struct {
 	Text        string
 	By          routing.Member
 	ServedModel string
-	ToolOutputs []string // what its tools returned, up to a bound; kept only when Isolated
+	ToolOutputs []string // what tools returned in this conversation, up to a bound; kept only when Isolated
 }
 
 // Cooling is the error from Turn when every member of the chain is cooling down.
@@ -70,101 +75,61 @@ type Cooling struct {
 
 func (c Cooling) Error() string { return c.Reason }
 
-type memory struct{ task.History }
-
-func (m *memory) Update(change func(*task.History)) error { change(&m.History); return nil }
-func (m *memory) Log(int, harness.Event)                  {}
-
-// Turn says p and returns the answer.
+// Turn says p and returns the answer, after as many attempts as that takes. Given the same
+// prompt after an error or a crash, it goes on from where the work had got to. When ctx ends,
+// it ends the harness and returns the cause.
 func (a *Asker) Turn(ctx context.Context, p Prompt) (Reply, error) {
-	if a.Journal == nil {
-		a.Journal = &memory{}
-	}
-	if a.Open == nil {
-		a.Open = (*harness.Harness).Open
-	}
-	set, err := harness.Load(a.Home)
-	if err != nil {
-		return Reply{}, err
-	}
-	var failures []error
-	for _, m := range a.Chain {
-		reply, err := a.try(ctx, set, m, p)
-		if err == nil || ctx.Err() != nil {
-			return reply, err
+	t, err := a.begin(p)
+	for err == nil {
+		var at *attempt
+		if at, err = t.attempt(ctx); err != nil {
+			break
 		}
-		failures = append(failures, fmt.Errorf("%s: %w", m, err))
+		if at.final {
+			return Reply{at.answer, at.seat.Member, at.ServedModel, a.outputs.texts}, nil
+		}
+		err = sleep(ctx, at.pause)
 	}
-	return Reply{}, fault.Fail("no-model", "no model answered: %v", errors.Join(failures...))
+	return Reply{}, err
 }
 
 // Wait is Turn, sleeping through cooldowns.
-func (a *Asker) Wait(ctx context.Context, p Prompt) (Reply, error) { return a.Turn(ctx, p) }
+func (a *Asker) Wait(ctx context.Context, p Prompt) (Reply, error) {
+	for {
+		reply, err := a.Turn(ctx, p)
+		cooling, ok := errors.AsType[Cooling](err)
+		if !ok {
+			return reply, err
+		}
+		// Timers stand still while a laptop sleeps, and a cooldown can be cleared.
+		if err := sleep(ctx, min(time.Until(cooling.Until), time.Minute)); err != nil {
+			return Reply{}, err
+		}
+	}
+}
 
-func (a *Asker) try(ctx context.Context, set harness.Set, m routing.Member, p Prompt) (Reply, error) {
-	h, err := set.Get(m.Harness)
-	if err != nil {
-		return Reply{}, err
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
 	}
-	at, n := task.Attempt{Purpose: p.Purpose, Member: m, Started: task.Now(), Turns: 1}, 0
-	err = a.Journal.Update(func(h *task.History) {
-		for _, old := range h.Attempts {
-			if p.Purpose.Works() && old.Purpose.Works() && old.Harness == m.Harness {
-				a.session = old.Session
-			}
-		}
-		h.Attempts = append(h.Attempts, at)
-		n = len(h.Attempts)
-	})
-	if err != nil {
-		return Reply{}, err
+	return context.Cause(ctx)
+}
+
+// outputs keeps the latest tool results that fit.
+type outputs struct {
+	texts []string
+	size  int
+}
+
+func (o *outputs) add(text string) {
+	const most, longest = 16 << 20, 2 << 20
+	if text == "" {
+		return
 	}
-	req := harness.Request{
-		Prompt: p.Text, Model: m.Model, Effort: m.Effort, Permissions: m.Permissions, Isolated: a.Isolated,
-		Dir: a.Dir, Scratch: a.Scratch, Env: []string{"FLEET_HOME=" + a.Home.Dir, "FLEET_TASK=" + a.Task},
+	text = clip(text, longest)
+	o.texts, o.size = append(o.texts, text), o.size+len(text)
+	for o.size > most {
+		o.texts, o.size = o.texts[1:], o.size-len(o.texts[0])
 	}
-	if a.ReadOnly {
-		req.Permissions = harness.ReadOnly
-	}
-	if h.Resumes && !p.Fresh {
-		req.Session = a.session
-	}
-	reply := Reply{By: m}
-	c, failure := a.Open(h, req)
-	if failure == nil {
-		defer context.AfterFunc(ctx, c.Close)()
-		for e := range c.Events() {
-			if e.Kind != harness.Progress {
-				a.Journal.Log(n, e)
-			}
-			if e.Session != "" {
-				at.Session, a.session = e.Session, e.Session
-			}
-			if e.Model != "" {
-				at.ServedModel, reply.ServedModel = e.Model, e.Model
-			}
-			switch {
-			case e.Kind == harness.Used && e.Usage != nil:
-				at.Usage = at.Usage.Plus(*e.Usage)
-			case e.Kind == harness.ToolEnd && a.Isolated:
-				reply.ToolOutputs = append(reply.ToolOutputs, e.Tool.Output)
-			case e.Kind == harness.Failed:
-				failure = e.Failure
-			case e.Kind == harness.TurnEnd:
-				reply.Text = e.Text
-			}
-		}
-	}
-	if at.Ended = task.Now(); ctx.Err() != nil {
-		failure = context.Cause(ctx)
-	} else if failure != nil {
-		at.Failure = &task.Failure{Class: "unknown", Message: failure.Error()}
-	}
-	err = errors.Join(
-		a.Journal.Update(func(h *task.History) { h.Attempts[n-1], h.Usage = at, h.Usage.Plus(at.Usage) }),
-		ledger.Append(a.Home, ledger.Entry{Kind: ledger.Attempt, Task: a.Task, Purpose: p.Purpose, Harness: m.Harness, Model: m.Model, Role: m.Role, Usage: at.Usage}))
-	if failure != nil {
-		return Reply{}, failure
-	}
-	return reply, err
 }

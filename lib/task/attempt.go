@@ -31,6 +31,7 @@ type Thread struct {
 
 	// The move from the strong model to the cheap one.
 	Cheap  bool   `json:"cheap,omitzero"`  // it has happened
+	Listed bool   `json:"listed,omitzero"` // the strong model has made its todo list
 	Nudged bool   `json:"nudged,omitzero"` // a turn that was only a plan has been told to go on
 	Next   string `json:"next,omitzero"`   // an instruction that the agent has yet to take up
 	Plan   string `json:"plan,omitzero"`   // being carried out

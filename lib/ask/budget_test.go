@@ -1,0 +1,59 @@
+package ask
+
+import (
+	"math"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/task"
+)
+
+func TestBudgetCoversAllAttemptsAndIsFinal(t *testing.T) {
+	r := newRig(t, `, "budget": {"tokens": 100}`, "one:a", "one:b", "one:c")
+	r.journal.history.Attempts = []task.Attempt{{Purpose: task.Auditing, Usage: harness.Usage{Output: 40}}}
+	r.play("a", tokens(40), failure(noModel))
+	r.play("b", tokens(15), tokens(15))
+	r.fails("budget", "a", "b")
+	if h := r.journal.history; h.Attempts[2].KilledBy != "budget" || h.Usage.Tokens() != 110 || len(r.ledger(ledger.Kill)) != 1 {
+		t.Errorf("the history is %+v", h)
+	}
+	r.journal.history.Forgive()
+	r.fails("budget")
+}
+
+func TestPriceStandsInUntilTheCostIsKnown(t *testing.T) {
+	r := newRig(t, `, "budget": {"usd": 5}`, "one:a")
+	r.chain[0].Price = &harness.Price{Output: 2}
+	r.play("a", tokens(1e6), harness.Event{Kind: harness.Used, Usage: &harness.Usage{USD: new(1.5)}}, done("ok"))
+	r.play("a", tokens(2e6))
+	r.answers("BRIEF", "a")
+	r.fails("budget", "a")
+	if u := r.journal.history.Usage; math.Abs(u.Dollars()-5.5) > 1e-9 || !u.Estimated {
+		t.Errorf("spent $%g, estimated: %v", u.Dollars(), u.Estimated)
+	}
+}
+
+func TestKnock(t *testing.T) {
+	plain, secure := httptest.NewServer(http.NotFoundHandler()), httptest.NewTLSServer(http.NotFoundHandler())
+	defer plain.Close()
+	defer secure.Close()
+	frozen, err := net.Listen("tcp", "127.0.0.1:0") // the kernel accepts for it
+	check(t, err)
+	defer frozen.Close()
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	for endpoint, dead := range map[string]bool{plain.URL: false, secure.URL: false, "http://" + frozen.Addr().String(): true, gone.URL: true} {
+		unanswered := make(chan struct{}, 1)
+		if knockAt(endpoint, 0, unanswered); !reachable(endpoint) || (len(unanswered) == 1) != dead {
+			t.Errorf("%s: want dead to be %v", endpoint, dead)
+		}
+	}
+	t.Setenv("HTTPS_PROXY", "http://proxy.invalid")
+	if reachable("") || reachable("https://models.invalid/v1") || !reachable(secure.URL) {
+		t.Error("only a direct endpoint can be judged")
+	}
+}

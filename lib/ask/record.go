@@ -1,0 +1,168 @@
+package ask
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/task"
+)
+
+// memory is the Journal of a conversation that belongs to no run.
+type memory struct{ history task.History }
+
+func (m *memory) Update(change func(*task.History)) error { change(&m.history); return nil }
+func (m *memory) Log(int, harness.Event)                  {}
+
+// supervised reports whether a purpose's turns are taken by a run's supervisor, whose
+// successor must find the recovery state on disk.
+func supervised(p task.Purpose) bool { return p.Works() || p == task.Design }
+
+// load reads the history, and closes the attempts that a crash left open.
+func (t *turn) load() error {
+	purpose := t.prompt.Purpose
+	var unbooked []ledger.Entry
+	err := t.Journal.Update(func(h *task.History) {
+		unbooked = nil
+		if purpose.Works() {
+			t.thread = h.Thread
+		}
+		if supervised(purpose) {
+			t.state = h.Recovery
+			t.state.Barred = maps.Clone(h.Recovery.Barred)
+		}
+		for i := range h.Attempts {
+			old := &h.Attempts[i]
+			if old.Ended.IsZero() && (old.Purpose == purpose || supervised(old.Purpose) && supervised(purpose)) {
+				old.Ended, old.Failure = task.Now(), &task.Failure{Class: task.Aborted, Message: "the process that ran it was lost"}
+				unbooked = append(unbooked, t.book(old))
+				if old.Purpose.Works() {
+					t.thread.Begun, t.thread.Cut = true, cutByCrash // a tool may have run since the last save
+				}
+			}
+		}
+		t.store(h)
+	})
+	for _, entry := range unbooked {
+		err = cmp.Or(err, ledger.Append(t.Home, entry))
+	}
+	return err
+}
+
+// save makes a change to the history together with the turn's state.
+func (t *turn) save(change func(*task.History)) error {
+	return t.Journal.Update(func(h *task.History) {
+		change(h)
+		t.store(h)
+	})
+}
+
+func (t *turn) store(h *task.History) {
+	if t.prompt.Purpose.Works() {
+		h.Thread = t.thread
+	}
+	if supervised(t.prompt.Purpose) {
+		h.Recovery = t.state
+		h.Recovery.Barred = maps.Clone(t.state.Barred)
+	}
+	h.Usage = harness.Usage{}
+	for _, a := range h.Attempts {
+		h.Usage = h.Usage.Plus(a.Usage)
+	}
+	t.history = task.History{Usage: h.Usage, Attempts: slices.Clone(h.Attempts)}
+}
+
+func (t *turn) entry(kind ledger.Kind, a *task.Attempt, message string) ledger.Entry {
+	return ledger.Entry{Kind: kind, Task: t.Task, Purpose: a.Purpose, Harness: a.Harness, Model: a.Model, Role: a.Role, Message: message}
+}
+
+// book returns the ledger's line for the usage that it has yet to get.
+func (t *turn) book(a *task.Attempt) ledger.Entry {
+	e := t.entry(ledger.Attempt, a, "")
+	if e.Usage, a.Unbooked = a.Unbooked, (harness.Usage{}); a.Failure != nil {
+		e.Message = fmt.Sprintf("%s: %s", a.Failure.Class, a.Failure.Message)
+	}
+	return e
+}
+
+// record is an attempt's place in the history.
+type record struct {
+	task.Attempt
+	number int
+	asked  time.Time     // when this start of it began
+	before time.Duration // its active time, less the watchdog's
+}
+
+// open puts the attempt on the record. A turn that follows the same model's answer extends that attempt.
+func (at *attempt) open(session string) error {
+	s := at.seat
+	fellBack := s.String() != at.state.On && (!s.primary || at.trouble != "")
+	if s.String() != at.state.On {
+		at.state.On, at.state.Retries, at.state.Restarts = s.String(), 0, 0
+	}
+	err := at.save(func(h *task.History) {
+		n := len(h.Attempts)
+		fresh := task.Attempt{Purpose: at.prompt.Purpose, Member: s.Member, Skipped: s.skipped, Session: session, Started: task.Now()}
+		if n == 0 || !(fresh.Purpose.Works() || n == at.latest) || !continues(h.Attempts[n-1], fresh) {
+			h.Attempts, n = append(h.Attempts, fresh), n+1
+		}
+		a := &h.Attempts[n-1]
+		a.Turns, a.Ended = a.Turns+1, time.Time{}
+		at.record = record{Attempt: *a, number: n, asked: time.Now(), before: a.Active.D() - at.dog.Active()}
+	})
+	if at.latest = at.number; err != nil || !fellBack {
+		return err
+	}
+	why := cmp.Or(at.trouble, describe(s.skipped))
+	at.notice("falling back to %s after %s", s, why)
+	return ledger.Append(at.Home, at.entry(ledger.Fallback, &at.Attempt, why))
+}
+
+func continues(last, next task.Attempt) bool {
+	return last.Failure == nil && last.Purpose == next.Purpose && last.Session == next.Session &&
+		last.String() == next.String() && last.Effort == next.Effort
+}
+
+func (at *attempt) write(activity string) error {
+	at.unsaved, at.Active = nil, jsonx.Duration((at.before + at.dog.Active()).Round(time.Millisecond))
+	return at.save(func(h *task.History) {
+		if at.number <= len(h.Attempts) { // or else the run has been removed under us
+			h.Attempts[at.number-1], h.Activity = at.Attempt, activity
+		}
+	})
+}
+
+// saveSoon has the live figures saved with whatever else changes meanwhile.
+func (at *attempt) saveSoon() {
+	if at.unsaved == nil {
+		at.unsaved = time.After(saveEvery)
+	}
+}
+
+// saveLive does not end the work if it fails: the next save holds all that this one did.
+func (at *attempt) saveLive() {
+	if err := at.write(at.dog.Activity()); err != nil {
+		at.notice("%v", err)
+	}
+}
+
+// close records the attempt's end.
+func (at *attempt) close() error {
+	at.Ended = task.Now()
+	line := at.book(&at.Attempt)
+	err := at.write("")
+	if at.KilledBy != "" {
+		err = errors.Join(err, ledger.Append(at.Home, at.entry(ledger.Kill, &at.Attempt, at.KilledBy+": "+at.Failure.Message)))
+	}
+	return errors.Join(err, ledger.Append(at.Home, line))
+}
+
+func (at *attempt) notice(format string, args ...any) {
+	at.Journal.Log(at.number, harness.Event{Kind: harness.Notice, Text: fmt.Sprintf(format, args...)})
+}

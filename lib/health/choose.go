@@ -1,0 +1,79 @@
+package health
+
+import (
+	"time"
+
+	"fleetkit/lib/home"
+	"fleetkit/lib/task"
+)
+
+// Standing is what keeps one member of a chain from being asked, if anything does.
+type Standing struct {
+	Barred   string // why this run may not ask it at all
+	Cooldown *Cooldown
+}
+
+// Reason says why the member is passed over.
+func (s Standing) Reason() string {
+	if s.Barred == "" && s.Cooldown != nil {
+		return s.Cooldown.Reason()
+	}
+	return s.Barred
+}
+
+// Choices returns the members that may be asked now, best first: those that are healthy or due
+// for a probe, in order, and then those that are tried only for want of another. What has
+// failed since the turn began is left out, so that a turn cannot go round in circles.
+func Choices(chain []Standing, state task.Recovery, began, now time.Time) []int {
+	var ready, early []int
+	for i, s := range chain {
+		switch c := s.Cooldown; {
+		case s.Barred != "":
+		case c == nil:
+			ready = append(ready, i)
+		case c.Failed.After(began):
+		case !now.Before(c.Until):
+			ready = append(ready, i)
+		case c.Class.Passes() && !now.Before(c.Retry),
+			!c.Class.Passes() && c.Failed.Before(state.Forgiven): // the person may have mended it
+			early = append(early, i)
+		}
+	}
+	return append(ready, early...)
+}
+
+// Wake says when a run that has no choices should look again, and starts the count towards
+// giving up. It returns the zero time when the run should fail instead.
+func Wake(chain []Standing, state *task.Recovery, r home.Recovery, now time.Time) time.Time {
+	var first, known time.Time
+	for _, s := range chain {
+		if c := s.Cooldown; s.Barred == "" && c != nil && c.Class.Passes() {
+			if first = earlier(first, c.Retry); c.Known {
+				known = earlier(known, c.Retry)
+			}
+		}
+	}
+	if first.IsZero() || r.GiveUp == 0 {
+		return time.Time{}
+	}
+	if state.Waiting.IsZero() {
+		state.Waiting = now
+	}
+	switch limit := state.Waiting.Add(r.GiveUp.D()); {
+	case known.Sub(now) > r.Short.D(): // waited for however far it is, and not counted
+		state.Waiting = known
+	case !now.Before(limit):
+		return time.Time{}
+	case !first.Equal(known):
+		first = earlier(first, limit)
+	}
+	return first
+}
+
+// earlier returns the first of two times, of which a may be unset.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,96 @@
+// Package health knows what a provider's error means, which models are cooling down, and what
+// a run should do next. Everything but store.go is pure.
+package health
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/task"
+)
+
+// meanings is tried in order, so wording that settles a matter comes before wording that only
+// hints at it: providers send an empty balance as 429 or 401, and an overflow inside a 503.
+// The text is lower case, with spaces for _ and -, and ends in its status as "http429".
+var meanings = []struct {
+	class   task.Class
+	pattern string
+}{
+	{task.Refusal, `content (management )?(polic|filter|moderation)|usage polic|\bflagged|\brefusal|prohibited content|` +
+		`(declined|refused) to (answer|respond|help|assist|process|generate)|safety (system|filter|polic|reason|measure|setting)|(reason|due to):? safety`},
+	{task.Billing, `insufficient (\w+ )?(quota|balance|credit|fund)|spend(ing)? (limit|cap)|balance (is )?(too low|exhausted|depleted|negative|empty)|` +
+		`out of (credit|fund|extra usage)|payment (required|method|failed)|billing (error|hard limit|not active)|余额不足|欠费`},
+	{task.Quota, `usage (limit|cap)|hit your .{0,30}limit|per ?(day|week|month)|exhausted your|allowance|使用上限|限额|额度|` +
+		`\b(session|daily|weekly|monthly|hourly|\d+ hour|plan|subscription|account's|overall) (\w+ ){0,2}(limit|quota|cap)`},
+	{task.RateLimit, `\brate ?limit|too many (\w+ )?requests|throttl|per ?(min|sec)|\b[rt]pm\b|concurrency limit|slow down|quota.*(#token limit|retry in)|频繁|限流`},
+	{task.Billing, `\bcredits\b|\bbilling\b|key limit|budget (has been )?exceeded|http402`},
+	{task.Quota, `\bquota|limit (will )?resets?\b`},
+	{task.Overflow, `context ?(window|length|size|limit|overflow)|reduce the length|max(imum)? (prompt|input) (length|size|token)|` +
+		`\b(prompt|input|conversation|history|messages?) (\w+ )?too (long|large)|` +
+		`\b(prompt|input|history|token count|message tokens)\b[^.]{0,40}(exceed|longer than)|too many (input |prompt )tokens|上下文`},
+	{task.ModelNotFound, `\bmodels?\b.{0,120}(not found|(not|n't) exist|decommissioned|deprecated|retired|end of life|no longer|not a valid)|` +
+		`\bmodel\b( \S+)? is not (supported|available|allowed|enabled)|(unknown|invalid|unsupported|no such|not a valid) model|access to (the |this )?model|` +
+		`entity was not found|no endpoints found|http404`},
+	{task.Auth, `unauthori[sz]ed|authenticat|\bapi ?key|credential|(access|refresh|oauth|bearer|auth|security|invalid|expired) token|` +
+		`token (has |is |was )?(expired|revoked|invalid)|\b(log|logged|sign|signed) ?in\b|http40[13]`},
+	{task.RateLimit, `http429`},
+	{task.Transient, `overload|capacity|high demand|unavailable|temporar|time(d )?out|deadline exceeded|server error|internal error|bad gateway|` +
+		`connect|\bsocket|network|\be(conn\w+|pipe|notfound|timedout|hostunreach|ai again)\b|\beof\b|fetch failed|no such host|` +
+		`stream (\w+ )?(stalled|closed|ended|error|interrupted)|other side closed|resource exhausted|http(408|5\d\d)`},
+	{task.Aborted, `\baborted\b|\binterrupted\b|\bcancell?ed\b`},
+}
+
+var patterns = sync.OnceValue(func() []*regexp.Regexp {
+	compiled := make([]*regexp.Regexp, len(meanings))
+	for i, m := range meanings {
+		compiled[i] = regexp.MustCompile(m.pattern)
+	}
+	return compiled
+})
+
+// lazy compiles a pattern at its first use, which spares every command that meets no failure.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	// A number is a status only where one would stand, unlike in "spec.rb:418-429".
+	statusIn = lazy(`(?:^|(?:error|status|code|http(?:/[\d.]+)?)\W{1,3}|\()([45]\d\d)(?:[\s:,)}]|\.?$|\. )`)
+	// An address says nothing of the error, though its anchor may.
+	address = lazy(`https?://[^\s#"]+`)
+	// An entry of a log is a line and the indented lines under it.
+	entry = lazy(`.+(?:\n[\s}\]].*)*`)
+)
+
+// Classify says what a failure means. A bare text may be the end of a log, so its last entry
+// that means anything decides.
+func Classify(f harness.Failure) task.Class {
+	entries := []string{f.Message}
+	if f.Status == 0 && f.Code == "" {
+		entries = entry().FindAllString(f.Message, -1)
+	}
+	for _, message := range slices.Backward(entries) {
+		text := words(message, f.Code, f.Status)
+		for i, pattern := range patterns() {
+			if pattern.MatchString(text) {
+				return meanings[i].class
+			}
+		}
+	}
+	return task.Unknown
+}
+
+// words puts an error into the form that meanings is written for.
+func words(message, code string, status int) string {
+	text := address().ReplaceAllString(strings.ToLower(strings.TrimSpace(message)), "")
+	number := strconv.Itoa(status)
+	if m := statusIn().FindStringSubmatch(text); m != nil && status == 0 {
+		number = m[1]
+	}
+	text = strings.NewReplacer("_", " ", "-", " ", "’", "'", "not your usage limit", "").Replace(text + " " + strings.ToLower(code))
+	return strings.Join(strings.Fields(text), " ") + " http" + number
+}

@@ -1,0 +1,113 @@
+package health
+
+import (
+	"testing"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/task"
+)
+
+// The messages are model-written imitations of what providers say, and model-labelled.
+var messages = map[task.Class][]string{
+	task.RateLimit: {
+		"HTTP 429",
+		"Slow down: 61 requests per minute, of 60 allowed",
+		"Your team is over its rate limit of 80000 input tokens per minute; shorten the prompt or wait",
+		"ThrottlingException: the input has too many tokens for now",
+		"We are pacing traffic (not your usage limit). Too many requests.",
+		`429: {"message":"Try later","code":"rate_limit_exceeded"}`,
+		"Quota exceeded for this key, see your billing page. Please retry in 31s.",
+		"调用太频繁",
+	},
+	task.Quota: {
+		"You’ve hit your session limit · resets 4:20am (Europe/Oslo)",
+		"Weekly usage limit reached. Buy more credits, or come back on Monday",
+		"429 rate_limit_error: that is more than your subscription rate limit allows",
+		"Rate limit: 200 requests per day",
+		"The 3-hour message cap is used up",
+		"403 forbidden: nothing left; the limit will reset in 9 minutes",
+		"本周额度已用完",
+	},
+	task.Billing: {
+		`429: {"message":"No quota left","code":"insufficient_quota"}`,
+		"401 insufficient account balance",
+		"400 invalid_request_error: the credit balance is too low",
+		"429 rate_limit_error: the organisation's monthly spend limit is reached",
+		"This needs more credits than you have, or a lower max_tokens",
+		"status 402",
+		"Quota used up. See the billing page.",
+	},
+	task.Auth: {
+		"401 who are you?",
+		"400 that API key has been revoked",
+		"The refresh token is stale; sign in once more",
+		"Set the variable ACME_API_KEY first",
+		"Error: 403 Forbidden",
+		"warning: rate limit headers are missing\nError: not logged in",
+	},
+	task.Transient: {
+		"dial tcp 127.0.0.1:9: connect: connection refused",
+		"request failed: context deadline exceeded",
+		"The operation was aborted due to a timeout",
+		"unexpected status 529",
+		"502 Bad Gateway, see https://status.example.com/billing/rate-limit",
+		"read ECONNRESET",
+		"rpc error: RESOURCE_EXHAUSTED",
+		"reviewing rate limiting, the 5-hour limit and spec.rb:418-429\nError: timed out",
+	},
+	task.Overflow: {
+		"The prompt is too long by 9000 tokens",
+		"503 proxy error: upstream says the context length is 8192",
+		"400 input of 300000 tokens exceeds what the model takes",
+		"413 the history exceeds 500 messages",
+		"ContextOverflowError",
+	},
+	task.ModelNotFound: {
+		"connection closed: the model acme-2.5 does not exist",
+		"400 the model `acme-1` has been decommissioned",
+		"403 your project has no access to model acme-9",
+		"error: 404",
+		"Unknown model: acme-0",
+	},
+	task.Refusal: {
+		"400 the prompt was flagged by our moderation",
+		"This request appears to go against the usage policy",
+		"finish_reason: content_filter",
+		"stop_reason: refusal",
+	},
+	task.Aborted: {"The user cancelled the request", "run aborted", "Interrupted by Ctrl-C"},
+	task.Unknown: {
+		"", "exited with status 3", "400 Bad Request",
+		"413 the upload exceeds the gateway's payload limit",
+		"max_tokens may be 8192 at most",
+		"thread limit reached",
+		"panic at spec.rb:418-429",
+		"wrote 500 lines, then gave up",
+	},
+}
+
+func TestClassify(t *testing.T) {
+	for want, texts := range messages {
+		for _, text := range texts {
+			if got := Classify(harness.Failure{Message: text}); got != want {
+				t.Errorf("%q is %s, want %s", text, got, want)
+			}
+		}
+	}
+}
+
+func TestClassifyReadsStatusAndCode(t *testing.T) {
+	for f, want := range map[harness.Failure]task.Class{
+		{Message: "no", Status: 401}:                                  task.Auth,
+		{Message: "temporarily refused", Status: 429}:                 task.RateLimit,
+		{Message: "no", Status: 429, Code: "insufficient_quota"}:      task.Billing,
+		{Message: "daily limit\nsee the docs", Code: "rate_limit"}:    task.Quota,
+		{Message: "no", Status: 400, Code: "context_length_exceeded"}: task.Overflow,
+		{Message: "no", Code: "authentication_failed"}:                task.Auth,
+		{Message: "(404) in a file that was sent", Status: 500}:       task.Transient,
+	} {
+		if got := Classify(f); got != want {
+			t.Errorf("%+v is %s, want %s", f, got, want)
+		}
+	}
+}

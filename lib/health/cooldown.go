@@ -1,0 +1,152 @@
+package health
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"fleetkit/lib/home"
+	"fleetkit/lib/task"
+)
+
+// Key says what a cooldown covers.
+type Key struct {
+	Harness  string `json:"harness"`
+	Account  string `json:"account,omitzero"`  // the harness's pinned config directory
+	Provider string `json:"provider,omitzero"` // what precedes the first slash of the model's id
+	Model    string `json:"model,omitzero"`    // empty for the harness's default, or AllModels
+}
+
+// AllModels is the Model of a cooldown that covers a provider's whole account.
+const AllModels = "*"
+
+// KeyOf returns the key of one model.
+func KeyOf(harness, account, model string) Key {
+	k := Key{Harness: harness, Account: account, Model: model}
+	if provider, _, ok := strings.Cut(model, "/"); ok {
+		k.Provider = provider
+	}
+	return k
+}
+
+func (k Key) whole() Key {
+	k.Model = AllModels
+	return k
+}
+
+func (k Key) String() string {
+	switch {
+	case k.Model == "":
+		return k.Harness
+	case k.Model == AllModels && k.Provider != "":
+		return k.Harness + ":" + k.Provider + "/" + AllModels
+	}
+	return k.Harness + ":" + k.Model
+}
+
+// Cooldown is one run's discovery that a model is out of action, kept for all the others.
+type Cooldown struct {
+	Key
+	Class   task.Class `json:"class"`
+	Message string     `json:"message"`
+	Since   time.Time  `json:"since"`  // the first failure of this outage
+	Failed  time.Time  `json:"failed"` // the latest
+	Known   bool       `json:"known"`  // Until is the provider's own word
+	// Until is when one run may try it again. A run that has no other model does so at
+	// Retry, which is zero when waiting cannot help.
+	Until time.Time `json:"until"`
+	Retry time.Time `json:"retry,omitzero"`
+}
+
+// Reason says why the model is passed over.
+func (c Cooldown) Reason() string {
+	return fmt.Sprintf("%s, cooling until %s: %s", c.Class, c.Until.Format(time.RFC3339), c.Message)
+}
+
+// Over reports whether any run may try the model again.
+func (c Cooldown) Over(now time.Time) bool { return !now.Before(c.Until) && !now.Before(c.Retry) }
+
+// Table is the cooldowns of a home.
+type Table []Cooldown
+
+// Find returns the cooldown that keeps a model out the longest, or nil.
+func (t Table) Find(k Key) (found *Cooldown) {
+	for _, c := range t {
+		if (c.Key == k || c.Key == k.whole()) && (found == nil || c.Until.After(found.Until)) {
+			found = &c
+		}
+	}
+	return found
+}
+
+// Lift drops what a model's answer disproves: its cooldowns from before it was asked.
+func (t Table) Lift(k Key, asked time.Time) Table {
+	return slices.DeleteFunc(t, func(c Cooldown) bool { return (c.Key == k || c.Key == k.whole()) && !c.Failed.After(asked) })
+}
+
+// Outage is a failure that takes a model out of action.
+type Outage struct {
+	Key
+	task.Failure
+	Asked, Now time.Time     // when the attempt began and failed
+	Probe      time.Duration // how long to leave the model alone when no reset is known
+	Chance     float64       // from 0 to 1, for jitter
+}
+
+// Cool records an outage.
+func (t Table) Cool(o Outage, r home.Recovery) Table {
+	c := Cooldown{Key: o.Key, Class: o.Class, Message: o.Message, Since: o.Now, Failed: o.Now, Known: !o.RetryAt.IsZero()}
+	if o.Class == task.Auth || o.Class == task.Billing || o.Class == task.Quota && !namesModel(o.Message, o.Key) {
+		c.Key = c.whole()
+	}
+	if i := slices.IndexFunc(t, func(old Cooldown) bool { return old.Key == c.Key }); i >= 0 {
+		switch old := t[i]; {
+		case !old.Known:
+			c.Since = old.Since
+		case !c.Known && old.Until.After(o.Now):
+			return t
+		}
+		t = slices.Delete(t, i, i+1)
+	}
+	switch c.Until = o.Now.Add(o.Probe); {
+	case c.Known:
+		c.Until, c.Retry = o.RetryAt, o.RetryAt
+	case c.Class.Passes():
+		c.Retry = nextTry(c.Since, o, r)
+	}
+	return append(t, c)
+}
+
+// nextTry returns the first step of the outage's schedule that came after the failed attempt
+// began. Counting time and not failures, it is the same however many runs fail at once.
+func nextTry(since time.Time, o Outage, r home.Recovery) time.Time {
+	gap, longest := r.FirstWait.D(), r.MaxWait.D()
+	step := since.Add(gap)
+	for next := min(r.Wait.D(), longest); !step.After(o.Asked); next = min(2*next, longest) {
+		gap, step = next, step.Add(next)
+	}
+	jitter := func(of time.Duration) time.Duration { return time.Duration(o.Chance * r.Jitter * float64(of)) }
+	step = step.Add(jitter(gap))
+	// Most allowances renew on the hour.
+	if hour := o.Now.Truncate(time.Hour).Add(time.Hour + 30*time.Second + jitter(10*time.Minute)); r.Hourly && hour.Before(step) {
+		return hour
+	}
+	return step
+}
+
+// namesModel reports whether a limit's text singles out the model, by that word or by a part
+// of its name, as in "Opus weekly limit".
+func namesModel(message string, k Key) bool {
+	split := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	said := split(address().ReplaceAllString(message, ""))
+	name := split(strings.TrimPrefix(k.Model, k.Provider+"/"))
+	return slices.ContainsFunc(append(name, "model"), func(word string) bool {
+		// A word such as "claude" or "5" is shared by the whole account.
+		telling := (len(word) > 2 || len(word) == 2 && len(name) == 1) && !strings.EqualFold(word, k.Harness)
+		return telling && slices.Contains(said, word)
+	})
+}

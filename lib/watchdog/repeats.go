@@ -1,0 +1,103 @@
+package watchdog
+
+import (
+	"hash/fnv"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"fleetkit/lib/harness"
+)
+
+const (
+	loopWindow    = 20  // calls among which a loop is looked for
+	remembered    = 256 // results, or lines of text, that count as already seen
+	bytesPerToken = 4
+)
+
+// results is what tools have returned since the worktree last changed.
+type results struct {
+	calls  []uint64
+	seen   recent
+	edits  recent // outlives a change, so that undoing and redoing one is no progress
+	barren int    // failed or already-seen results in a row
+	bytes  int64
+}
+
+// judge takes in a finished call.
+func (d *Dog) judge(t *harness.Tool) *Kill {
+	r := &d.results
+	whole := hash(t.Name, t.Input, t.Output)
+	if t.Effect == harness.Edits && !t.Failed && r.edits.add(whole) {
+		*r = results{edits: r.edits}
+		return nil
+	}
+	r.calls = append(r.calls[max(0, len(r.calls)-loopWindow+1):], whole)
+	same := 0
+	for _, c := range r.calls {
+		if c == whole {
+			same++
+		}
+	}
+	result := hash(t.Output)
+	if t.Output == "" || t.Effect == harness.Plans { // these say the same to any call
+		result = whole
+	}
+	if r.barren++; r.seen.add(result) && !t.Failed {
+		r.barren = 0
+	}
+	r.bytes += int64(len(t.Output))
+
+	var k *Kill
+	switch l := d.Limits; {
+	case l.Loop > 0 && same >= int(l.Loop):
+		k = kill(Loop, "the same call gave the same result %d times with no change to the files (%s)", same, label(t))
+	case l.NoProgress > 0 && r.barren >= int(l.NoProgress):
+		k = kill(NoProgress, "%d tool calls in a row failed or told nothing new, with no change to the files", r.barren)
+	case l.Churn > 0 && d.Window > 0 && r.bytes/bytesPerToken > int64(l.Churn)*d.Window:
+		k = kill(ContextChurn, "tool output filled the context window over %d times with no change to the files", l.Churn)
+	}
+	if k != nil && d.Changed != nil && d.Changed() {
+		*r = results{edits: r.edits}
+		return nil
+	}
+	return k
+}
+
+// recent remembers the latest hashes that it was given.
+type recent []uint64
+
+// add reports whether h is new.
+func (r *recent) add(h uint64) bool {
+	if slices.Contains(*r, h) {
+		return false
+	}
+	*r = append((*r)[max(0, len(*r)-remembered+1):], h)
+	return true
+}
+
+func hash(parts ...string) uint64 {
+	h := fnv.New64a()
+	for _, part := range parts {
+		_, _ = io.WriteString(h, part) // a hash takes every write
+		_, _ = h.Write([]byte{0})
+	}
+	return h.Sum64()
+}
+
+// gist hashes a line without its ticking clock ("12s", "1.5m", "0:07") and without its
+// punctuation, so that the frames of a spinner are all the same line.
+func gist(line string) uint64 {
+	var kept []string
+	for word := range strings.FieldsSeq(line[:min(len(line), 1<<10)]) {
+		word = strings.TrimFunc(word, isDecoration)
+		timed := strings.ContainsAny(word, ":hms") && strings.Trim(word, "0123456789.:hms") == ""
+		if word != "" && !timed {
+			kept = append(kept, word)
+		}
+	}
+	return hash(kept...)
+}
+
+func isDecoration(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -1,0 +1,164 @@
+package watchdog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
+)
+
+// A story's steps are events, spans of time, and these.
+type (
+	shellEdit struct{}      // the worktree changes with no event
+	asleep    time.Duration // the supervisor's timer fires this late
+)
+
+type story []any
+
+func times(n int, step func(i int) story) (s story) {
+	for i := range n {
+		s = append(s, step(i)...)
+	}
+	return s
+}
+
+func say(format string, args ...any) harness.Event {
+	return harness.Event{Kind: harness.Text, Text: fmt.Sprintf(format, args...)}
+}
+
+func start(command string) harness.Event {
+	return harness.Event{Kind: harness.ToolStart, Tool: &harness.Tool{ID: command, Name: "shell", Input: command}}
+}
+
+func end(command, output string, failed bool) harness.Event {
+	return harness.Event{Kind: harness.ToolEnd, Tool: &harness.Tool{ID: command, Name: "shell", Input: command, Output: output, Failed: failed}}
+}
+
+func with(effect harness.Effect, input string) harness.Event {
+	return harness.Event{Kind: harness.ToolEnd, Tool: &harness.Tool{Name: "tool", Effect: effect, Input: input, Output: "ok"}}
+}
+
+// tell plays a story as a supervisor would, and returns the first cause.
+func tell(d Dog, s story, endpointUp bool) Cause {
+	changed := false
+	d.Changed = func() (was bool) { was, changed = changed, false; return was }
+	for _, step := range s {
+		var k *Kill
+		switch step := step.(type) {
+		case shellEdit:
+			changed = true
+		case harness.Event:
+			k = d.See(step)
+		case asleep:
+			d.Pass(time.Duration(step))
+			k, _ = d.Check()
+		case time.Duration:
+			for knock := false; step > 0 && k == nil; {
+				span := min(step, d.Due())
+				d.Pass(span)
+				step -= span
+				if k, knock = d.Check(); knock && !endpointUp {
+					k = d.Unanswered()
+				}
+			}
+		}
+		if k != nil {
+			return k.By
+		}
+	}
+	return ""
+}
+
+func TestWatchdogs(t *testing.T) {
+	const m = time.Minute
+	test, idle := end("make test", "FAIL", true), harness.Event{Kind: harness.Idle}
+	read := func(i int) story { return story{end(fmt.Sprint("cat ", i), fmt.Sprint(i), false)} }
+	big := func(i int) story { return story{end("cat", fmt.Sprint(i)+strings.Repeat("x", 3000), false)} }
+	var (
+		known  = func(d *Dog) { d.Endpoint = true }
+		narrow = func(d *Dog) { d.Window = 1000 }
+		capped = func(d *Dog) { d.Left = 12 * m }
+		exempt = func(d *Dog) { d.Limits.Exempt = jsonx.List[string]{"bazel"} }
+		off    = func(d *Dog) { d.Limits, d.Window, d.Endpoint = home.Watchdogs{}, 1, true }
+	)
+	for name, c := range map[string]struct {
+		want   Cause
+		adjust func(*Dog)
+		story  story
+	}{
+		"silence":            {StreamStall, nil, story{say("hello"), 10 * m}},
+		"silence after tool": {StreamStall, nil, story{start("ls"), end("ls", "", false), 10 * m}},
+		"spinner":            {StreamStall, nil, times(12, func(i int) story { return story{say("%c thinking (%ds)", `|/-\`[i%4], i), m} })},
+		"endless retries":    {StreamStall, nil, times(10, func(int) story { return story{harness.Event{Kind: harness.Retry}, m} })},
+		"slow talk":          {"", nil, times(12, func(i int) story { return story{say("step %d", i), 9 * m} })},
+		"slow stream":        {"", nil, times(12, func(int) story { return story{harness.Event{Kind: harness.Progress}, 9 * m} })},
+		"long build":         {"", known, story{start("make"), 14 * m, end("make", "", false)}},
+		"laptop sleep":       {"", capped, story{9 * m, asleep(2 * time.Hour), say("awake")}},
+
+		"hung command":  {CommandTimeout, exempt, story{start("bazel test"), start("make"), 8 * m, say("still"), 7 * m}},
+		"exempt":        {"", exempt, story{start("bazel test"), 10 * time.Hour}},
+		"many commands": {"", nil, story{start("a"), 14 * m, start("b"), end("a", "1", false), 14 * m}},
+
+		"dead backend": {BackendDead, known, story{3 * m}},
+		"no endpoint":  {"", nil, story{9 * m}},
+
+		"loop":            {Loop, nil, times(5, func(i int) story { return append(read(i), test) })},
+		"rare repeats":    {"", nil, times(9, func(i int) story { return append(times(5, func(j int) story { return read(5*i + j) }), test) })},
+		"edit and test":   {"", nil, times(30, func(i int) story { return story{with(harness.Edits, fmt.Sprint(i)), test} })},
+		"sed and test":    {"", nil, times(30, func(int) story { return story{shellEdit{}, end("sed", "", false), test} })},
+		"the same edit":   {Loop, nil, times(6, func(int) story { return story{with(harness.Edits, "x")} })},
+		"edit, then loop": {Loop, nil, append(story{shellEdit{}}, times(10, func(int) story { return story{test} })...)},
+
+		"failures":     {NoProgress, nil, times(8, func(i int) story { return story{end(fmt.Sprint(i), fmt.Sprint(i), true)} })},
+		"old news":     {NoProgress, nil, times(9, func(i int) story { return story{end(fmt.Sprint(i), "the same", false)} })},
+		"some failure": {"", nil, times(9, func(i int) story { return append(read(i), end(fmt.Sprint(i), "no", true)) })},
+		"quiet tools": {"", nil, times(12, func(i int) story {
+			return story{end(fmt.Sprint("mkdir ", i), "", false), with(harness.Plans, fmt.Sprint(i))}
+		})},
+
+		"churn":          {ContextChurn, narrow, times(3, big)},
+		"read and edit":  {"", narrow, times(30, func(i int) story { return append(big(i), shellEdit{}) })},
+		"unknown window": {"", nil, times(30, big)},
+
+		"time":        {Budget, capped, story{9 * m, say("more"), 3 * m}},
+		"idle":        {"", capped, story{9 * m, idle, harness.Event{Kind: harness.Notice}, 10 * time.Hour, say("more"), 2 * m}},
+		"blocked":     {"", capped, story{start("rm"), harness.Event{Kind: harness.Blocked}, 10 * time.Hour}},
+		"after idle":  {StreamStall, nil, story{idle, time.Hour, say("more"), 10 * m}},
+		"all are off": {"", off, slices.Concat(story{time.Hour, start("make"), time.Hour}, times(30, func(int) story { return story{test} }))},
+	} {
+		d := Dog{Limits: home.Defaults().Watchdogs}
+		if c.adjust != nil {
+			c.adjust(&d)
+		}
+		if got := tell(d, c.story, false); got != c.want {
+			t.Errorf("%s: killed by %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestBackendThatAnswersIsLeftAlone(t *testing.T) {
+	d := Dog{Limits: home.Defaults().Watchdogs, Endpoint: true}
+	if got := tell(d, story{9 * time.Minute}, true); got != "" {
+		t.Errorf("killed by %s", got)
+	}
+	d.Pass(d.Due())
+	_, knock := d.Check()
+	d.See(say("here"))
+	if k := d.Unanswered(); !knock || k != nil {
+		t.Errorf("an agent that spoke during the knock: %v, %+v", knock, k)
+	}
+}
+
+func TestOverspent(t *testing.T) {
+	u := harness.Usage{Input: 60, CacheRead: 40, USD: new(2.0)}
+	for b, want := range map[home.Budget]bool{{}: false, {Tokens: 100, USD: 2}: false, {Tokens: 99}: true, {USD: 1.99}: true} {
+		if got := Overspent(b, u) != nil; got != want {
+			t.Errorf("%+v: overspent is %v", b, got)
+		}
+	}
+}
