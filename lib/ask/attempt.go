@@ -30,8 +30,7 @@ type attempt struct {
 	retried  int
 
 	unsaved <-chan time.Time
-	moved   chan error // the result of a live move to the cheap model
-	moving  bool       // that move is not complete
+	moving  bool // it has been interrupted, to be resumed on the cheap model
 
 	over, stopped bool // the outcome is settled; by ctx
 	answer        string
@@ -86,13 +85,13 @@ func (at *attempt) watch(ctx context.Context) (err error) {
 		select {
 		case e, ok := <-events:
 			if pass(); !ok {
-				at.end(&task.Failure{Class: task.Unknown, Message: "the harness ended without an answer"})
+				at.settle(&task.Failure{Class: task.Unknown, Message: "the harness ended without an answer"})
 				return err
 			}
-			if len(at.moved) > 0 { // what follows is the cheap model's
-				err = at.finishMove(<-at.moved)
+			if unsaved := at.see(e); unsaved != nil {
+				err = unsaved
+				at.end(nil)
 			}
-			at.see(e)
 		case <-timer.C:
 			pass()
 		case <-at.unsaved:
@@ -104,9 +103,6 @@ func (at *attempt) watch(ctx context.Context) (err error) {
 		case <-cancelled:
 			cancelled, at.stopped = nil, !at.over
 			at.end(&task.Failure{Class: task.Aborted, Message: context.Cause(ctx).Error()})
-		}
-		if err != nil {
-			at.end(nil)
 		}
 		if at.over {
 			timer.Stop()
@@ -120,13 +116,18 @@ func (at *attempt) watch(ctx context.Context) (err error) {
 	}
 }
 
-// end settles the outcome, if nothing has yet, and ends the harness. So the first cause wins,
-// and what a harness says as it dies is not taken for a failure of its own.
-func (at *attempt) end(f *task.Failure) {
+// settle decides the outcome, if nothing has yet. So the first cause wins, and what a harness
+// says as it dies is not taken for a failure of its own.
+func (at *attempt) settle(f *task.Failure) {
 	if !at.over {
 		at.over, at.Failure = true, f
-		at.talk.Close()
 	}
+}
+
+// end is the one way in which we end a harness.
+func (at *attempt) end(f *task.Failure) {
+	at.settle(f)
+	at.talk.Close()
 }
 
 func (at *attempt) kill(k *watchdog.Kill) {

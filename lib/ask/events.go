@@ -16,7 +16,7 @@ import (
 const maxMessage = 5 << 10
 
 // see takes in one event. Once the outcome is settled, events still count for the record.
-func (at *attempt) see(e harness.Event) {
+func (at *attempt) see(e harness.Event) error {
 	if e.Kind != harness.Progress {
 		at.Journal.Log(at.number, e)
 	}
@@ -40,7 +40,7 @@ func (at *attempt) see(e harness.Event) {
 			at.saveLive()
 		}
 		if e.Kind == harness.ToolEnd && e.Tool != nil {
-			at.toolEnded(e.Tool)
+			return at.toolEnded(e.Tool)
 		}
 	case harness.Used:
 		if e.Usage != nil {
@@ -50,17 +50,18 @@ func (at *attempt) see(e harness.Event) {
 		at.harnessRetries(e.Failure)
 	case harness.Failed:
 		if at.moving { // we interrupted it
-			at.end(nil)
+			at.settle(nil)
 		}
-		at.end(at.read(e.Failure))
+		at.settle(at.read(e.Failure))
 	case harness.TurnEnd:
 		at.works()
 		at.answer = e.Text
-		at.end(nil)
+		at.settle(nil)
 	}
+	return nil
 }
 
-func (at *attempt) toolEnded(t *harness.Tool) {
+func (at *attempt) toolEnded(t *harness.Tool) error {
 	if at.Isolated {
 		at.outputs.add(t.Output)
 	}
@@ -70,8 +71,9 @@ func (at *attempt) toolEnded(t *harness.Tool) {
 		at.thread.Listed = at.thread.Listed || at.strong(routing.FirstEdit)
 	case t.Effect == harness.Edits:
 		at.edited = true
-		at.move()
+		return at.move()
 	}
+	return nil
 }
 
 func (at *attempt) used(u harness.Usage) {

@@ -1,8 +1,6 @@
 package ask
 
 import (
-	"errors"
-
 	"fleetkit/lib/health"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
@@ -44,48 +42,30 @@ func (at *attempt) turnCheap(instruction string) {
 	at.state.On = at.seat.Then.String()
 }
 
-// move acts on a successful edit. Where the harness cannot change model in mid-turn, the turn
-// is interrupted, and the next attempt resumes it.
-func (at *attempt) move() {
+// move acts on a successful edit, and gives the rest of the turn to a new attempt. Where the
+// harness cannot change model in mid-turn, it is interrupted, and the next attempt resumes it.
+func (at *attempt) move() error {
 	if at.over || at.moving || !at.strong(routing.FirstEdit) || at.seat.agent.HasTodo && !at.thread.Listed {
-		return
-	}
-	at.turnCheap(carryOn)
-	strong, cheap := at.seat, at.cheapSeat()
-	live := cheap.Standing == health.Standing{} && cheap.agent == strong.agent && cheap.Permissions == strong.Permissions
-	talk, moved := at.talk, make(chan error, 1)
-	at.moving, at.moved = true, moved
-	go func() { // these wait for the harness, which waits for its events to be read
-		err := errors.ErrUnsupported
-		if live {
-			err = talk.SetModel(cheap.Model, cheap.Effort)
-		}
-		if err == nil {
-			err = talk.Send(carryOn)
-		}
-		if moved <- err; err != nil && talk.Interrupt() != nil {
-			talk.Close()
-		}
-	}()
-	at.saveLive()
-}
-
-func (at *attempt) cheapSeat() *seat {
-	cooldowns, _ := health.Read(at.Home) // the next choice reports an error
-	return at.turn.seat(at.seat.Member, cooldowns)
-}
-
-// finishMove gives the rest of the turn to a new attempt, if the harness did change model.
-func (at *attempt) finishMove(refused error) error {
-	if refused != nil || at.over {
 		return nil
 	}
+	cooldowns, err := health.Read(at.Home)
+	if err != nil {
+		return err
+	}
+	at.turnCheap(carryOn)
+	cheap := at.turn.seat(at.seat.Member, cooldowns)
+	fits := cheap.Standing == health.Standing{} && cheap.agent == at.seat.agent && cheap.Permissions == at.seat.Permissions
+	if at.moving = !fits || at.talk.SetModel(cheap.Model, cheap.Effort) != nil || at.talk.Send(carryOn) != nil; at.moving {
+		if at.talk.Interrupt() != nil {
+			at.talk.Close()
+		}
+		return at.write("")
+	}
+	at.thread.Next, at.state.On = "", cheap.String()
 	if err := at.close(); err != nil {
 		return err
 	}
-	at.seat, at.moving, at.thread.Next = at.cheapSeat(), false, ""
-	at.state.On = at.seat.String()
-	at.dog.Window, at.dog.Endpoint = at.seat.ContextWindow, reachable(at.seat.Endpoint)
+	at.seat, at.dog.Window, at.dog.Endpoint = cheap, cheap.ContextWindow, reachable(cheap.Endpoint)
 	return at.open(at.Session)
 }
 
