@@ -38,8 +38,13 @@ type Entry struct {
 	Verdict task.Verdict  `json:"verdict,omitzero"`
 	Round   int           `json:"round,omitzero"`
 	Commit  string        `json:"commit,omitzero"`
-	Message string        `json:"message,omitzero"`
+	// A verdict's harness, model and role are those of the worker. By is the auditor, or "person".
+	By      string `json:"by,omitzero"`
+	Message string `json:"message,omitzero"`
 }
+
+// Person is the By of a verdict that a person gave.
+const Person = "person"
 
 func path(h *home.Home) string { return h.State("ledger.jsonl") }
 

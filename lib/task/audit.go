@@ -1,23 +1,42 @@
 package task
 
 import (
+	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/routing"
 )
 
 // Audit is the judgement of one commit against one revision of the contract.
 type Audit struct {
-	Verdict     Verdict         `json:"verdict"`
-	Reason      string          `json:"reason,omitzero"`
-	Commit      string          `json:"commit"`
-	Revision    string          `json:"revision"`
-	Round       int             `json:"round"`
-	At          Time            `json:"at"`
-	Checks      []Check         `json:"checks"`
-	Items       []Item          `json:"items"`
-	Fixes       []string        `json:"fixes"`
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason,omitzero"`
+	Subject
+	Round  int      `json:"round"`
+	At     Time     `json:"at"`
+	Checks []Check  `json:"checks"`
+	Flags  []Flag   `json:"flags,omitempty"`
+	Items  []Item   `json:"items"`
+	Fixes  []string `json:"fixes"`
+
 	Auditor     *routing.Member `json:"auditor,omitzero"`
 	Independent *bool           `json:"independent,omitzero"`
+	Usage       harness.Usage   `json:"usage,omitzero"`
+	ChecksOnly  bool            `json:"checks_only,omitzero"` // it was approved without an auditor
+	Overruled   bool            `json:"overruled,omitzero"`   // a person approved it, for Reason
+
+	// SentBack says that the worker was given this disapproval to rework, so it is not final.
+	SentBack bool   `json:"sent_back,omitzero"`
+	Diff     string `json:"diff,omitzero"`    // a hash, to tell whether a rework changed anything
+	Stalled  int    `json:"stalled,omitzero"` // reworks in a row on one tier that did not
+	// Earlier holds the rounds before this one, oldest first.
+	Earlier []Audit `json:"earlier,omitempty"`
+}
+
+// Subject is what a verdict is bound to.
+type Subject struct {
+	Commit   string `json:"commit"`
+	Revision string `json:"revision"`
+	Report   string `json:"report,omitzero"` // a hash of a scout's answer
 }
 
 // Verdict is the outcome of an audit.
@@ -45,6 +64,12 @@ type Check struct {
 	Log    string `json:"log,omitzero"`   // the file with all of the output
 }
 
+// Flag is a change that could make a check pass without the work being done.
+type Flag struct {
+	Kind string `json:"kind"`
+	Path string `json:"path"`
+}
+
 // Item is the auditor's finding on one statement.
 type Item struct {
 	Item  int    `json:"item"`
@@ -52,11 +77,28 @@ type Item struct {
 	Quote string `json:"quote"`
 }
 
+// Amendment holds the terms of a task as they were before a person changed them.
+type Amendment struct {
+	At       Time     `json:"at"`
+	Brief    string   `json:"brief"`
+	DoneWhen Contract `json:"done_when,omitzero"`
+	Protect  []string `json:"protect,omitempty"`
+}
+
+// Subject returns what an audit of the run would judge now.
+func (t *Task) Subject() Subject {
+	s := Subject{Commit: t.Run.Commit, Revision: t.Revision()}
+	if t.Kind == Scout {
+		s.Report = digest(Spec{Brief: t.Run.Answer})[:12]
+	}
+	return s
+}
+
 // Verdict returns the verdict on the run's present commit and contract. It is empty when
 // there has been no audit, or when the work or the contract has changed since.
 func (t *Task) Verdict() Verdict {
-	if a := t.Audit; a != nil && t.Run != nil && a.Commit == t.Run.Commit && a.Revision == t.Revision() {
-		return a.Verdict
+	if t.Audit != nil && t.Run != nil && t.Audit.Subject == t.Subject() {
+		return t.Audit.Verdict
 	}
 	return ""
 }

@@ -33,6 +33,8 @@ type Run struct {
 	Question string   `json:"question,omitzero"`
 	Summary  *Summary `json:"summary,omitzero"`
 
+	Amendments []Amendment `json:"amendments,omitempty"` // oldest first
+
 	History
 	Inbox
 

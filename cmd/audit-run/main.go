@@ -1,0 +1,131 @@
+// Command audit-run judges the work of finished runs.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"fleetkit/lib/audit"
+	"fleetkit/lib/cli"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/proc"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
+)
+
+const help = `Judge each run's commit: its checks in a fresh clone, then an auditor whose quotes are verified.
+
+Examples:
+
+    spawn tasks.jsonl | audit-run --rework 2 | control land
+    audit-run fix-login --report > pull-request.md
+    audit-run --repo . --base main --check 'make test' --claim 'The flag is documented'`
+
+type command struct {
+	cli.Globals
+	cli.Selection
+
+	Rework       int            `help:"Send a disapproval back to the worker, up to N times in all." placeholder:"N"`
+	ChecksOnly   bool           `help:"Ask no auditor: approve when every check passes." xor:"independent,auditor"`
+	Independent  bool           `help:"Take no verdict from a model that did some of the work." xor:"independent"`
+	Auditor      []string       `help:"Ask this model, not the auditor chain; repeat it for fallbacks." placeholder:"HARNESS[:SELECTOR]" sep:"none" xor:"auditor"`
+	Again        bool           `help:"Audit a commit that has a verdict already."`
+	Jobs         int            `help:"How many audits run side by side." default:"4" placeholder:"N"`
+	CheckTimeout jsonx.Duration `help:"The time limit of each check (default: 10m)." placeholder:"DURATION"`
+	Timeout      jsonx.Duration `help:"How long to wait while every auditor is cooling down." placeholder:"DURATION"`
+	Report       bool           `help:"Print Markdown for a pull request, not JSON."`
+
+	Repo      string `help:"Audit the HEAD of this repository (default: the current one)." placeholder:"DIR" group:"Without a run"`
+	Base      string `help:"The change is what HEAD adds to this ref." placeholder:"REF" group:"Without a run"`
+	Setup     string `help:"A command to run before the checks." placeholder:"CMD" group:"Without a run"`
+	cli.Terms `group:"Without a run"`
+}
+
+func main() {
+	cli.Program{Name: "audit-run", Help: help, Stage: true, Grammar: &command{}}.Main()
+}
+
+func (c *command) Run(ctx context.Context, app *cli.App) error {
+	if c.Report {
+		app.NotAStage()
+	}
+	o, err := c.options(app)
+	if err != nil {
+		return err
+	}
+	spec, err := c.Spec()
+	if err != nil {
+		return err
+	}
+	proc.Adopt()
+	if c.Repo+c.Base+c.Setup+c.Brief != "" || len(spec.DoneWhen)+len(spec.Protect) > 0 {
+		return c.standalone(ctx, app, spec, o)
+	}
+	return audit.All(ctx, app.Store(), app.Select(ctx, c.Selection), c.Jobs, o, func(before, after *task.Task, err error) {
+		after = cmp.Or(after, before)
+		after.Carry(before)
+		c.write(app, after, err)
+	})
+}
+
+func (c *command) options(app *cli.App) (audit.Options, error) {
+	o := audit.Options{
+		ChecksOnly: c.ChecksOnly, Independent: c.Independent, Again: c.Again, Rework: c.Rework,
+		CheckTimeout: c.CheckTimeout.D(), Timeout: c.Timeout.D(), Notice: app.Notice,
+	}
+	switch {
+	case c.Jobs < 1:
+		return o, fault.Refuse("usage", "--jobs is %d; make it 1 or more", c.Jobs)
+	case c.Rework < 0:
+		return o, fault.Refuse("usage", "--rework is %d; make it 0 or more", c.Rework)
+	case c.Report && c.JQ != "":
+		return o, fault.Refuse("usage", "--report prints Markdown, which --jq cannot filter; leave one of them out")
+	}
+	for _, text := range c.Auditor {
+		p, err := routing.ParseProfile(text)
+		if err != nil {
+			return o, fmt.Errorf("--auditor: %w", err)
+		}
+		o.Auditor = append(o.Auditor, p)
+	}
+	return o, nil
+}
+
+func (c *command) standalone(ctx context.Context, app *cli.App, spec task.Spec, o audit.Options) error {
+	switch {
+	case !c.Piped():
+		return fault.Refuse("usage", "a run is audited against its stored contract; change that with control amend, or name no run")
+	case c.Rework > 0 || c.Independent:
+		return fault.Refuse("usage", "without a run there is no worker, so leave out --rework and --independent")
+	case c.Brief == "" && len(spec.DoneWhen) == 0:
+		return fault.Refuse("usage", "there is nothing to audit against; give --check, --claim or --brief")
+	case c.ChecksOnly && len(spec.DoneWhen.Checks()) == 0:
+		return fault.Refuse("usage", "--checks-only needs a --check")
+	}
+	o.ChecksOnly = o.ChecksOnly || c.Brief == "" && len(spec.DoneWhen.Statements()) == 0 // an auditor would have nothing to judge
+	spec.Brief, spec.Repo, spec.Base, spec.Setup = cmp.Or(c.Brief, "Meet the contract"), c.Repo, c.Base, c.Setup
+	t, err := task.New(spec)
+	if err != nil {
+		return err
+	}
+	if err = audit.Standalone(ctx, app.Home, t, o); ctx.Err() == nil {
+		c.write(app, t, err)
+	}
+	return nil
+}
+
+func (c *command) write(app *cli.App, t *task.Task, err error) {
+	if !c.Report {
+		app.Emit(t, err)
+		return
+	}
+	if t.Audit != nil && (t.Run == nil || t.Verdict() != "") {
+		_, _ = io.WriteString(app, cli.Plain(audit.Report(t))) // app reports a failed write
+	}
+	if err != nil {
+		app.Report(fmt.Errorf("%s: %w", t.ID, err))
+	}
+}

@@ -1,0 +1,134 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+
+	"fleetkit/lib/ask"
+	"fleetkit/lib/checkout"
+	"fleetkit/lib/git"
+	"fleetkit/lib/home"
+	"fleetkit/lib/task"
+)
+
+// exam is one audit of one commit.
+type exam struct {
+	Options
+	home    *home.Home
+	task    *task.Task
+	dir     string // for its checkouts and logs; the caller has it to itself
+	round   int
+	journal ask.Journal // nil when there is no run
+
+	changes []git.Change
+	diff    string
+	result  task.Audit
+}
+
+// hold carries the audit out. The error is for an audit that was interrupted or refused: any
+// other trouble of its own is the verdict none.
+func (e *exam) hold(ctx context.Context) (task.Audit, error) {
+	e.result = task.Audit{Subject: e.task.Subject()}
+	for _, step := range []func(context.Context) error{e.screen, e.check, e.consult} {
+		err := step(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return task.Audit{}, context.Cause(ctx)
+		case errors.Is(err, errNothingToCheck):
+			return task.Audit{}, err
+		case err != nil:
+			e.decide(task.NoVerdict, err.Error())
+		}
+		if e.result.Verdict != "" {
+			break
+		}
+	}
+	return e.result, nil
+}
+
+func (e *exam) decide(v task.Verdict, reason string, fixes ...string) {
+	e.result.Verdict, e.result.Reason, e.result.Fixes = v, reason, fixes
+}
+
+// screen looks at the change itself.
+func (e *exam) screen(context.Context) (err error) {
+	t, repo := e.task, git.At(e.task.Run.Repo)
+	base, commit := t.Run.BaseCommit, cmp.Or(t.Run.Commit, t.Run.BaseCommit)
+	if e.changes, err = repo.Changes(base, commit); err != nil {
+		return err
+	}
+	if e.diff, err = repo.Diff(base, commit); err != nil {
+		return err
+	}
+	// Otherwise the diff that is judged is not the change that would land.
+	descends, err := repo.Contains(commit, base)
+	if err != nil {
+		return err
+	}
+	e.result.Diff = fmt.Sprintf("%.6x", sha256.Sum256([]byte(e.diff)))
+	e.result.Flags = flags(t, e.changes, e.diff)
+	if !descends {
+		e.decide(task.Disapproved, fmt.Sprintf("the branch no longer contains its base, %.12s", base), "Rebase your changes onto "+base+", and rewrite no commit that you did not make.")
+	} else if reason, fix := breach(t, e.changes); reason != "" {
+		e.decide(task.Disapproved, reason, fix)
+	}
+	return nil
+}
+
+// check runs the contract's commands.
+func (e *exam) check(ctx context.Context) error {
+	commands := e.task.Contract().Checks()
+	if len(commands) == 0 {
+		return nil
+	}
+	c, err := e.checkout(e.task.Run.Commit)
+	if err != nil {
+		return err
+	}
+	defer c.Discard()
+	if err := c.Prepare(ctx, e.task); err != nil {
+		return e.blame(ctx, err)
+	}
+	if e.result.Checks, err = c.Checks(ctx, commands, cmp.Or(e.CheckTimeout, checkout.CheckTimeout)); err != nil {
+		return err
+	}
+	for _, check := range e.result.Checks {
+		if check.Flaky {
+			e.notice("%s: `%s` is flaky: it failed, then passed", e.task.ID, check.Run)
+		}
+	}
+	if failure := checkout.Failure(e.result.Checks); failure != "" {
+		e.decide(task.Disapproved, failure)
+	}
+	return nil
+}
+
+// blame decides whose fault a failed setup is. It is the work's only if the base does not fail
+// too, as it would with the network down.
+func (e *exam) blame(ctx context.Context, failure error) error {
+	c, err := e.checkout(e.task.Run.BaseCommit)
+	if c.Logs = filepath.Join(c.Logs, "base"); err != nil || c.Prepare(ctx, e.task) != nil {
+		return failure
+	}
+	e.decide(task.Disapproved, failure.Error(), "Setup works on the base commit. Make it work on yours.")
+	return nil
+}
+
+// checkout returns a new clone, in place of any earlier one.
+func (e *exam) checkout(commit string) (checkout.Checkout, error) {
+	r := e.task.Run
+	return checkout.Fresh(git.At(r.Repo), cmp.Or(commit, r.BaseCommit), filepath.Join(e.dir, "checkout"), filepath.Join(e.dir, strconv.Itoa(e.round)))
+}
+
+// statements returns what the auditor is to judge.
+func statements(t *task.Task) []string {
+	if said := t.Contract().Statements(); len(said) > 0 {
+		return said
+	}
+	return []string{t.Brief}
+}

@@ -1,0 +1,64 @@
+package audit
+
+import (
+	"fmt"
+	"strings"
+
+	"fleetkit/lib/task"
+)
+
+// page is Markdown in which other people's text is fenced, so that it cannot pass for ours.
+type page struct{ strings.Builder }
+
+// say adds a paragraph of our own.
+func (p *page) say(format string, args ...any) { fmt.Fprintf(p, format+"\n\n", args...) }
+
+// quote adds text inside a fence that it cannot close.
+func (p *page) quote(text string) {
+	longest := 2
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
+	}
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD") // a prompt may go in argv
+	p.say("%s\n%s\n%[1]s", strings.Repeat("`", longest+1), strings.TrimRight(text, "\n"))
+}
+
+func (p *page) checks(checks []task.Check) {
+	for _, c := range checks {
+		switch {
+		case c.Flaky:
+			p.say("Flaky: failed, then passed.")
+		case c.Exit == 0:
+			p.say("Passed:")
+		default:
+			p.say("Failed with status %d:", c.Exit)
+		}
+		p.quote("$ " + c.Run + "\n" + c.Output)
+	}
+}
+
+func (p *page) flags(flags []task.Flag) {
+	var lines []string
+	for _, f := range flags {
+		lines = append(lines, f.Kind+": "+f.Path)
+	}
+	p.quote(bullets(lines))
+}
+
+func bullets(lines []string) string { return "- " + strings.Join(lines, "\n- ") }
+
+// terms writes out a task as a person would.
+func terms(brief string, contract task.Contract, protect []string) string {
+	var clauses []string
+	for _, command := range contract.Checks() {
+		clauses = append(clauses, "`"+command+"` passes")
+	}
+	clauses = append(clauses, contract.Statements()...)
+	for _, glob := range protect {
+		clauses = append(clauses, "No file that matches "+glob+" is changed or deleted")
+	}
+	if clauses == nil {
+		return brief
+	}
+	return brief + "\n\nDone when:\n" + bullets(clauses)
+}

@@ -1,0 +1,72 @@
+package audit
+
+import (
+	"strings"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// Approve records that a person approves a run's present commit, whatever the audit found.
+func Approve(store runs.Store, id, reason string) (*task.Task, error) {
+	if reason = strings.TrimSpace(reason); reason == "" {
+		return nil, fault.Refuse("usage", "--reason is empty; say why the audit is overruled")
+	}
+	t, err := store.Refresh(id)
+	if err != nil || t.Verdict() == task.Approved {
+		return t, err
+	}
+	t, err = store.Update(id, func(t *task.Task) error {
+		if err := ready(t); err != nil {
+			return err
+		}
+		a := task.Audit{Verdict: task.Approved, Reason: reason, Subject: t.Subject(), Overruled: true}
+		if t.Verdict() != "" { // what was overruled stays in sight
+			a.Checks, a.Flags, a.Items = t.Audit.Checks, t.Audit.Flags, t.Audit.Items
+		}
+		t.Audit = following(t.Audit, a)
+		return nil
+	})
+	if err == nil {
+		err = ledger.Append(store.Home, verdictEntry(t))
+	}
+	if err == nil {
+		_, err = store.Advance()
+	}
+	return t, err
+}
+
+// Amend replaces those of a task's brief, done_when and protect that are set in with. The new
+// revision voids the verdict. The task keeps its identity, so the first pipeline still resumes it.
+func Amend(store runs.Store, id string, with task.Spec) (*task.Task, error) {
+	if with.Brief == "" && with.DoneWhen == nil && with.Protect == nil {
+		return nil, fault.Refuse("usage", "there is nothing to amend; give --brief, --check, --claim, --protect or a task file")
+	}
+	t, err := store.Update(id, func(t *task.Task) (err error) {
+		if t.IsLanded() {
+			return fault.Refuse("landed", "has landed, so its terms can no longer change; spawn a new task")
+		}
+		revision, was := t.Revision(), task.Amendment{At: task.Now(), Brief: t.Brief, DoneWhen: t.DoneWhen, Protect: t.Protect}
+		set := func(name string, value any, given bool) {
+			if given && err == nil {
+				err = t.Set(name, value)
+			}
+		}
+		set("brief", with.Brief, with.Brief != "")
+		set("done_when", with.DoneWhen, with.DoneWhen != nil)
+		set("protect", with.Protect, with.Protect != nil)
+		if err != nil {
+			return err
+		}
+		if t.Revision() != revision {
+			t.Run.Amendments = append(t.Run.Amendments, was)
+		}
+		return t.Validate()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}

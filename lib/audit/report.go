@@ -1,0 +1,121 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/task"
+)
+
+// Report describes a task's audit in Markdown, for a pull request. It names no local path of
+// ours, and what agents wrote stays inside fences, where it mentions and links nothing.
+func Report(t *task.Task) string {
+	var p page
+	a := t.Audit
+	p.say("## Audit of %s: %s", code(t.ID), headline(a))
+	p.say("Commit %s, round %d.", code(a.Commit), a.Round)
+	if a.Reason != "" {
+		p.quote(a.Reason)
+	}
+	p.say("### Task")
+	p.quote(t.Brief)
+	if len(a.Checks) > 0 {
+		p.say("### Checks")
+		p.checks(a.Checks)
+	}
+	if len(a.Items) > 0 || a.ChecksOnly && len(t.Contract().Statements()) > 0 {
+		p.say("### Evidence")
+		p.findings(statements(t), a)
+	}
+	if len(a.Flags) > 0 {
+		p.say("### Changes to tests and checks")
+		p.flags(a.Flags)
+	}
+	if len(a.Fixes) > 0 {
+		p.say("### Fixes")
+		p.quote(bullets(a.Fixes))
+	}
+	if len(a.Earlier) > 0 {
+		var lines []string
+		for _, round := range a.Earlier {
+			lines = append(lines, fmt.Sprintf("round %d, %.12s: %s: %s", round.Round, round.Commit, round.Verdict, round.Reason))
+		}
+		p.say("### Earlier rounds")
+		p.quote(bullets(lines))
+	}
+	p.say("### Models and cost\n\n%s", bullets(credits(t)))
+	return p.String()
+}
+
+func headline(a *task.Audit) string {
+	switch {
+	case a.Overruled:
+		return "approved by a person, overruling the audit"
+	case a.ChecksOnly:
+		return "approved by its checks alone"
+	case a.Verdict == task.NoVerdict:
+		return "no verdict"
+	}
+	return string(a.Verdict)
+}
+
+func (p *page) findings(statements []string, a *task.Audit) {
+	for i, statement := range statements {
+		finding, quote := "Not judged", ""
+		for _, item := range a.Items {
+			if item.Item == i+1 {
+				if finding, quote = "Not met", item.Quote; item.Met {
+					finding = "Met"
+				}
+			}
+		}
+		p.say("%d. **%s:** %s", i+1, finding, code(statement))
+		if quote != "" && a.Verdict == task.Approved && !a.Overruled { // only then was it verified
+			p.quote(quote)
+		}
+	}
+}
+
+func credits(t *task.Task) (lines []string) {
+	a, usage := t.Audit, t.Audit.Usage
+	if t.Run != nil {
+		usage = t.Run.Usage
+		for _, at := range t.Run.Attempts {
+			line := "Worker: " + code(at.String())
+			if at.ServedModel != "" && !strings.HasSuffix(at.Model, at.ServedModel) {
+				line += ", served by " + code(at.ServedModel)
+			}
+			if at.Purpose.Works() && !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	switch {
+	case a.Auditor == nil:
+		lines = append(lines, "Auditor: none")
+	case a.Independent == nil:
+		lines = append(lines, "Auditor: "+code(a.Auditor.String()))
+	case *a.Independent:
+		lines = append(lines, "Auditor: "+code(a.Auditor.String())+", which did none of the work")
+	default:
+		lines = append(lines, "Auditor: "+code(a.Auditor.String())+", which **also did the work**")
+	}
+	return append(lines, "Cost: "+cost(usage))
+}
+
+func cost(u harness.Usage) string {
+	switch {
+	case u.USD == nil && u.Tokens() == 0:
+		return "not reported"
+	case u.USD == nil:
+		return fmt.Sprintf("%d tokens", u.Tokens())
+	case u.Estimated:
+		return fmt.Sprintf("$%.4f at list prices, %d tokens", *u.USD, u.Tokens())
+	}
+	return fmt.Sprintf("$%.4f, %d tokens", *u.USD, u.Tokens())
+}
+
+// code makes text a code span.
+func code(text string) string { return "`" + strings.ReplaceAll(fold(text), "`", "'") + "`" }

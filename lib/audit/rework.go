@@ -1,0 +1,105 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"fleetkit/lib/dispatch"
+	"fleetkit/lib/harness"
+	"fleetkit/lib/home"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
+)
+
+// patience is how many reworks in a row may change nothing before a tier is given up.
+const patience = 2
+
+// reworkRoute returns the route on which the work goes back to be mended, or nil if it does not.
+func reworkRoute(ctx context.Context, h *home.Home, t *task.Task, a *task.Audit, o Options) *task.Route {
+	spent := 0
+	for _, round := range a.Earlier {
+		if round.SentBack {
+			spent++
+		}
+	}
+	switch {
+	case a.Verdict != task.Disapproved || spent >= o.Rework:
+		return nil
+	case a.Stalled < patience:
+		return t.Route
+	}
+	route, err := higherTier(ctx, h, t, o)
+	if err != nil {
+		o.notice("%s: %d reworks changed nothing, so it stops here: %v", t.ID, patience, err)
+	}
+	return route
+}
+
+// higherTier routes a task to the next tier that its generation has.
+func higherTier(ctx context.Context, h *home.Home, t *task.Task, o Options) (*task.Route, error) {
+	g, err := routing.Open(h, t.Run.Generation)
+	if err != nil {
+		return nil, err
+	}
+	router, err := dispatch.New(h, dispatch.Options{Notice: o.Notice})
+	if err != nil {
+		return nil, err
+	}
+	for _, tier := range routing.Tiers[slices.Index(routing.Tiers, t.Route.Tier)+1:] {
+		if t.Route.Tier == "" || len(g.Dispatch.Tiers[tier]) == 0 {
+			continue
+		}
+		route := &task.Route{
+			Status: task.Clear, Tier: tier, Generation: g.ID,
+			Reason: fmt.Sprintf("moved up to tier %s after %d reworks on tier %s changed nothing", tier, patience, t.Route.Tier),
+		}
+		if route.Chain, route.Skipped, err = router.Resolve(ctx, g, g.Dispatch.Tiers[tier]); err != nil {
+			return nil, fmt.Errorf("tier %s: %w", tier, err)
+		}
+		if t.Kind == task.Scout {
+			route.Chain = readOnly(route.Chain)
+		}
+		return route, nil
+	}
+	return nil, fmt.Errorf("there is no tier above %s", t.Route.Chain[0])
+}
+
+func readOnly(chain []routing.Member) []routing.Member {
+	chain = slices.Clone(chain)
+	for i := range chain {
+		chain[i].Permissions, chain[i].Then = harness.ReadOnly, nil
+	}
+	return chain
+}
+
+// reworkMessage tells the worker what the audit found.
+func reworkMessage(t *task.Task, a *task.Audit) string {
+	var p page
+	p.say("An audit of your work, in a fresh checkout of commit %.12s, did not approve it.", a.Commit)
+	if a.Stalled > 0 {
+		p.say("Nothing has changed since the audit before, so its findings stand.")
+	}
+	if len(t.Run.Amendments) > 0 {
+		p.say("The task has been amended. It now reads:")
+		p.quote(terms(t.Brief, t.Contract(), t.Protect))
+	}
+	failed := slices.DeleteFunc(slices.Clone(a.Checks), func(c task.Check) bool { return c.Exit == 0 })
+	if p.checks(failed); len(failed) == 0 {
+		p.say("The finding:")
+		p.quote(a.Reason)
+	}
+	said := statements(t)
+	for _, item := range a.Items {
+		if !item.Met && item.Item >= 1 && item.Item <= len(said) {
+			p.say("Not met:")
+			p.quote(said[item.Item-1])
+		}
+	}
+	if len(a.Fixes) > 0 {
+		p.say("To fix:")
+		p.quote(bullets(a.Fixes))
+	}
+	p.say("Mend the cause, and do not weaken a test or a check to make it pass. End with your summary, as before.")
+	return p.String()
+}

@@ -1,0 +1,53 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/home"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/stage"
+	"fleetkit/lib/task"
+)
+
+// Standalone audits the HEAD of a task's repository, with no run, and sets t.Audit. The change
+// is what HEAD adds to the task's base. Without a base, the tree is judged as it stands.
+func Standalone(ctx context.Context, h *home.Home, t *task.Task, o Options) error {
+	if err := t.Admit(); err != nil {
+		return err
+	}
+	repo := git.At(t.RepoDir())
+	commits, err := repo.Commits("HEAD", cmp.Or(t.Base, "HEAD"))
+	switch {
+	case err != nil:
+		return fault.Refuse("bad-repo", "%s: %v; name a git repository with --repo", repo.Dir, err)
+	case commits[0] == "":
+		return fault.Refuse("bad-repo", "%s has no commit; commit the work first", repo.Dir)
+	case commits[1] == "":
+		return fault.Refuse("bad-base", "%s has no commit named %q; fetch it, or give another --base", repo.Dir, t.Base)
+	}
+	fork, err := repo.MergeBase(commits[0], commits[1])
+	if err != nil {
+		return fault.Refuse("bad-base", "HEAD and %s share no history in %s; if the clone is shallow, fetch more of it", t.Base, repo.Dir)
+	}
+	if dirty, _ := repo.Dirty(); dirty {
+		o.notice("%s has uncommitted changes, which are not audited", repo.Dir)
+	}
+	t.Run = &task.Run{Repo: repo.Dir, BaseCommit: fork, Commit: commits[0]}
+	defer func() { t.Run, t.Route = nil, nil }()
+
+	lock, err := stage.Acquire(ctx, h.State("audits", t.ID, "audit.lock"))
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	e := exam{Options: o, home: h, task: t, dir: h.State("audits", t.ID), round: 1}
+	a, err := e.hold(ctx)
+	if err != nil {
+		return err
+	}
+	t.Audit = following(nil, a)
+	return cmp.Or(ledger.Append(h, verdictEntry(t)), outcome(t.Audit))
+}
