@@ -6,13 +6,16 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/routing"
+	"fleetkit/lib/runs"
 	"fleetkit/lib/stage"
+	"fleetkit/lib/task"
 )
 
 // Editor changes a home's pair.
@@ -66,14 +69,18 @@ func (e Editor) replace(ctx context.Context, change func(routing.Pair) (routing.
 	if max(len(files.Index), len(files.Dispatch)) > jsonx.MaxConfig {
 		return Result{}, jsonx.TooLarge("the edited file", jsonx.MaxConfig)
 	}
+	before, broken := old.Parse("")
+	if broken != nil {
+		before, _ = routing.Pair{}.Parse("")
+	}
 	g, err := files.Parse(e.Home.Config())
 	if err == nil {
-		err = e.noNewFaults(ctx, old, g)
+		err = e.noNewFaults(ctx, before, g)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Generation: g.ID, Previous: old.ID(), Changes: Diff(old, files), DryRun: e.DryRun}
+	result := Result{Generation: g.ID, Previous: old.ID(), Changes: Diff(old, files), Stale: e.stale(before.Index, g.Index), DryRun: e.DryRun}
 	if e.DryRun || result.Generation == result.Previous {
 		return result, nil
 	}
@@ -96,11 +103,7 @@ func (e Editor) write(old routing.Pair, g *routing.Generation) error {
 
 // noNewFaults refuses an edit that makes the pair worse. Faults that were there before do
 // not count, or two of them could never be mended one at a time.
-func (e Editor) noNewFaults(ctx context.Context, files routing.Pair, g *routing.Generation) error {
-	old, err := files.Parse("")
-	if err != nil {
-		old, _ = routing.Pair{}.Parse("")
-	}
+func (e Editor) noNewFaults(ctx context.Context, old, g *routing.Generation) error {
 	before, _ := old.Uses()
 	retiring := !slices.Equal(old.Index.Retired, g.Index.Retired) // any alias may lead to the id
 	ask := func(u routing.Use) bool {
@@ -125,4 +128,25 @@ func (e Editor) noNewFaults(ctx context.Context, files routing.Pair, g *routing.
 
 func sameUse(a, b routing.Use) bool {
 	return a.Chain == b.Chain && a.Harness == b.Harness && a.Role == b.Role && a.StandIn == b.StandIn && a.Model == b.Model && a.Effort == b.Effort
+}
+
+// stale lists the runs, not yet over, whose chains hold an id that the edit takes out of a role.
+func (e Editor) stale(old, now *routing.Index) (ids []string) {
+	kept := now.Members()
+	replaced := slices.DeleteFunc(old.Members(), func(m routing.Member) bool { return slices.Contains(kept, m) })
+	if len(replaced) == 0 {
+		return nil
+	}
+	var holds func(routing.Member) bool
+	holds = func(m routing.Member) bool {
+		return m.Then != nil && holds(*m.Then) || slices.ContainsFunc(replaced, func(r routing.Member) bool {
+			return r.Model == m.Model && strings.EqualFold(r.Harness, m.Harness) && (m.Role == "" || m.Role == r.Role)
+		})
+	}
+	for t, unreadable := range (runs.Store{Home: e.Home}).All() {
+		if unreadable == nil && t.Route != nil && (!t.Run.State.Ended() || t.Run.State == task.Lost) && slices.ContainsFunc(t.Route.Chain, holds) {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
 }

@@ -32,19 +32,15 @@ func (s Slot) path() []string {
 
 // Set puts an id in a slot.
 func (e Editor) Set(ctx context.Context, slot Slot, id string, retireOld bool) (Result, error) {
-	var old string
-	result, err := e.edit(ctx, func(g *routing.Generation) (routing.Pair, error) {
+	return e.edit(ctx, func(g *routing.Generation) (routing.Pair, error) {
 		files := g.Files
 		err := cmp.Or(routing.CheckName("the role", slot.Role), routing.CheckName("the id", id), distinct(g.Index, slot.Role),
 			e.known(ctx, g, &slot.Harness), g.Index.Veto(routing.Member{Model: id}))
 		if err == nil && slot.StandIn {
 			_, err = g.Index.Lookup(slot.Role, slot.Harness, false)
 		}
-		if old, _ = g.Index.Lookup(slot.Role, slot.Harness, slot.StandIn); old == id { // an empty slot has no old id
-			old = ""
-			return files, err
-		}
-		if err != nil {
+		old, _ := g.Index.Lookup(slot.Role, slot.Harness, slot.StandIn) // an empty slot has none
+		if err != nil || old == id {
 			return files, err
 		}
 		files.Index = splice(textOr(files.Index, emptyIndex), id, slot.path()...)
@@ -53,7 +49,6 @@ func (e Editor) Set(ctx context.Context, slot Slot, id string, retireOld bool) (
 		}
 		return files, nil
 	})
-	return result, err
 }
 
 // distinct refuses a new role that could be taken for one that exists.
