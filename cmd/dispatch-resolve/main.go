@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/dispatch"
@@ -29,6 +30,7 @@ type grammar struct {
 }
 
 func main() {
+	debug.SetGCPercent(400) // nearly all that a task allocates is garbage at once
 	cli.Program{Name: "dispatch-resolve", Help: help, Stage: true, Grammar: &grammar{}}.Main()
 }
 

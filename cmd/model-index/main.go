@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -45,7 +46,11 @@ type grammar struct {
 }
 
 func main() {
-	cli.Program{Name: "model-index", Help: help, Grammar: &grammar{}}.Main()
+	program := cli.Program{Name: "model-index", Help: help, Grammar: &grammar{}}
+	if a := os.Args[1:]; len(a) == 3 && a[0] == "model" && !strings.HasPrefix(a[1], "-") && !strings.HasPrefix(a[2], "-") {
+		program.Direct((&modelCmd{Harness: a[1], Selector: a[2]}).Run)
+	}
+	program.Main()
 }
 
 func openShelf(app *cli.App) (*catalog.Shelf, error) {

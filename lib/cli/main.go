@@ -73,6 +73,20 @@ func (p Program) Main() {
 	os.Exit(app.exit)
 }
 
+// Direct runs a command that was given no flags and starts no process, and exits. It spares
+// one that scripts call in loops the parser and the signal handling, which are half its time.
+func (p Program) Direct(run func(*App) error) {
+	app := &App{name: p.Name, cancel: func(error) {}}
+	var err error
+	if app.Home, err = home.Find(""); err == nil {
+		err = run(app)
+	}
+	if err != nil {
+		app.Report(err)
+	}
+	os.Exit(app.exit)
+}
+
 func (p Program) run(ctx context.Context, app *App) error {
 	parser, err := kong.New(p.Grammar,
 		kong.Name(p.Name), kong.Description(p.Help), kong.Vars{"version": p.Name + " " + Version},

@@ -27,7 +27,7 @@ func (r *Router) choose(ctx context.Context, g *routing.Generation, t *task.Task
 		r.explainRules(d, n, "not tried: another rule was named")
 		return settled(n, "rule "+strconv.Itoa(n)+" was named"), nil
 	}
-	n, err := firstTrue(d.Rules, t)
+	n, err := firstTrue(d, t)
 	switch {
 	case err != nil:
 		return nil, err
@@ -62,32 +62,23 @@ func byDefault(d *routing.Dispatch, t *task.Task, why string) *task.Route {
 }
 
 // firstTrue returns the number of the first rule whose predicate holds for the task, or 0.
-func firstTrue(rules []routing.Rule, t *task.Task) (int, error) {
-	var input any
-	for i, rule := range rules {
-		if rule.Predicate == nil {
-			continue
-		}
-		if input == nil {
-			text, err := jsonx.Marshal(t.Submitted())
-			if err == nil {
-				input, err = jq.Input(text)
-			}
-			if err != nil {
-				return 0, err
-			}
-		}
-		values, err := rule.Predicate.Run(input)
-		if err != nil {
-			return 0, fmt.Errorf("rule %d: %w", i+1, err)
-		}
-		for _, v := range values {
-			if v != nil && v != false {
-				return i + 1, nil
-			}
-		}
+func firstTrue(d *routing.Dispatch, t *task.Task) (int, error) {
+	if d.Predicates == nil {
+		return 0, nil
 	}
-	return 0, nil
+	text, err := jsonx.Marshal(t.Submitted())
+	if err != nil {
+		return 0, err
+	}
+	input, err := jq.Input(text)
+	if err != nil {
+		return 0, err
+	}
+	i, err := d.Predicates.First(input)
+	if err != nil {
+		return 0, fmt.Errorf("rule %d: %w", i+1, err)
+	}
+	return i + 1, nil
 }
 
 // proseRules returns the numbers of the rules that only a judge can match.

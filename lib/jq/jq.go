@@ -63,11 +63,15 @@ func (q *Query) Run(input any) ([]any, error) {
 		if halt, ok := errors.AsType[*gojq.HaltError](err); ok && halt.Value() == nil {
 			return values, nil
 		}
-		if ctx.Err() != nil {
-			return nil, fault.Refuse("bad-jq", "jq expression %q ran past the limit of %s; simplify it", q.source, Limit)
-		}
-		return nil, fault.Refuse("bad-jq", "jq expression %q: %v", q.source, err)
+		return nil, q.failed(ctx, err)
 	}
+}
+
+func (q *Query) failed(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return fault.Refuse("bad-jq", "jq expression %q ran past the limit of %s; simplify it", q.source, Limit)
+	}
+	return fault.Refuse("bad-jq", "jq expression %q: %v", q.source, err)
 }
 
 // Filter runs the expression on one JSON document and returns each result as JSON.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetkit/lib/fault"
@@ -20,6 +21,9 @@ type Item struct {
 
 // Decode fills v from the item.
 func (it Item) Decode(v any) error { return it.At.Decode(it.Text, v) }
+
+// Redecode is Decode for an item that has passed it once, and need not be checked again.
+func (it Item) Redecode(v any) error { return it.At.explain(it.Text, json.Unmarshal(it.Text, v)) }
 
 // Stream yields the values in r as each becomes complete. They may be JSON Lines,
 // concatenated, or the elements of an array, and each may have up to limit bytes.

@@ -47,6 +47,14 @@ func (o Object) Without(names ...string) Object {
 
 // MarshalJSONTo writes the members in order.
 func (o Object) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if err := o.Begin(enc); err != nil {
+		return err
+	}
+	return enc.WriteToken(jsontext.EndObject)
+}
+
+// Begin writes all but the closing brace, so that the caller can add members.
+func (o Object) Begin(enc *jsontext.Encoder) error {
 	if err := enc.WriteToken(jsontext.BeginObject); err != nil {
 		return err
 	}
@@ -58,7 +66,7 @@ func (o Object) MarshalJSONTo(enc *jsontext.Encoder) error {
 			return err
 		}
 	}
-	return enc.WriteToken(jsontext.EndObject)
+	return nil
 }
 
 // UnmarshalJSONFrom reads the members in order.

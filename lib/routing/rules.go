@@ -24,6 +24,8 @@ type Dispatch struct {
 	Designer     Chain          `json:"designer"`
 	Failback     Failback       `json:"failback"`
 	ProbeMinutes float64        `json:"probe_minutes"`
+
+	Predicates *jq.Switch `json:"-"` // every rule's If, compiled; nil when none has one
 }
 
 // Rule gives a chain to the tasks that it fits.
@@ -34,8 +36,6 @@ type Rule struct {
 	Why           string         `json:"why"`
 	Approval      jsontext.Value `json:"approval"`
 	MinConfidence *float64       `json:"min_confidence"`
-
-	Predicate *jq.Query `json:"-"` // If, compiled
 }
 
 // DefaultFloor is the confidence that the judge needs where a rule sets none.
@@ -90,10 +90,20 @@ func (d *Dispatch) prepare() error {
 	if d.ProbeMinutes <= 0 {
 		faults = append(faults, errors.New("probe_minutes must be more than 0"))
 	}
-	for i := range d.Rules {
-		if err := d.Rules[i].prepare(); err != nil {
+	predicates := make([]*jq.Query, len(d.Rules))
+	for i, r := range d.Rules {
+		err := r.validate()
+		if err == nil && r.If != "" {
+			predicates[i], err = jq.Compile(r.If)
+		}
+		if err != nil {
 			faults = append(faults, fmt.Errorf("rule %d: %w", i+1, err))
 		}
+	}
+	if slices.ContainsFunc(d.Rules, func(r Rule) bool { return r.If != "" }) {
+		var err error
+		d.Predicates, err = jq.NewSwitch(predicates)
+		faults = append(faults, err)
 	}
 	for _, c := range d.Chains() {
 		if err := ValidateChain(c.Chain); err != nil {
@@ -103,7 +113,7 @@ func (d *Dispatch) prepare() error {
 	return errors.Join(faults...)
 }
 
-func (r *Rule) prepare() (err error) {
+func (r Rule) validate() error {
 	switch {
 	case strings.TrimSpace(r.When+r.If) == "":
 		return errors.New(`there is no "when" or "if"; say which tasks the rule is for`)
@@ -111,10 +121,8 @@ func (r *Rule) prepare() (err error) {
 		return errors.New(`there is no "use"; give the rule a profile`)
 	case r.Floor() < 0 || r.Floor() > 1:
 		return fmt.Errorf("min_confidence is %v; make it a number from 0 to 1", r.Floor())
-	case r.If != "":
-		r.Predicate, err = jq.Compile(r.If)
 	}
-	return err
+	return nil
 }
 
 // NamedChain is a chain and its place in the dispatch file.

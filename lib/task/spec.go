@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -72,9 +73,12 @@ func (t *Task) Validate() error {
 func (t *Task) validate() error {
 	// Unknown keys pass through, but ignoring "Done_When" would silently drop the contract.
 	for _, m := range t.fields {
+		if slices.Contains(specKeys(), m.Name) {
+			continue
+		}
 		name := separators.Replace(m.Name)
 		for _, key := range specKeys() {
-			if m.Name != key && strings.EqualFold(name, strings.ReplaceAll(key, "_", "")) {
+			if strings.EqualFold(name, strings.ReplaceAll(key, "_", "")) {
 				return fmt.Errorf("the key %q would be ignored; write it as %q", m.Name, key)
 			}
 		}

@@ -2,6 +2,8 @@
 package task
 
 import (
+	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -31,7 +33,7 @@ type Stages struct {
 	Error  *fault.Error `json:"error,omitzero"` // of this pass through the pipe; never stored
 }
 
-var stageKeys = []string{"route", "run", "audit", "landed", "dry_run", "error"}
+var stageKeys = jsonx.Keys(reflect.TypeFor[Stages]())
 
 // Landed says where a task's work went.
 type Landed struct {
@@ -71,7 +73,7 @@ func Parse(item jsonx.Item) (*Task, error) {
 		Spec
 		Stages
 	}
-	err := item.Decode(&typed)
+	err := item.Redecode(&typed)
 	if t.fields = t.fields.Without(stageKeys...); err != nil {
 		// A fault that an earlier stage has reported is passed on, not found again.
 		var known struct {
@@ -127,15 +129,18 @@ func (t *Task) Submitted() *Task { return &Task{Spec: t.Spec, fields: t.fields} 
 
 // MarshalJSONTo writes the submitted fields in their order, then the stages' keys.
 func (t *Task) MarshalJSONTo(enc *jsontext.Encoder) error {
-	text, err := jsonx.Marshal(t.Stages)
-	if err != nil {
+	if err := t.fields.Begin(enc); err != nil {
 		return err
 	}
-	var added jsonx.Object
-	if err := json.Unmarshal(text, &added); err != nil {
-		return err
+	stages := reflect.ValueOf(&t.Stages).Elem()
+	for i, key := range stageKeys {
+		if stage := stages.Field(i); !stage.IsNil() {
+			if err := errors.Join(enc.WriteToken(jsontext.String(key)), json.MarshalEncode(enc, stage.Interface())); err != nil {
+				return err
+			}
+		}
 	}
-	return slices.Concat(t.fields, added).MarshalJSONTo(enc)
+	return enc.WriteToken(jsontext.EndObject)
 }
 
 // UnmarshalJSONFrom reads a task that we wrote. Input from people goes through Parse.
