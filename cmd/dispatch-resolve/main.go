@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"fleetkit/lib/cli"
@@ -20,6 +21,9 @@ Examples:
 	dispatch-resolve --explain fix-login.md
 	dispatch-resolve --judge claude:role:cheap tasks.jsonl
 	echo '{"brief": "Fix the typo"}' | dispatch-resolve --jq '.route.chain[0].model'`
+
+// maxWorkers also bounds the calls to the judge that are made at once.
+const maxWorkers = 4
 
 type grammar struct {
 	cli.Globals
@@ -44,13 +48,13 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 	if err != nil {
 		return err
 	}
-	for t := range app.Tasks(ctx, g.Files) {
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+	if g.Why {
+		workers = 1 // or the explanations would interleave
+	}
+	for t, err := range app.Map(ctx, g.Files, workers, func(t *task.Task) error { return g.route(ctx, router, t) }) {
 		if _, err := router.Generation(); err != nil {
-			return err // it would be the same for every task
-		}
-		err := t.Admit()
-		if err == nil {
-			err = g.route(ctx, router, t)
+			return err // it is the same for every task
 		}
 		if err != nil || !g.Why || !app.ForPerson() {
 			app.Emit(t, err)
@@ -60,6 +64,9 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 }
 
 func (g *grammar) route(ctx context.Context, router *dispatch.Router, t *task.Task) error {
+	if err := t.Admit(); err != nil {
+		return err
+	}
 	if !g.Why {
 		return router.Route(ctx, t)
 	}

@@ -33,36 +33,54 @@ func (a *App) Tasks(ctx context.Context, files []string) iter.Seq[*task.Task] {
 // the end of the input.
 func (a *App) Feed(ctx context.Context, files []string) <-chan *task.Task {
 	tasks := make(chan *task.Task)
-	if len(files) == 0 && IsTerminal(os.Stdin) {
-		a.usage()
-		close(tasks)
-		return tasks
-	}
-	if len(files) == 0 {
-		files = []string{"-"}
-	}
 	// Reading has a goroutine of its own because a read of stdin cannot be cancelled.
 	go func() {
 		defer close(tasks)
-		for _, name := range files {
-			for t, err := range read(name) {
-				switch {
-				case ctx.Err() != nil:
-					return
-				case t == nil:
-					a.Abort(err)
-				case err != nil || t.Error != nil:
-					a.Emit(t, err)
-				default:
-					select {
-					case tasks <- t:
-					case <-ctx.Done():
-					}
+		for t, err := range a.readAll(files) {
+			if ctx.Err() != nil {
+				return
+			}
+			if !a.passOn(t, err) {
+				select {
+				case tasks <- t:
+				case <-ctx.Done():
 				}
 			}
 		}
 	}()
 	return tasks
+}
+
+// passOn writes out what a stage has no work to do on, and reports whether it did.
+func (a *App) passOn(t *task.Task, err error) bool {
+	switch {
+	case t == nil:
+		a.Abort(err)
+	case err != nil || t.Error != nil:
+		a.Emit(t, err)
+	default:
+		return false
+	}
+	return true
+}
+
+func (a *App) readAll(files []string) iter.Seq2[*task.Task, error] {
+	return func(yield func(*task.Task, error) bool) {
+		if len(files) == 0 && IsTerminal(os.Stdin) {
+			a.usage()
+			return
+		}
+		if len(files) == 0 {
+			files = []string{"-"}
+		}
+		for _, name := range files {
+			for t, err := range read(name) {
+				if !yield(t, err) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (a *App) usage() {
