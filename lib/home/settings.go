@@ -24,16 +24,6 @@ type Settings struct {
 	Notify    jsonx.List[string] `json:"notify"` // one string is a shell command, more are an argv
 }
 
-// Lane is another home, on this host or reached through ssh or a command prefix.
-type Lane struct {
-	Home    string            `json:"home"`
-	SSH     string            `json:"ssh"`
-	SSHArgs []string          `json:"ssh_args"`
-	Via     []string          `json:"via"`
-	Bin     string            `json:"bin"`
-	Repos   map[string]string `json:"repos"`
-}
-
 // Defaults returns the settings of a home that has no fleet.json.
 func Defaults() *Settings {
 	return &Settings{Version: 1, Jobs: 4, Watchdogs: defaultWatchdogs(), Recovery: defaultRecovery()}
@@ -64,5 +54,5 @@ func (s *Settings) validate() error {
 	case s.Jobs < 1:
 		return errors.New("jobs must be 1 or more")
 	}
-	return errors.Join(s.Recovery.validate(), s.Budget.validate())
+	return errors.Join(s.Recovery.validate(), s.Budget.validate(), validateLanes(s.Lanes))
 }

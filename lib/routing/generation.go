@@ -66,8 +66,7 @@ func Current(h *home.Home) (*Generation, error) {
 
 // CurrentIndex reads today's index alone, whatever state the dispatch file is in.
 func CurrentIndex(h *home.Home) (*Index, error) {
-	dir, _ := pairDir(h)
-	data, err := readOptional(filepath.Join(dir, IndexFile))
+	data, err := steadily(h, func(dir string) ([]byte, error) { return readOptional(filepath.Join(dir, IndexFile)) })
 	if err != nil {
 		return nil, err
 	}
@@ -75,41 +74,7 @@ func CurrentIndex(h *home.Home) (*Index, error) {
 }
 
 // ReadPair returns today's files, unparsed.
-func ReadPair(h *home.Home) (Pair, error) {
-	for {
-		dir, _ := pairDir(h)
-		files, err := readPair(dir)
-		// A push may have replaced the directory, and removed it, while it was being read.
-		if now, _ := pairDir(h); now == dir {
-			return files, err
-		}
-	}
-}
-
-// Published reports whether the home's pair is a copy that config-push put there.
-func Published(h *home.Home) bool {
-	_, published := pairDir(h)
-	return published
-}
-
-// pairDir returns the directory that holds today's files. It follows a lane's link once, so
-// that both files come from one push.
-func pairDir(h *home.Home) (dir string, published bool) {
-	dir, err := os.Readlink(h.Config(PairLink))
-	if err != nil {
-		return h.Config(), false
-	}
-	for _, name := range []string{IndexFile, DispatchFile} {
-		target, _ := os.Readlink(h.Config(name))
-		if target = filepath.Clean(target); target != filepath.Join(PairLink, name) && target != h.Config(PairLink, name) {
-			return h.Config(), false
-		}
-	}
-	if !filepath.IsAbs(dir) {
-		dir = h.Config() + string(filepath.Separator) + dir
-	}
-	return dir, true
-}
+func ReadPair(h *home.Home) (Pair, error) { return steadily(h, readPair) }
 
 func readPair(dir string) (p Pair, err error) {
 	if p.Index, err = readOptional(filepath.Join(dir, IndexFile)); err == nil {

@@ -1,0 +1,95 @@
+package push
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/home"
+	"fleetkit/lib/routing"
+)
+
+// guard refuses the changes that would write to a file that git tracks or through something
+// that is not ours, and holds back the whole group of any file that is refused.
+func guard(h *home.Home, groups []group) {
+	for i, g := range groups {
+		if g.changes() {
+			for _, c := range g {
+				if c.err == nil {
+					if err := c.checkWritable(h, i == 0); err != nil {
+						c.refuse(Failed, err)
+					}
+				}
+			}
+		}
+		if at := slices.IndexFunc(g, func(c *change) bool { return c.err != nil }); at >= 0 {
+			for _, c := range g {
+				if c.err == nil {
+					c.Result, c.Reason, c.aside = Withheld, c.Name+" goes only together with "+g[at].Name, ""
+				}
+			}
+		}
+	}
+}
+
+func (c *change) checkWritable(h *home.Home, inPair bool) error {
+	if c.aside != "" {
+		if err := checkDestination(h, c.aside); err != nil {
+			return err
+		}
+	}
+	if inPair {
+		if err := checkPairStore(h); err != nil {
+			return err
+		}
+	}
+	tracked, err := git.Tracked(h.Config(c.Name))
+	if tracked {
+		return fault.Refuse("tracked", "%s is tracked by git; update it through git, or untrack it with git rm --cached", h.Config(c.Name))
+	}
+	return err
+}
+
+// checkDestination refuses a name unless it leads, through real directories, to a regular
+// file, to one of our own links, or to nothing.
+func checkDestination(h *home.Home, name string) error {
+	path := h.Config()
+	for part := range strings.SplitSeq(name, "/") {
+		path = filepath.Join(path, part)
+		info, err := os.Lstat(path)
+		switch last := path == h.Config(name); {
+		case errors.Is(err, fs.ErrNotExist), err == nil && routing.Linked(h, name):
+			return nil
+		case err != nil:
+			return err
+		case info.Mode().Type() == fs.ModeSymlink:
+			return errForeignLink(path)
+		case last && !info.Mode().IsRegular():
+			return fault.Refuse("not-a-file", "%s is not a regular file; move it away", path)
+		case !last && !info.IsDir():
+			return fault.Refuse("not-a-file", "%s is not a directory; move it away", path)
+		}
+	}
+	return nil
+}
+
+// checkPairStore refuses anything else that has the name of the pair's link or directory.
+func checkPairStore(h *home.Home) error {
+	link := h.Config(routing.PairLink)
+	if target, err := os.Readlink(link); !errors.Is(err, fs.ErrNotExist) && filepath.Dir(target) != pairsDir {
+		return errForeignLink(link)
+	}
+	if info, err := os.Lstat(h.Config(pairsDir)); err == nil && !info.IsDir() {
+		return fault.Refuse("not-a-file", "%s is not a directory; move it away", h.Config(pairsDir))
+	}
+	return nil
+}
+
+func errForeignLink(path string) error {
+	return fault.Refuse("foreign-link", "%s is not a link that config-push made, and nothing is written through it; move it away", path)
+}

@@ -1,0 +1,120 @@
+package push
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"fleetkit/lib/home"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/stage"
+)
+
+// A lane's config/ holds its pair like this:
+//
+//	model-index.json   -> .pair/model-index.json
+//	crew-dispatch.json -> .pair/crew-dispatch.json
+//	.pair              -> .pairs/NAME
+const pairsDir = ".pairs"
+
+// publish makes a pair the lane's. Only step 3 changes what a reader sees, and it is one rename.
+func publish(h *home.Home, pair group) error {
+	before, _ := os.Readlink(h.Config(routing.PairLink))
+	if pair.changes() {
+		// 1. Plain files become links to a copy of themselves.
+		if err := takeOver(h, pair); err != nil {
+			return err
+		}
+		// 2. A file that is about to appear gets its link, which as yet leads nowhere.
+		for _, c := range pair {
+			if c.want != nil && !routing.Linked(h, c.Name) {
+				if err := link(h, c.Name, filepath.Join(routing.PairLink, c.Name)); err != nil {
+					return err
+				}
+			}
+		}
+		// 3. The switch.
+		if err := point(h, pair, func(c *change) []byte { return c.want }); err != nil {
+			return err
+		}
+	}
+	// 4. What is left over goes, be it from this push or from one that was killed.
+	if pair.changes() || pair[0].Result == Unchanged {
+		return sweep(h, pair, before)
+	}
+	return nil
+}
+
+// takeOver sees to it that the pair's link leads to what the lane has now, and that each
+// file it has is read through that link.
+func takeOver(h *home.Home, pair group) error {
+	if routing.Published(h) {
+		return nil
+	}
+	if err := point(h, pair, func(c *change) []byte { return c.have }); err != nil {
+		return err
+	}
+	for _, c := range pair {
+		if c.have != nil {
+			if err := link(h, c.Name, filepath.Join(routing.PairLink, c.Name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// point writes a new directory and turns the pair's link to it. No name is used twice, so a
+// reader that finds the link as it left it knows that no push came in between.
+func point(h *home.Home, pair group, content func(*change) []byte) error {
+	if err := stage.MkdirAll(h.Config(pairsDir)); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(h.Config(pairsDir), "")
+	if err != nil {
+		return err
+	}
+	for _, c := range pair {
+		if data := content(c); data != nil {
+			err = errors.Join(err, stage.Write(filepath.Join(dir, c.Name), data, fileMode))
+		}
+	}
+	if err = errors.Join(err, stage.SyncDir(h.Config(pairsDir))); err != nil {
+		return err
+	}
+	return link(h, routing.PairLink, filepath.Join(pairsDir, filepath.Base(dir)))
+}
+
+// link durably replaces a name under config/ with a symbolic link.
+func link(h *home.Home, name, target string) error {
+	temp := h.Config(pairsDir, "link")
+	err := stage.Remove(temp)
+	if err == nil {
+		err = os.Symlink(target, temp)
+	}
+	if err == nil {
+		err = os.Rename(temp, h.Config(name))
+	}
+	if err != nil {
+		return err
+	}
+	return stage.SyncDir(h.Config())
+}
+
+// sweep removes the links that dangle, and every directory but the pair's and the one
+// before it. That one stays for a reader, such as cat, that is just following the link.
+func sweep(h *home.Home, pair group, before string) (err error) {
+	for _, c := range pair {
+		if c.want == nil && routing.Linked(h, c.Name) {
+			err = errors.Join(err, stage.Remove(h.Config(c.Name)))
+		}
+	}
+	now, _ := os.Readlink(h.Config(routing.PairLink))
+	entries, _ := os.ReadDir(h.Config(pairsDir))
+	for _, entry := range entries {
+		if dir := filepath.Join(pairsDir, entry.Name()); now != before && dir != now && dir != before {
+			err = errors.Join(err, os.RemoveAll(h.Config(dir)))
+		}
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+package push
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/stage"
+	"fleetkit/lib/task"
+)
+
+// news is what one run has yet to be told.
+type news struct {
+	Since int64    `json:"since"` // the sequence of the first push that it is about
+	Files []string `json:"files"`
+}
+
+// opening is how the message starts. By it, a run is seen to have the message already.
+func (n news) opening() string {
+	return fmt.Sprintf("The fleet's configuration changed at %s.", time.UnixMicro(n.Since).UTC().Format(time.RFC3339Nano))
+}
+
+func (n news) heardBy(t *task.Task) bool {
+	return slices.ContainsFunc(t.Run.Messages, func(m task.Message) bool { return strings.HasPrefix(m.Text, n.opening()) })
+}
+
+// intend notes, for each live run that asked to be told, that files are about to change.
+func (r *receipt) intend(h *home.Home, files []string) {
+	if len(files) == 0 {
+		return
+	}
+	for t, err := range (runs.Store{Home: h}).All() {
+		if err != nil || !t.Reread || t.Run.State.Ended() || t.Run.State == task.Queued && len(t.Run.Attempts) == 0 {
+			continue // one that has yet to start reads the new files anyway
+		}
+		n, ok := r.Untold[t.ID]
+		if !ok || n.heardBy(t) {
+			n = news{Since: r.Sequence}
+		}
+		n.Files = slices.Compact(slices.Sorted(slices.Values(append(n.Files, files...))))
+		r.Untold[t.ID] = n
+	}
+}
+
+var (
+	errNoNeed = errors.New("the run needs no telling")
+	errNotNow = errors.New("the run cannot be told yet")
+)
+
+// tell puts the news in each run's inbox, and only then forgets it.
+func (r *receipt) tell(h *home.Home, except string) (told []string, failed error) {
+	if len(r.Untold) == 0 {
+		return nil, nil
+	}
+	for _, id := range slices.Sorted(maps.Keys(r.Untold)) {
+		n := r.Untold[id]
+		text := fmt.Sprintf("%s These files in %s changed or were removed: %s. Read again those that you rely on, then go on.",
+			n.opening(), h.Config(), strings.Join(n.Files, ", "))
+		_, err := runs.Store{Home: h}.Post(id, task.Message{Text: text}, func(t *task.Task) error {
+			switch {
+			case n.heardBy(t), t.Run.State.Ended():
+				return errNoNeed
+			case id == except, t.Run.State == task.Blocked: // the message would pass for the answer that it waits for
+				return errNotNow
+			}
+			return nil
+		})
+		switch {
+		case err == nil:
+			told = append(told, id)
+			delete(r.Untold, id)
+		case errors.Is(err, errNoNeed), fault.Is(err, runs.NoSuchRun), fault.Is(err, "removed"):
+			delete(r.Untold, id)
+		case !errors.Is(err, errNotNow):
+			failed = fault.Fail("untold", "cannot tell %s what changed: %v; the next push tries again", id, err)
+		}
+	}
+	return told, errors.Join(failed, save(receiptPath(h), r))
+}
+
+// Relaunched forgets what a run has yet to be told, since its new agent starts from today's files.
+func Relaunched(h *home.Home, id string) error {
+	return stage.Locked(lockPath(h), func() error {
+		r, err := readReceipt(h)
+		if _, untold := r.Untold[id]; err != nil || !untold {
+			return err
+		}
+		delete(r.Untold, id)
+		return save(receiptPath(h), r)
+	})
+}
