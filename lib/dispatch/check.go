@@ -20,7 +20,7 @@ func (r *Router) Check(ctx context.Context, t *task.Task) error {
 	if route == nil || !slices.Contains([]task.RouteStatus{task.Clear, task.Ambiguous, task.Escalate}, route.Status) {
 		return altered("it has no valid status")
 	}
-	if err := needsPerson(route); err != nil {
+	if err := r.needsPerson(t); err != nil {
 		return err
 	}
 	g, err := r.generation(route.Generation)

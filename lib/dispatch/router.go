@@ -11,6 +11,7 @@ import (
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
+	"fleetkit/lib/ledger"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -104,12 +105,20 @@ func (r *Router) Route(ctx context.Context, t *task.Task) error {
 		}
 	}
 	t.Route = route
-	return needsPerson(route)
+	return r.needsPerson(t)
 }
 
-func needsPerson(route *task.Route) error {
+// needsPerson refuses a route that is not clear. Such a task gets no run, so the ledger is
+// where the views learn of it.
+func (r *Router) needsPerson(t *task.Task) error {
+	route := t.Route
 	if route.Status == task.Clear {
 		return nil
+	}
+	if !r.opts.DryRun {
+		if err := ledger.Append(r.home, ledger.Entry{Kind: ledger.Route, Task: t.ID, Status: route.Status, Message: route.Reason}); err != nil {
+			return err
+		}
 	}
 	return fault.NeedPerson(string(route.Status), "%s", route.Reason)
 }

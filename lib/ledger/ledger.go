@@ -26,18 +26,19 @@ const (
 
 // Entry is one line.
 type Entry struct {
-	Version int           `json:"version"`
-	At      task.Time     `json:"at"`
-	Kind    Kind          `json:"kind"`
-	Task    string        `json:"task,omitzero"`
-	Purpose task.Purpose  `json:"purpose,omitzero"`
-	Harness string        `json:"harness,omitzero"`
-	Model   string        `json:"model,omitzero"`
-	Role    string        `json:"role,omitzero"`
-	Usage   harness.Usage `json:"usage,omitzero"`
-	Verdict task.Verdict  `json:"verdict,omitzero"`
-	Round   int           `json:"round,omitzero"`
-	Commit  string        `json:"commit,omitzero"`
+	Version int              `json:"version"`
+	At      task.Time        `json:"at"`
+	Kind    Kind             `json:"kind"`
+	Task    string           `json:"task,omitzero"`
+	Status  task.RouteStatus `json:"status,omitzero"` // of a route that needs a person
+	Purpose task.Purpose     `json:"purpose,omitzero"`
+	Harness string           `json:"harness,omitzero"`
+	Model   string           `json:"model,omitzero"`
+	Role    string           `json:"role,omitzero"`
+	Usage   harness.Usage    `json:"usage,omitzero"`
+	Verdict task.Verdict     `json:"verdict,omitzero"`
+	Round   int              `json:"round,omitzero"`
+	Commit  string           `json:"commit,omitzero"`
 	// A verdict's harness, model and role are those of the worker. By is the auditor, or "person".
 	By      string `json:"by,omitzero"`
 	Message string `json:"message,omitzero"`

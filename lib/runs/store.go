@@ -11,7 +11,6 @@ package runs
 import (
 	"errors"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -135,35 +134,6 @@ func (s Store) Update(id string, change func(*task.Task) error) (t *task.Task, e
 		return s.write(t)
 	})
 	return t, err
-}
-
-// IDs lists the home's runs, in the order of their names.
-func (s Store) IDs() ([]string, error) { return names(s.Home.State("runs")) }
-
-// All yields every run, oldest first, after an error for each record that cannot be read.
-func (s Store) All() iter.Seq2[*task.Task, error] {
-	return func(yield func(*task.Task, error) bool) {
-		ids, err := s.IDs()
-		if err != nil && !yield(nil, err) {
-			return
-		}
-		var all []*task.Task
-		for _, id := range ids {
-			switch t, err := s.Load(id); {
-			case err == nil && !t.Run.Removed:
-				all = append(all, t)
-			case err == nil, fault.Is(err, NoSuchRun), fault.Is(err, "bad-id"): // half made, half removed, or not ours
-			case !yield(nil, err):
-				return
-			}
-		}
-		slices.SortStableFunc(all, func(a, b *task.Task) int { return a.Run.Created.Compare(b.Run.Created) })
-		for _, t := range all {
-			if !yield(t, nil) {
-				return
-			}
-		}
-	}
 }
 
 // names lists a directory that need not exist, in order.
