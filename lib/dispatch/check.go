@@ -98,9 +98,7 @@ func same(given, piped *routing.Member, skipped []routing.Skip) bool {
 	if given == nil || piped == nil {
 		return given == piped
 	}
-	replaced := given.Role != "" && slices.ContainsFunc(skipped, func(s routing.Skip) bool {
-		return s.Model == given.Model && strings.HasSuffix(s.Reason, " is "+piped.Model)
-	})
+	replaced := given.Role != "" && slices.ContainsFunc(skipped, func(s routing.Skip) bool { return s.Model == given.Model })
 	return strings.EqualFold(given.Harness, piped.Harness) && (given.Model == piped.Model || replaced) &&
 		given.Role == piped.Role && given.StandIn == piped.StandIn && given.Permissions == piped.Permissions &&
 		given.Effort == cmp.Or(piped.AskedEffort, piped.Effort) && given.After == piped.After && same(given.Then, piped.Then, skipped)

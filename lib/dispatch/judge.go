@@ -142,11 +142,14 @@ func escalate(d *routing.Dispatch, why string) *task.Route {
 
 // readNeverSend returns the file's lines, folded, with comments left empty.
 func (r *Router) readNeverSend() ([]string, error) {
-	data, err := jsonx.ReadFile(r.home.Config(NeverSendFile), jsonx.MaxConfig)
+	path := r.home.Config(NeverSendFile)
+	data, err := jsonx.ReadFile(path, jsonx.MaxConfig)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(jsonx.Text(data))), "\n")
+	lines, err := jsonx.Lines(path, data)
 	for i, line := range lines {
 		if lines[i] = fold(line); strings.HasPrefix(lines[i], "#") {
 			lines[i] = ""

@@ -9,6 +9,7 @@ import (
 	"io"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -72,7 +73,7 @@ func (p Position) explain(text []byte, err error) error {
 		case errors.Is(e, io.ErrUnexpectedEOF):
 			return fault.Refuse("bad-json", "%s: malformed JSON: the text ends early; look for a missing quote or bracket", at(e.ByteOffset))
 		}
-		return fault.Refuse("bad-json", "%s: malformed JSON: %v; correct it there", at(e.ByteOffset), e.Err)
+		return fault.Refuse("bad-json", "%s: malformed JSON: %v; %s", at(e.ByteOffset), e.Err, remedy(text, min(int(e.ByteOffset), len(text))))
 	}
 	e, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
@@ -88,6 +89,25 @@ func (p Position) explain(text []byte, err error) error {
 		return fault.Refuse("bad-value", "%s: %s: %v", at(e.ByteOffset), where, e.Err)
 	}
 	return fault.Refuse("bad-value", "%s: %s must be %s, not %s", at(e.ByteOffset), where, wanted(e.GoType), found(e))
+}
+
+// remedy names the habit behind a syntax error at an offset, where it is a common one.
+func remedy(text []byte, offset int) string {
+	before, rest := bytes.TrimRight(text[:offset], space), text[offset:]
+	next, size := utf8.DecodeRune(rest)
+	if next == ',' {
+		before = rest[:1]
+		next, size = utf8.DecodeRune(bytes.TrimLeft(rest[1:], space))
+	}
+	switch {
+	case (next == '}' || next == ']') && bytes.HasSuffix(before, []byte(",")):
+		return "JSON takes no comma before a closing bracket"
+	case next == '/' || next == '#':
+		return "JSON has no comments"
+	case next == utf8.RuneError && size == 1, next == 0:
+		return "the text must be UTF-8, or UTF-16 with a byte order mark"
+	}
+	return "correct it there"
 }
 
 // Keys lists the JSON names of a struct's fields.

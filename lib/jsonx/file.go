@@ -8,6 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -56,6 +58,18 @@ func TooLarge(what string, limit int64) error {
 func Text(data []byte) []byte {
 	text, _, _ := transform.Bytes(decoder(), data) // bad UTF-16 becomes U+FFFD, not an error
 	return text
+}
+
+// Lines splits a text file, whichever way its lines end. Text in an encoding that no byte
+// order mark names is refused, since it would be misread.
+func Lines(path string, data []byte) ([]string, error) {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(Text(data))), "\n")
+	for i, line := range lines {
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return nil, fault.Refuse("bad-text", "%s:%d: this is not UTF-8 text; save the file as UTF-8", path, i+1)
+		}
+	}
+	return lines, nil
 }
 
 // TextReader is Text for a stream.

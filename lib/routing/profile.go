@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -115,8 +116,8 @@ func (p Profile) validate() error {
 		if strings.HasPrefix(word, "-") {
 			return fmt.Errorf("%.80q would be read as a flag; remove the dash", word)
 		}
-		if strings.ContainsFunc(word, func(r rune) bool { return r < ' ' }) {
-			return fmt.Errorf("%.80q holds a control character; remove it", word)
+		if word != strings.TrimSpace(word) || strings.ContainsFunc(word, unicode.IsControl) { // " old" would pass for not retired
+			return fmt.Errorf("%.80q has a space at one end, or a control character; remove it", word)
 		}
 	}
 	switch {

@@ -17,7 +17,10 @@ func IsMarkdown(path string) bool {
 // FromMarkdown reads a file as one task. Its name gives the id, the list under a "Done when"
 // heading or line is the contract, and the rest is the brief.
 func FromMarkdown(path string, data []byte) (*Task, error) {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(jsonx.Text(data))), "\n")
+	lines, err := jsonx.Lines(path, data)
+	if err != nil {
+		return nil, err
+	}
 	spec := Spec{ID: idFromName(path)}
 	var brief []string
 	var fence string
