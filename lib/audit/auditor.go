@@ -75,7 +75,7 @@ func (e *exam) hear(ctx context.Context, p *panel, journal ask.Journal) (by rout
 	}
 	sealed := seal(c.Dir)
 	asker := &ask.Asker{
-		Home: e.home, Task: e.task.ID, Chain: p.chain, Budget: e.task.Budget, Journal: journal,
+		Home: e.home, Task: e.task.ID, Chain: p.chain, Generation: p.generation, Budget: e.task.Budget, Journal: journal,
 		Dir: c.Dir, Scratch: scratch, ReadOnly: true, Isolated: true,
 	}
 	var outputs []string

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"fleetkit/lib/task"
 )
 
@@ -24,7 +26,7 @@ func (e *exam) evidence(dir string, outputs []string) evidence {
 	v := evidence{claim: e.task.Run.Answer, outputs: outputs}
 	var unmarked strings.Builder // the diff as it is quoted without its + and -
 	for line := range strings.Lines(e.diff) {
-		if strings.ContainsAny(line[:1], "+-") {
+		if strings.ContainsAny(line[:1], "+-") && !strings.HasPrefix(line, "--- ") && !strings.HasPrefix(line, "+++ ") {
 			line = line[1:]
 			v.whole = append(v.whole, line)
 		}
@@ -35,7 +37,7 @@ func (e *exam) evidence(dir string, outputs []string) evidence {
 		v.whole = append(v.whole, c.Path)
 	}
 	for _, c := range e.result.Checks {
-		texts = append(texts, c.Output)
+		texts = append(texts, ansi.Strip(c.Output))
 	}
 	if e.task.Kind == task.Scout { // the report is the work
 		texts = append(texts, v.claim)

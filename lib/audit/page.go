@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"fleetkit/lib/task"
 )
 
@@ -33,7 +35,7 @@ func (p *page) checks(checks []task.Check) {
 		default:
 			p.say("Failed with status %d:", c.Exit)
 		}
-		p.quote("$ " + c.Run + "\n" + c.Output)
+		p.quote("$ " + c.Run + "\n" + ansi.Strip(c.Output))
 	}
 }
 

@@ -24,7 +24,7 @@ func reworkRoute(ctx context.Context, h *home.Home, t *task.Task, a *task.Audit,
 		}
 	}
 	switch {
-	case a.Verdict != task.Disapproved || spent >= o.Rework:
+	case a.Verdict != task.Disapproved || spent >= o.Rework || t.IsLanded():
 		return nil
 	case a.Stalled < patience:
 		return t.Route

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -64,10 +65,10 @@ const (
 	addedProtected = "added-among-protected"
 )
 
-// Both lists are matched against lower-case paths.
+// Both lists are matched against a path as it is, and in lower case.
 var (
 	testFiles = strings.Fields(`test tests __tests__ spec specs testdata __snapshots__ e2e
-		test_* test-* test.* tests.* *_test.* *_tests.* *-test.* *.test.* *.spec.* *_spec.* *test{,s}.{java,kt,cs,php,swift,scala} *.bats *.t`)
+		test_* test-* test.* tests.* *_test.* *_tests.* *-test.* *.test.* *.spec.* *_spec.* *Test{,s}.{java,kt,cs,php,swift,scala} *.bats *.t`)
 	checkFiles = strings.Fields(`makefile gnumakefile *.mk justfile taskfile.y*ml rakefile cmakelists.txt package.json .npmrc
 		pyproject.toml setup.cfg tox.ini pytest.ini noxfile.py conftest.py cargo.toml go.work pom.xml build.gradle* .rspec phpunit.xml*
 		{jest,vitest,playwright,eslint}.config.* .mocharc* .eslintrc* tsconfig*.json .golangci.* .gitattributes
@@ -75,8 +76,14 @@ var (
 )
 
 // skipping finds the ways in which common frameworks turn a test off, or every test but one.
-var skipping = regexp.MustCompile(`\b[tb]\.Skip(f|Now)?\(|go:build ignore|\b(it|test|describe|suite|context)\.(skip|only|todo|fixme)\b|\b[xf](it|describe|test)[( ]["'` + "`" + `]` +
-	`|\b(pytest|mark|unittest)\.(skip|xfail|expectedFailure)|\bskipTest\(|#\[ignore|@(Disabled|Ignore)\b|\[Ignore\b|markTestSkipped|GTEST_SKIP|^\+\s*skip( ["']|$)`)
+var skipping = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(strings.Join([]string{
+		`\b[tb]\.Skip(f|Now)?\(`, `go:build ignore`,
+		`\b((it|test|describe|suite|context)\.(skip|only|todo|fixme)|[xf](it|describe|test))(\.each|[( ]([\x60"']|\)|$))`,
+		`\b(pytest|mark|unittest)\.(skip|xfail|expectedFailure)`, `\bskipTest\(`, `^\+\s*skip( ["']|$)`,
+		`#\[ignore`, `@(Disabled|Ignore)\b`, `\[Ignore\b`, `markTestSkipped`, `GTEST_SKIP`,
+	}, "|"))
+})
 
 // flags picks out the changes that could make a check pass without the work being done. Each
 // may be honest, so they are for the auditor to weigh.
@@ -95,12 +102,12 @@ func flags(t *task.Task, changes []git.Change, diff string) []task.Flag {
 				found = append(found, task.Flag{Kind: kind, Path: c.Path})
 			}
 		}
-		lower := strings.ToLower(c.Path)
-		isTest := c.Status != "A" && matches(testFiles, lower)
+		among := func(globs []string) bool { return matches(globs, c.Path) || matches(globs, strings.ToLower(c.Path)) }
+		isTest := c.Status != "A" && among(testFiles)
 		flag(testDeleted, isTest && c.Status == "D")
 		flag(testChanged, isTest && c.Status != "D")
 		flag(testSkipped, skipped[c.Path])
-		flag(checkChanged, matches(checkFiles, lower) || c.Status != "A" && slices.Contains(named, c.Path))
+		flag(checkChanged, among(checkFiles) || c.Status != "A" && slices.Contains(named, c.Path))
 		flag(addedProtected, c.Status == "A" && matches(t.Protect, c.Path))
 	}
 	return found
@@ -116,7 +123,7 @@ func newlySkipped(diff string) map[string]bool {
 			name = unquoted
 		}
 		for line := range strings.Lines(hunks) {
-			if line[0] == '+' && skipping.MatchString(strings.TrimSpace(line)) {
+			if line[0] == '+' && skipping().MatchString(strings.TrimSpace(line)) {
 				files[strings.TrimPrefix(name, "b/")] = true
 				break
 			}

@@ -1,6 +1,9 @@
 package task
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Summary is the worker's own account of its work: a claim, never a verdict.
 type Summary struct {
@@ -25,37 +28,50 @@ func ReadAnswer(answer string) (summary *Summary, question string) {
 	}
 	var open *string
 	var fence string
-	var text []string
-	closeField := func() {
-		if open != nil {
-			*open = strings.TrimSpace(strings.Join(text, "\n"))
-		}
-		open, text = nil, nil
-	}
+	quoted := false // fenced text is, but models like to fence their summary too
 	for line := range strings.Lines(answer) {
 		line = strings.TrimSpace(line)
+		label, text := labelled(line)
+		was := fence
 		fence = nextFence(fence, line)
-		label, rest, labelled := strings.Cut(line, ":")
-		field := fields[strings.ToLower(strings.Trim(label, "-*_# "))]
-		switch {
-		// Models like to fence their summary, but a fenced question is quoted material.
-		case labelled && field != nil && (fence == "" || field != &question):
-			closeField()
-			open, text, question = field, []string{strings.TrimLeft(rest, "*_")}, ""
-		case strings.Trim(line, "`") == "" && open != &question && strings.Join(text, "") != "":
-			closeField()
-		case open != nil:
-			text = append(text, line)
+		switch field := fields[label]; {
+		case fence != was:
+			if quoted = fence != ""; !quoted {
+				open = nil
+			}
+		case field != nil && (!quoted || field == &s.Outcome && open == nil):
+			question, quoted = "", false
+			open, *field = field, text
+		case open == nil:
+		case line == "" && !quoted && open != &question && *open != "":
+			open = nil
+		default:
+			*open += "\n" + line
 		}
 	}
-	closeField()
+	for _, field := range fields {
+		*field = strings.TrimSpace(*field)
+	}
 	for _, label := range summaryLabels {
 		if *fields[label] == "" {
 			s.Missing = append(s.Missing, label)
 		}
 	}
-	if strings.EqualFold(strings.Trim(question, ".`*_"), "none") {
+	if slices.Contains([]string{"none", "n/a"}, strings.ToLower(strings.Trim(question, ".`*_"))) {
 		question = ""
 	}
 	return s, question
+}
+
+// labelled splits a line at its first colon, and strips the Markdown from the label.
+func labelled(line string) (label, text string) {
+	if item, ok := listItem(line); ok {
+		line = item
+	}
+	label, text, ok := strings.Cut(strings.TrimLeft(line, "# "), ":")
+	if !ok {
+		return "", ""
+	}
+	emphasis := label[:len(label)-len(strings.TrimLeft(label, "*_"))]
+	return strings.ToLower(strings.Trim(label, "*_ ")), strings.TrimPrefix(text, emphasis)
 }

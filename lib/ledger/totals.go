@@ -1,0 +1,63 @@
+package ledger
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/task"
+)
+
+// Total is what one model used in one role, and how its work fared.
+type Total struct {
+	Role    string        `json:"role,omitzero"`
+	Harness string        `json:"harness"`
+	Model   string        `json:"model,omitzero"`
+	Tasks   int           `json:"tasks"`
+	Tokens  int64         `json:"tokens"`
+	Usage   harness.Usage `json:"usage"`
+
+	// Of the tasks on which it was the worker: how many had a first audit, and passed it.
+	Audited       int      `json:"audited"`
+	ApprovedFirst int      `json:"approved_first"`
+	ApprovalRate  *float64 `json:"approval_rate,omitzero"`
+
+	tasks map[string]bool
+}
+
+// Totals adds entries up by role and model.
+type Totals map[[3]string]*Total
+
+// Add counts an entry, if it is of a kind that counts.
+func (ts Totals) Add(e Entry) {
+	firstAudit := e.Kind == Verdict && e.Round == 1 && e.Verdict != task.NoVerdict && e.By != Person
+	if e.Harness == "" || e.Kind != Attempt && !firstAudit {
+		return
+	}
+	key := [3]string{e.Role, e.Harness, e.Model}
+	t := ts[key]
+	if t == nil {
+		t = &Total{Role: e.Role, Harness: e.Harness, Model: e.Model, tasks: map[string]bool{}}
+		ts[key] = t
+	}
+	t.tasks[e.Task] = true
+	e.Usage.Context = 0 // a level, which has no sum
+	t.Usage = t.Usage.Plus(e.Usage)
+	t.Tasks, t.Tokens = len(t.tasks), t.Usage.Tokens()
+	if !firstAudit {
+		return
+	}
+	if t.Audited++; e.Verdict == task.Approved {
+		t.ApprovedFirst++
+	}
+	t.ApprovalRate = new(float64(t.ApprovedFirst) / float64(t.Audited))
+}
+
+// Sorted lists the totals, the dearest first.
+func (ts Totals) Sorted() []*Total {
+	return slices.SortedFunc(maps.Values(ts), func(a, b *Total) int {
+		return cmp.Or(cmp.Compare(b.Usage.Dollars(), a.Usage.Dollars()), cmp.Compare(b.Tokens, a.Tokens),
+			cmp.Compare(a.Role, b.Role), cmp.Compare(a.Harness, b.Harness), cmp.Compare(a.Model, b.Model))
+	})
+}

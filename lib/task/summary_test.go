@@ -1,0 +1,51 @@
+package task
+
+import (
+	"reflect"
+	"testing"
+)
+
+func TestReadAnswerSummary(t *testing.T) {
+	full := Summary{Outcome: "done", Changed: "a.go", Evidence: "ok: 3 tests", Tests: "go test", Unresolved: "none", Next: "none"}
+	for name, c := range map[string]struct {
+		answer string
+		want   Summary
+	}{
+		"plain":                 {"I fixed it.\n\nOutcome: done\nChanged: a.go\nEvidence: ok: 3 tests\nTests: go test\nUnresolved: none\nNext: none", full},
+		"bold bullets":          {"- **Outcome:** done\n- **Changed**: a.go\n* __Evidence__: ok: 3 tests\n- Tests: go test\n- Unresolved: none\n- Next: none\n", full},
+		"numbered":              {"1. Outcome: done\n2. Changed: a.go\n3) **Evidence**: ok: 3 tests\n4. Tests: go test\n5. Unresolved: none\n6. Next: none\n", full},
+		"CRLF and another case": {"OUTCOME: done\r\n\r\nchanged: a.go\r\nEvidence: ok: 3 tests\r\nTests: go test\r\nUnresolved: none\r\nNext: none\r\n", full},
+		"fenced":                {"```text\nOutcome: done\nChanged: a.go\nEvidence: ok: 3 tests\nTests: go test\nUnresolved: none\nNext: none\n```\nGoodbye.", full},
+		"no labels":             {"All done, and the tests pass!", Summary{Missing: summaryLabels}},
+		"empty label":           {"Outcome:\nChanged: a.go", Summary{Changed: "a.go", Missing: []string{"outcome", "evidence", "tests", "unresolved", "next"}}},
+		"the last one wins":     {"Outcome: failed\n\nThen I tried again.\n\nOutcome: done", Summary{Outcome: "done", Missing: summaryLabels[1:]}},
+		"several lines": {"Outcome: done\nChanged:\n- *.go\n- b.txt\n\nThanks.",
+			Summary{Outcome: "done", Changed: "- *.go\n- b.txt", Missing: summaryLabels[2:]}},
+		"a value that starts with a mark": {"Outcome: done\nChanged:_config.yml", Summary{Outcome: "done", Changed: "_config.yml", Missing: summaryLabels[2:]}},
+		"fenced output is not a label": {"Outcome: done\nChanged: a.go\nEvidence:\n```\nTests: 3 passed\n\nQuestion: ok?\n```\n",
+			Summary{Outcome: "done", Changed: "a.go", Evidence: "Tests: 3 passed\n\nQuestion: ok?", Missing: summaryLabels[3:]}},
+	} {
+		if got, question := ReadAnswer(c.answer); !reflect.DeepEqual(*got, c.want) || question != "" {
+			t.Errorf("%s: got %+v and the question %q, want %+v", name, *got, question, c.want)
+		}
+	}
+}
+
+func TestReadAnswerQuestion(t *testing.T) {
+	for answer, want := range map[string]string{
+		"Question: Which port?":                                "Which port?",
+		"Outcome: stuck\nNext: none\n**Question:** Which one?": "Which one?",
+		"Question: Which?\n\n- 80\n- 443\n":                    "Which?\n\n- 80\n- 443",
+		"Question: Is it flaky?\nIt was not.\nOutcome: done":   "",
+		"Outcome: done\nQuestion: None.":                       "",
+		"Outcome: done\nQuestion: N/A":                         "",
+		"The FAQ now has:\n```\nQuestion: Why?\n```":           "",
+		"> Question: Why?":                                     "",
+		"The open question: none of these":                     "",
+		"```\nOutcome: stuck\nQuestion: Which port?\n```":      "Which port?",
+	} {
+		if _, got := ReadAnswer(answer); got != want {
+			t.Errorf("%q: got %q, want %q", answer, got, want)
+		}
+	}
+}
