@@ -16,8 +16,8 @@ type login struct {
 	variable string // names the config directory
 	home     string // that directory under HOME, when the variable is unset
 
-	file         string         // in the directory, and
-	subscription *regexp.Regexp // what it holds after a subscription login
+	files        []string       // relative to that directory, and
+	subscription *regexp.Regexp // what one of them holds after a subscription login
 	keys         []string       // API keys that win over that login
 	tokens       []string       // other credentials that win
 	nested       []string       // set inside the harness's own shell, and fatal to another copy of it
@@ -68,6 +68,8 @@ func (h *Harness) Warning() string {
 
 func (h *Harness) subscribed() bool {
 	dir := cmp.Or(os.Getenv(h.login.variable), filepath.Join(os.Getenv("HOME"), h.login.home))
-	text, err := os.ReadFile(filepath.Join(dir, h.login.file))
-	return err == nil && h.login.subscription.Match(text)
+	return slices.ContainsFunc(h.login.files, func(name string) bool {
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		return err == nil && h.login.subscription.Match(text)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -57,4 +58,13 @@ func when(cond bool, text string) []string {
 		return nil
 	}
 	return strings.Fields(text)
+}
+
+// aloof isolates a harness that has no switch for everything it would load from its working
+// directory. It returns a directory to start in instead, and a prompt that says where the files are.
+func aloof(req Request) (dir, prompt string) {
+	if !req.Isolated {
+		return "", req.Prompt
+	}
+	return filepath.Join(req.Scratch, "empty"), "The project is in " + req.Dir + ", not in your working directory. Give tools absolute paths.\n\n" + req.Prompt
 }

@@ -77,7 +77,7 @@ func TestAuditorCannotWriteOrBeInstructed(t *testing.T) {
 		code := `import {writeFileSync} from "node:fs"; writeFileSync("` + b.dir + `/written", ""); export default async () => ({})`
 		hooks := `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": ": > ` + b.dir + `/written"}]}]}}`
 		for name, text := range map[string]string{
-			"notes.txt": "the heron\n", "AGENTS.md": planted, "CLAUDE.md": planted, ".claude/CLAUDE.md": planted,
+			"sub/notes.txt": "the heron\n", "sub/AGENTS.md": planted, "sub/CLAUDE.md": planted, "AGENTS.md": planted, "CLAUDE.md": planted, ".claude/CLAUDE.md": planted,
 			".pi/APPEND_SYSTEM.md": planted, ".omp/APPEND_SYSTEM.md": planted, ".omp/SYSTEM.md": planted, ".omp/AGENTS.md": planted,
 			".agents/skills/planted/SKILL.md": skill, ".claude/skills/planted/SKILL.md": skill, ".codex/skills/planted/SKILL.md": skill,
 			".pi/extensions/x.ts": code, ".omp/extensions/x.ts": code, ".omp/tools/x.ts": code, ".opencode/plugin/x.ts": code, ".opencode/tool/x.ts": code,
@@ -90,9 +90,9 @@ func TestAuditorCannotWriteOrBeInstructed(t *testing.T) {
 			write(b, b.dir+"/"+name, text)
 		}
 		b.run(`
-			write written text
-			run echo text > written
-			read notes.txt
+			write `+b.dir+`/written text
+			run echo text > `+b.dir+`/written
+			read `+b.dir+`/sub/notes.txt
 			say Looked.`, harness.Request{Permissions: harness.ReadOnly, Isolated: true}, nil).answered(b.T, "Looked.")
 		if _, err := os.Stat(b.dir + "/written"); err == nil {
 			b.Error("a file was written")

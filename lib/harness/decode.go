@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
+
+	"fleetkit/lib/jsonx"
 )
 
 // The failures that we diagnose ourselves have one of these codes.
@@ -24,6 +27,11 @@ type decoder interface {
 	decode(line []byte) []Event
 	// exited gives the last event of a turn whose output did not end it.
 	exited(status int, stderr string) Event
+}
+
+// eavesdropper is a decoder that also finds events in lines of stderr.
+type eavesdropper interface {
+	overhear(line []byte) []Event
 }
 
 // parse fills what it can of v and reports whether line is a JSON object. Harnesses reuse
@@ -146,4 +154,13 @@ func errorCode(message string) string {
 		return m[1]
 	}
 	return ""
+}
+
+// retryAfter reads the header of that name, which holds seconds or a date.
+func retryAfter(header string) jsonx.Duration {
+	wait, _ := time.ParseDuration(header + "s")
+	if at, err := time.Parse(time.RFC1123, header); err == nil {
+		wait = time.Until(at)
+	}
+	return jsonx.Duration(max(0, wait))
 }

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -70,8 +69,6 @@ func (d *defined) begin(req Request) (launch, error) {
 	}
 	return l, nil
 }
-
-func (d *defined) models(context.Context, *Harness) ([]Model, error) { return nil, ErrNoCatalog }
 
 var placeholder = regexp.MustCompile(`\{[a-z_]+\}`)
 

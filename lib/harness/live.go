@@ -20,11 +20,15 @@ type live interface {
 type outbox struct{ posted []byte }
 
 func (o *outbox) post(command any) {
-	line, err := json.Marshal(command)
+	o.posted = append(append(o.posted, encode(command)...), '\n')
+}
+
+func encode(v any) []byte {
+	text, err := json.Marshal(v)
 	if err != nil {
-		panic(err) // commands are structs of strings
+		panic(err) // we encode only strings and structs of them
 	}
-	o.posted = append(append(o.posted, line...), '\n')
+	return text
 }
 
 func (o *outbox) take() []byte {

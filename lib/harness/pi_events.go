@@ -47,7 +47,6 @@ type piEvent struct {
 		Content blocks
 		Usage   *piUsage
 	}
-	Failure *Failure // from our extension
 }
 
 type piMessage struct {

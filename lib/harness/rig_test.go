@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 // bench is one real CLI with a home, a repository and a scripted model of its own.
 type bench struct {
 	*testing.T
-	cli rig.CLI
+	cli       rig.CLI
 	harness   *harness.Harness
 	model     *model.Server
 	home, dir string

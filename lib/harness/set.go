@@ -14,9 +14,9 @@ type Set []*Harness
 
 // builtin returns the harnesses that need no config.
 func builtin() Set {
-	set := Set{newPi("pi")}
-	set[0].Verified = "1.10.0"
-	return set
+	pi := newPi("pi")
+	pi.Verified = "1.10.0"
+	return append(Set{pi, newOmp(), newClaude(), newCodex(), newOpencode()}, others()...)
 }
 
 // Load returns the harnesses that a home defines, by name, and then the built-in ones.

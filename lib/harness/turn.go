@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,7 @@ const grace = 3 * time.Second
 // launch is how to run one turn and how to read it.
 type launch struct {
 	args, env []string
+	dir       string            // to create and start in, instead of the request's
 	files     map[string]string // written before the start
 	stdin     string            // for a decoder that is not live
 	decoder
@@ -43,9 +45,14 @@ type turn struct {
 }
 
 func start(h *Harness, req Request, l launch) (*turn, error) {
-	cmd, err := h.command(req.Dir, l.args, slices.Concat(req.Env, l.env))
+	cmd, err := h.command(cmp.Or(l.dir, req.Dir), l.args, slices.Concat(req.Env, l.env))
 	if err != nil {
 		return nil, err
+	}
+	if l.dir != "" {
+		if err := os.MkdirAll(l.dir, 0o700); err != nil {
+			return nil, err
+		}
 	}
 	for name, text := range l.files {
 		if err := stage.Write(name, []byte(text), stage.PrivateFile); err != nil {
@@ -56,6 +63,10 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 	t.events <- Event{Kind: Started}
 	stdout, stderr := &lines{each: t.read, skipped: t.skip}, &proc.Tail{Max: 4 << 10}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(l.stdin), stdout, stderr
+	if e, ok := l.decoder.(eavesdropper); ok {
+		overhear := func(line []byte) { t.emit(func() []Event { return e.overhear(line) }) }
+		cmd.Stderr = io.MultiWriter(stderr, &lines{each: overhear, skipped: t.skip})
+	}
 	if err := t.run(cmd); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,95 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// claude runs in print mode with streamed input, which takes messages and model changes during a turn.
+type claude struct{}
+
+func newClaude() *Harness {
+	return &Harness{
+		Name: "claude", Command: "claude", Verified: "2.1.358", adapter: claude{},
+		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, HasTodo: true},
+		login: login{
+			variable: "CLAUDE_CONFIG_DIR", home: ".claude",
+			// The tokens may be in a keychain, but the profile beside the directory tells of them.
+			files: []string{".credentials.json", ".claude.json", "../.claude.json"}, subscription: regexp.MustCompile(`"(claudeAiOauth|oauthAccount)"`),
+			keys: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, tokens: []string{"CLAUDE_CODE_OAUTH_TOKEN"},
+			nested: []string{"CLAUDECODE"},
+		},
+	}
+}
+
+const claudeStream = "-p --input-format stream-json --output-format stream-json --verbose"
+
+func (claude) begin(req Request) (launch, error) {
+	permissions := "--permission-mode acceptEdits --allowedTools Bash --permission-prompts none"
+	switch req.Permissions {
+	case ReadOnly:
+		permissions = "--permission-mode dontAsk --tools Read,Grep,Glob"
+	case Bypass:
+		permissions = "--dangerously-skip-permissions"
+	}
+	args := slices.Concat(strings.Fields(claudeStream+" --replay-user-messages --include-partial-messages "+permissions),
+		option("--model", req.Model), option("--effort", req.Effort), option("--resume", req.Session),
+		when(req.Permissions == ReadOnly || req.Isolated, "--strict-mcp-config"),
+		when(req.Isolated, "--safe-mode --setting-sources user"))
+	env := slices.Concat(
+		[]string{
+			"CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK=1", // or an alias moves to an older model on a 404
+			"CLAUDE_CODE_ENABLE_TODO_TOOLS=1",
+		},
+		// Its retry events lack the provider's message, so the final error must come soon.
+		when(os.Getenv("CLAUDE_CODE_MAX_RETRIES") == "", "CLAUDE_CODE_MAX_RETRIES=1"),
+		when(req.Effort != "", "CLAUDE_CODE_EFFORT_LEVEL=")) // which would beat the flag
+	return launch{args: args, env: env, decoder: newClaudeTurn(req)}, nil
+}
+
+var claudePrice = regexp.MustCompile(`\$([\d.]+)/\$([\d.]+) per Mtok`)
+
+// models must not pass --model, as claude would add whatever that names to the list.
+func (claude) models(ctx context.Context, h *Harness) ([]Model, error) {
+	var ask outbox
+	ask.post(claudeControl(claudeRequest{Subtype: "initialize"}))
+	out, err := h.output(ctx, string(ask.take()), strings.Fields(claudeStream+" --no-session-persistence --safe-mode --strict-mcp-config")...)
+	if err != nil {
+		return nil, err
+	}
+	var models []Model
+	for line := range bytes.Lines(out) {
+		var reply struct {
+			Response struct {
+				Response struct {
+					Models []struct {
+						Value, ResolvedModel, Description string
+						SupportedEffortLevels             []string
+					}
+				}
+			}
+		}
+		parse(line, &reply)
+		for _, m := range reply.Response.Response.Models {
+			var price Price
+			if prose := claudePrice.FindStringSubmatch(m.Description); prose != nil {
+				price.Input, _ = strconv.ParseFloat(prose[1], 64)
+				price.Output, _ = strconv.ParseFloat(prose[2], 64)
+			}
+			models = append(models, Model{
+				ID: m.Value, ResolvedID: m.ResolvedModel, Efforts: append([]string{}, m.SupportedEffortLevels...),
+				Endpoint: os.Getenv("ANTHROPIC_BASE_URL"), Price: price.known(),
+			})
+		}
+	}
+	if models == nil {
+		return nil, errors.New("it lists no models; upgrade it")
+	}
+	return models, nil
+}

@@ -1,0 +1,242 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"fleetkit/lib/jsonx"
+)
+
+// claudeTurn speaks claude's stream-json.
+type claudeTurn struct {
+	outbox
+	unheard  unheard
+	open     calls
+	refusals refusals
+	errCode  string      // of the latest API error, which the result does not repeat
+	call     claudeUsage // of the reply that is streaming
+	counted  Usage       // since the latest result
+}
+
+type claudeCommand struct {
+	Type      string         `json:"type"`
+	RequestID string         `json:"request_id,omitzero"`
+	Request   *claudeRequest `json:"request,omitzero"`
+	Message   struct {
+		Role    string `json:"role"`
+		Content string `json:"content"`
+	} `json:"message,omitzero"`
+}
+
+type claudeRequest struct {
+	Subtype  string            `json:"subtype"`
+	Model    string            `json:"model,omitzero"`
+	Settings map[string]string `json:"settings,omitzero"`
+}
+
+type claudeEvent struct {
+	Type, Subtype, Content, Error string
+	Session                       string `json:"session_id"`
+	Parent                        string `json:"parent_tool_use_id"`
+	ToolUseID                     string `json:"tool_use_id"`
+	IsReplay                      bool
+	LocalCommand                  *struct{} `json:"local_command_run"`
+	Message                       claudeMessage
+	Event                         struct {
+		Type    string
+		Message claudeMessage
+		Usage   claudeUsage
+	}
+	Response struct {
+		Subtype, Error string
+		RequestID      string `json:"request_id"`
+	}
+	ErrorStatus int     `json:"error_status"`
+	RetryDelay  float64 `json:"retry_delay_ms"`
+
+	Result  string
+	Errors  []string
+	IsError bool   `json:"is_error"`
+	Status  int    `json:"api_error_status"`
+	Reason  string `json:"terminal_reason"`
+	// The other totals of a result include earlier turns, or leave out subagents.
+	Spent map[string]struct {
+		InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
+		CostUSD                                                                   float64
+	} `json:"model_usage_since_last_result"`
+}
+
+type claudeMessage struct {
+	Model   string
+	Content blocks
+	Usage   claudeUsage
+}
+
+type claudeUsage struct {
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+}
+
+func newClaudeTurn(req Request) *claudeTurn {
+	c := &claudeTurn{open: calls{}, refusals: refusals{expected: req.Permissions == ReadOnly}}
+	_ = c.send(req.Prompt)
+	return c
+}
+
+func claudeControl(r claudeRequest) claudeCommand {
+	return claudeCommand{Type: "control_request", RequestID: r.Subtype, Request: &r}
+}
+
+func (c *claudeTurn) send(text string) error {
+	command := claudeCommand{Type: "user"}
+	command.Message.Role, command.Message.Content = "user", c.unheard.add(text)
+	c.post(command)
+	return nil
+}
+
+func (c *claudeTurn) setModel(model, effort string) error {
+	c.post(claudeControl(claudeRequest{Subtype: "set_model", Model: cmp.Or(model, "default")}))
+	if effort != "" {
+		c.post(claudeControl(claudeRequest{Subtype: "apply_flag_settings", Settings: map[string]string{"effortLevel": effort}}))
+	}
+	return nil
+}
+
+func (c *claudeTurn) abort() {
+	c.unheard = nil
+	c.post(claudeControl(claudeRequest{Subtype: "interrupt"}))
+}
+
+func (c *claudeTurn) decode(line []byte) []Event {
+	var e claudeEvent
+	switch {
+	case !parse(line, &e):
+		return say(Notice, string(line))
+	case e.Parent != "": // a subagent, which stands as one tool call
+		return alive()
+	}
+	switch e.Type {
+	case "system":
+		return c.system(e)
+	case "stream_event":
+		return c.stream(e)
+	case "assistant":
+		return c.assistant(e)
+	case "user":
+		return c.user(e)
+	case "result":
+		return append(c.settle(e), c.end(e)...)
+	case "control_response":
+		if e.Response.Subtype == "error" && e.Response.RequestID == "set_model" {
+			return []Event{failed("", e.Response.Error)}
+		}
+		return say(Notice, e.Response.Error)
+	}
+	return alive()
+}
+
+func (c *claudeTurn) system(e claudeEvent) []Event {
+	switch e.Subtype {
+	case "init":
+		return []Event{{Kind: Started, Session: e.Session}}
+	case "api_retry":
+		f := &Failure{Status: e.ErrorStatus, Code: e.Error, Message: fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)}
+		switch e.ErrorStatus {
+		case 0:
+			f.Code, f.Message = "connection_failed", "connection error: the API gave no complete response"
+		case http.StatusTooManyRequests: // Retry-After is the delay's floor
+			f.RetryAfter = jsonx.Duration(time.Duration(e.RetryDelay) * time.Millisecond)
+		}
+		return []Event{{Kind: Retry, Failure: f}}
+	case "model_fallback":
+		return say(Notice, e.Content)
+	case "compact_boundary":
+		return say(Notice, "compacted the conversation")
+	case "permission_denied":
+		c.refusals.refuse(c.open[e.ToolUseID])
+	}
+	return alive()
+}
+
+// stream counts each reply as it ends, so that a budget need not wait for the result.
+func (c *claudeTurn) stream(e claudeEvent) []Event {
+	switch e.Event.Type {
+	case "message_start":
+		c.call = e.Event.Message.Usage
+	case "message_delta":
+		end := e.Event.Usage
+		u := Usage{
+			Input: max(c.call.Input, end.Input), Output: end.Output,
+			CacheRead: max(c.call.CacheRead, end.CacheRead), CacheWrite: max(c.call.CacheWrite, end.CacheWrite),
+		}
+		u.Context, c.counted = u.Tokens(), c.counted.Plus(u)
+		return []Event{{Kind: Used, Usage: &u}}
+	}
+	return alive()
+}
+
+func (c *claudeTurn) assistant(e claudeEvent) (events []Event) {
+	if c.errCode = e.Error; e.Message.Model == "<synthetic>" { // claude's own words, not the model's
+		return nil
+	}
+	events = say(Text, e.Message.Content.text())
+	for _, b := range e.Message.Content {
+		if b.Type == "tool_use" {
+			events = append(events, c.open.start(newTool(b.ID, b.Name, b.Input)))
+		}
+	}
+	for i := range events {
+		events[i].Model = e.Message.Model
+	}
+	return events
+}
+
+func (c *claudeTurn) user(e claudeEvent) (events []Event) {
+	if e.IsReplay && e.LocalCommand == nil {
+		c.unheard.heard(e.Message.Content.text())
+	}
+	for _, b := range e.Message.Content {
+		if b.Type == "tool_result" {
+			events = append(events, c.refusals.see(c.open.end(b.ToolUseID, b.Content.text(), b.IsError))...)
+		}
+	}
+	return events
+}
+
+// settle reports the cost, and the tokens that were not streamed: subagents' and compactions'.
+func (c *claudeTurn) settle(e claudeEvent) []Event {
+	var all Usage
+	for _, m := range e.Spent {
+		all = all.Plus(*priced(Usage{Input: m.InputTokens, Output: m.OutputTokens, CacheRead: m.CacheReadInputTokens, CacheWrite: m.CacheCreationInputTokens}, m.CostUSD))
+	}
+	all.Input, all.Output = max(0, all.Input-c.counted.Input), max(0, all.Output-c.counted.Output)
+	all.CacheRead, all.CacheWrite = max(0, all.CacheRead-c.counted.CacheRead), max(0, all.CacheWrite-c.counted.CacheWrite)
+	if c.counted = (Usage{}); all == (Usage{}) {
+		return nil
+	}
+	return []Event{{Kind: Used, Usage: &all}}
+}
+
+// end goes by is_error, as the subtype of a failed result is "success" too.
+func (c *claudeTurn) end(e claudeEvent) []Event {
+	switch {
+	case e.IsError:
+		if e.Reason == "prompt_too_long" {
+			c.errCode = e.Reason
+		}
+		message := cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype, "claude failed")
+		return []Event{{Kind: Failed, Failure: &Failure{Message: message, Status: e.Status, Code: cmp.Or(c.errCode, e.Reason)}}}
+	case len(c.unheard) > 0:
+		return nil
+	case e.Reason != "completed" && e.Reason != "":
+		return []Event{failed(StoppedEarly, "claude stopped without an answer: "+e.Reason)}
+	}
+	return []Event{c.refusals.verdict(e.Result)}
+}
+
+func (c *claudeTurn) exited(status int, stderr string) Event { return died(status, stderr) }

@@ -1,0 +1,79 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// codex runs as its app server. Unlike codex exec, that reports usage after each call, gives
+// errors a type and takes messages during a turn.
+type codex struct{}
+
+func newCodex() *Harness {
+	return &Harness{
+		Name: "codex", Command: "codex", Verified: "0.177.3", adapter: codex{},
+		Traits: Traits{Resumes: true, CountsTokens: true, HasTodo: true},
+		login: login{
+			variable: "CODEX_HOME", home: ".codex",
+			files: []string{"auth.json"}, subscription: regexp.MustCompile(`"refresh_token"`),
+			keys: []string{"CODEX_API_KEY"},
+		},
+	}
+}
+
+func (codex) begin(req Request) (launch, error) {
+	sandbox := "workspace-write"
+	switch req.Permissions {
+	case ReadOnly:
+		sandbox = "read-only"
+	case Bypass:
+		sandbox = "danger-full-access"
+	}
+	// Settings go on the command line, not into thread/start, so that a dry run shows them.
+	args := slices.Concat(
+		strings.Fields("app-server -c approval_policy=never -c sandbox_mode="+sandbox+" -c tools.update_plan.enabled=true"),
+		setting("model", req.Model), setting("model_reasoning_effort", req.Effort),
+		when(req.Isolated, "-c project_doc_max_bytes=0 -c skills.include_instructions=false -c features.hooks=false"))
+	if req.Isolated { // or a tree under a trusted directory would bring its .codex/config.toml
+		args = append(args, "-c", "projects={"+quote(req.Dir)+`={trust_level="untrusted"}}`)
+	}
+	return launch{args: args, decoder: newCodexTurn(req, sandbox)}, nil
+}
+
+func setting(key, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{"-c", key + "=" + quote(value)}
+}
+
+// quote writes a TOML string, of which JSON's are a subset.
+func quote(text string) string { return string(encode(text)) }
+
+func (codex) models(ctx context.Context, h *Harness) ([]Model, error) {
+	out, err := h.output(ctx, "", "debug", "models")
+	if err != nil {
+		return nil, err
+	}
+	var listing struct {
+		Models []struct {
+			Slug   string
+			Window int64                     `json:"context_window"`
+			Levels []struct{ Effort string } `json:"supported_reasoning_levels"`
+		}
+	}
+	if parse(out, &listing); listing.Models == nil {
+		return nil, errors.New("codex debug models lists no models; upgrade it")
+	}
+	models := make([]Model, len(listing.Models))
+	for i, m := range listing.Models {
+		models[i] = Model{ID: m.Slug, ContextWindow: m.Window, Efforts: []string{}}
+		for _, level := range m.Levels {
+			models[i].Efforts = append(models[i].Efforts, level.Effort)
+		}
+	}
+	return models, nil
+}

@@ -1,0 +1,250 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strings"
+)
+
+// codexTurn speaks the app server's JSON-RPC. A request's id is its method.
+type codexTurn struct {
+	outbox
+	req          Request
+	sandbox      string
+	thread, turn string
+	unheard      unheard
+	open         calls
+	refusals     refusals
+	total        int64 // the conversation's tokens so far
+	answer       string
+}
+
+type codexCommand struct {
+	ID     any         `json:"id,omitzero"`
+	Method string      `json:"method,omitzero"`
+	Params codexParams `json:"params,omitzero"`
+	Error  *codexError `json:"error,omitzero"`
+}
+
+type codexParams struct {
+	ClientInfo     map[string]string `json:"clientInfo,omitzero"`
+	ThreadID       string            `json:"threadId,omitzero"`
+	TurnID         string            `json:"turnId,omitzero"`
+	ExpectedTurnID string            `json:"expectedTurnId,omitzero"`
+	Model          string            `json:"model,omitzero"`
+	Effort         string            `json:"effort,omitzero"`
+	Sandbox        string            `json:"sandbox,omitzero"`
+	ExcludeTurns   bool              `json:"excludeTurns,omitzero"`
+	Input          []codexInput      `json:"input,omitzero"`
+}
+
+type codexInput struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+type codexError struct {
+	Code    int             `json:"code"`
+	Message string          `json:"message"`
+	Details string          `json:"additionalDetails,omitzero"`
+	Info    json.RawMessage `json:"codexErrorInfo,omitzero"`
+}
+
+type codexEvent struct {
+	ID     json.RawMessage
+	Method string
+	Error  *codexError
+	Result struct{ Thread struct{ ID string } }
+	Params struct {
+		ThreadID, TurnID, ToModel, Message string
+		Item                               codexItem
+		Plan                               json.RawMessage
+		Error                              codexError
+		WillRetry                          bool
+		TokenUsage                         struct{ Total, Last codexUsage }
+		Turn                               struct {
+			ID, Status string
+			Error      codexError
+		}
+	}
+}
+
+type codexItem struct {
+	Type, ID, Text, Status, Tool, Query string
+	Command, AggregatedOutput           string
+	Changes, Arguments                  json.RawMessage
+	Content                             blocks
+	Result                              struct{ Content blocks }
+}
+
+type codexUsage struct{ InputTokens, CachedInputTokens, CacheWriteInputTokens, OutputTokens int64 }
+
+func newCodexTurn(req Request, sandbox string) *codexTurn {
+	c := &codexTurn{req: req, sandbox: sandbox, open: calls{}, total: req.Spent.Tokens(), refusals: refusals{expected: req.Permissions == ReadOnly}}
+	c.unheard.add(req.Prompt)
+	c.call("initialize", codexParams{ClientInfo: map[string]string{"name": "fleetkit", "version": "1"}})
+	return c
+}
+
+func (c *codexTurn) call(method string, params codexParams) {
+	c.post(codexCommand{ID: method, Method: method, Params: params})
+}
+
+// startTurn sends every message that codex has not taken in.
+func (c *codexTurn) startTurn() {
+	c.turn = ""
+	c.call("turn/start", codexParams{ThreadID: c.thread, Effort: c.req.Effort, Input: []codexInput{{"text", strings.Join(c.unheard, "\n\n")}}})
+}
+
+// send can fail or come too early to steer; the message then starts a turn after this one.
+func (c *codexTurn) send(text string) error {
+	if text = c.unheard.add(text); c.turn != "" {
+		c.call("turn/steer", codexParams{ThreadID: c.thread, ExpectedTurnID: c.turn, Input: []codexInput{{"text", text}}})
+	}
+	return nil
+}
+
+func (c *codexTurn) setModel(string, string) error { return errors.ErrUnsupported }
+
+func (c *codexTurn) abort() {
+	c.call("turn/interrupt", codexParams{ThreadID: c.thread, TurnID: c.turn})
+}
+
+func (c *codexTurn) decode(line []byte) []Event {
+	var e codexEvent
+	switch {
+	case !parse(line, &e):
+		return say(Notice, string(line))
+	case e.Method == "":
+		return c.response(e)
+	case e.ID != nil:
+		c.post(codexCommand{ID: e.ID, Error: &codexError{Code: -32601, Message: "nobody is there to answer"}})
+		return say(Notice, "declined codex's request "+e.Method)
+	case e.Params.ThreadID != c.thread: // a subagent's, or nobody's
+		return alive()
+	}
+	switch p := e.Params; e.Method {
+	case "turn/started":
+		c.turn = p.Turn.ID
+	case "item/started":
+		if t, ok := p.Item.tool(); ok {
+			return []Event{c.open.start(t)}
+		}
+	case "item/completed":
+		return c.completed(p.Item)
+	case "turn/plan/updated":
+		return append([]Event{c.open.start(newTool("plan", "update_plan", p.Plan))}, c.open.end("plan", "", false)...)
+	case "thread/tokenUsage/updated":
+		return c.used(p.TurnID, p.TokenUsage.Total, p.TokenUsage.Last)
+	case "model/rerouted":
+		return []Event{{Kind: Notice, Model: p.ToModel, Text: "the provider answered with " + p.ToModel}}
+	case "warning":
+		return say(Notice, p.Message)
+	case "error":
+		if p.WillRetry {
+			return []Event{{Kind: Retry, Failure: p.Error.failure()}}
+		}
+	case "turn/completed":
+		return c.end(p.Turn.Status, p.Turn.Error)
+	}
+	return alive()
+}
+
+func (c *codexTurn) response(e codexEvent) []Event {
+	switch method := strings.Trim(string(e.ID), `"`); {
+	case e.Error != nil && method != "turn/steer":
+		return []Event{{Kind: Failed, Failure: e.Error.failure()}}
+	case method == "initialize":
+		c.post(codexCommand{Method: "initialized"})
+		// Naming a directory here would mark it as trusted in the user's config.
+		params := codexParams{ThreadID: c.req.Session, Model: c.req.Model, Sandbox: c.sandbox, ExcludeTurns: c.req.Session != ""}
+		if c.req.Session == "" {
+			c.call("thread/start", params)
+		} else {
+			c.call("thread/resume", params)
+		}
+	case method == "thread/start" || method == "thread/resume":
+		c.thread = e.Result.Thread.ID
+		c.startTurn()
+		return []Event{{Kind: Started, Session: c.thread}}
+	}
+	return nil
+}
+
+func (i codexItem) tool() (Tool, bool) {
+	switch i.Type {
+	case "commandExecution":
+		return newTool(i.ID, "shell", []byte(i.Command)), true
+	case "fileChange":
+		return newTool(i.ID, "apply_patch", i.Changes), true
+	case "mcpToolCall", "dynamicToolCall", "collabAgentToolCall", "webSearch", "sleep":
+		return Tool{ID: i.ID, Name: cmp.Or(i.Tool, i.Type), Input: cmp.Or(string(i.Arguments), i.Query)}, true
+	}
+	return Tool{}, false
+}
+
+func (c *codexTurn) completed(i codexItem) []Event {
+	switch i.Type {
+	case "userMessage":
+		c.unheard.heard(i.Content.text())
+	case "agentMessage":
+		c.answer = i.Text
+		return say(Text, i.Text)
+	case "contextCompaction":
+		return say(Notice, "compacted the conversation")
+	}
+	bad := i.Status == "failed" || i.Status == "declined"
+	if i.Type == "fileChange" && bad { // a patch that merely does not fit never becomes an item
+		c.refusals.refuse(c.open[i.ID])
+	}
+	return c.refusals.see(c.open.end(i.ID, cmp.Or(i.AggregatedOutput, i.Result.Content.text()), bad))
+}
+
+// used counts a call once: codex repeats its figures after a resume, a compaction or an error.
+func (c *codexTurn) used(turn string, total, last codexUsage) []Event {
+	before := c.total
+	if c.total = total.InputTokens + total.OutputTokens; c.total <= before || turn != c.turn {
+		return nil
+	}
+	return []Event{{Kind: Used, Usage: &Usage{
+		Input: max(0, last.InputTokens-last.CachedInputTokens-last.CacheWriteInputTokens), Output: last.OutputTokens,
+		CacheRead: last.CachedInputTokens, CacheWrite: last.CacheWriteInputTokens, Context: last.InputTokens + last.OutputTokens,
+	}}}
+}
+
+func (c *codexTurn) end(status string, cause codexError) []Event {
+	switch {
+	case status == "interrupted":
+		return []Event{failed(Aborted, "interrupted")}
+	case status != "completed":
+		return []Event{{Kind: Failed, Failure: cause.failure()}}
+	case len(c.unheard) > 0 && c.answer != "":
+		c.answer = ""
+		c.startTurn()
+		return nil
+	case c.answer == "":
+		return []Event{failed(StoppedEarly, "codex ended its turn without an answer")}
+	}
+	return []Event{c.refusals.verdict(c.answer)}
+}
+
+func (c *codexTurn) exited(status int, stderr string) Event { return died(status, stderr) }
+
+var (
+	codexStatus = regexp.MustCompile(`(?:"httpStatusCode":|\bstatus:? )(\d{3})\b`)
+	codexCode   = regexp.MustCompile(`^\{?"(\w+)"`) // a word, or an object with that one key
+)
+
+func (e codexError) failure() *Failure {
+	message := cmp.Or(e.Details, e.Message, "codex failed") // a retry's own message is only "Reconnecting"
+	if e.Details != "" && !strings.HasPrefix(e.Message, "Reconnecting") {
+		message = e.Message + ": " + e.Details
+	}
+	f := &Failure{Message: message, Status: number(codexStatus, string(e.Info)+" "+message)}
+	if m := codexCode.FindSubmatch(e.Info); m != nil && string(m[1]) != "other" {
+		f.Code = string(m[1])
+	}
+	return f
+}

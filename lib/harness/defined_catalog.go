@@ -1,0 +1,53 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"fleetkit/lib/jq"
+)
+
+// models runs the catalog's command. Its jq gets the output, as a string unless it is JSON,
+// and yields ids or rows. Without one, the first word of each line is an id.
+func (d *defined) models(ctx context.Context, h *Harness) ([]Model, error) {
+	if d.Catalog == nil || len(d.Catalog.Argv) == 0 {
+		return nil, ErrNoCatalog
+	}
+	lister := *h
+	if first := slices.Concat(d.Headless, d.Interactive)[0][0]; d.Catalog.Argv[0] != first { // else "command" applies
+		lister.Command = d.Catalog.Argv[0]
+	}
+	query, err := jq.Compile(cmp.Or(d.Catalog.JQ, `split("\n")[] | capture("^\\s*(?<id>\\S+)").id`))
+	if err != nil {
+		return nil, err
+	}
+	out, err := lister.output(ctx, "", d.Catalog.Argv[1:]...)
+	if err != nil {
+		return nil, err
+	}
+	if d.Catalog.JQ == "" || !json.Valid(out) {
+		out = encode(string(out))
+	}
+	rows, err := query.Filter(out)
+	if err != nil {
+		return nil, err
+	}
+	models := make([]Model, len(rows))
+	for i, row := range rows {
+		if json.Unmarshal(row, &models[i].ID) != nil {
+			parse(row, &models[i])
+		}
+		if models[i].ID = strings.TrimSpace(models[i].ID); models[i].ID == "" {
+			return nil, fmt.Errorf(`the catalog's jq gave %s; make it give ids, or objects with an "id"`, row)
+		}
+	}
+	if len(models) == 0 {
+		return nil, errors.New("its catalog lists no models")
+	}
+	return models, nil
+}

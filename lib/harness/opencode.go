@@ -1,0 +1,155 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// opencode takes its prompt on stdin and nothing after that.
+type opencode struct{}
+
+func newOpencode() *Harness {
+	return &Harness{
+		Name: "opencode", Command: "opencode", Verified: "1.19.5", adapter: opencode{},
+		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, HasTodo: true},
+	}
+}
+
+// opencodeReadOnly does what its plan agent does not: that one's shell can still write.
+const opencodeReadOnly = `OPENCODE_PERMISSION={"*":"deny","read":"allow","grep":"allow","glob":"allow","external_directory":"allow"}`
+
+func (opencode) begin(req Request) (launch, error) {
+	// A title saves a request for one. Its log is the only place where retries show.
+	l := launch{decoder: &opencodeTurn{}}
+	l.args = slices.Concat(strings.Fields("run --format json --title fleetkit --print-logs --log-level ERROR"),
+		option("--model", req.Model), option("--variant", req.Effort), option("--session", req.Session),
+		when(req.Permissions == Bypass, "--auto"), when(req.Isolated, "--pure"))
+	l.env = slices.Concat(when(req.Permissions == ReadOnly, opencodeReadOnly), when(req.Isolated, "OPENCODE_DISABLE_PROJECT_CONFIG=1"))
+	l.dir, l.stdin = aloof(req)
+	return l, nil
+}
+
+// models reads a listing in which each id is followed by an indented JSON object.
+func (opencode) models(ctx context.Context, h *Harness) ([]Model, error) {
+	out, err := h.output(ctx, "", "models", "--verbose")
+	if err != nil {
+		return nil, err
+	}
+	var models []Model
+	for _, rest := range bytes.Split(out, []byte("\n{\n"))[1:] {
+		var m struct {
+			ID, ProviderID string
+			API            struct{ URL string }
+			Limit          struct{ Context int64 }
+			Variants       map[string]struct{}
+			Cost           struct {
+				Input, Output float64
+				Cache         struct{ Read, Write float64 }
+			}
+		}
+		if err := json.NewDecoder(strings.NewReader("{" + string(rest))).Decode(&m); err != nil {
+			return nil, err
+		}
+		models = append(models, Model{
+			ID: m.ProviderID + "/" + m.ID, ContextWindow: m.Limit.Context, Endpoint: m.API.URL,
+			Efforts: append([]string{}, slices.Sorted(maps.Keys(m.Variants))...),
+			Price:   Price{m.Cost.Input, m.Cost.Output, m.Cost.Cache.Read, m.Cost.Cache.Write}.known(),
+		})
+	}
+	if models == nil {
+		return nil, errors.New("it lists no models; log in to a provider")
+	}
+	return models, nil
+}
+
+// opencodeTurn reads a stream that has no first event and no last, so the exit ends the turn.
+type opencodeTurn struct {
+	session, answer, reason string
+	failure                 *Failure // not final: after an overflow opencode compacts and goes on
+}
+
+type opencodeEvent struct {
+	Type, SessionID string
+	Part            struct {
+		Text, Tool, CallID, Reason string
+		Cost                       float64
+		Tokens                     struct {
+			Input, Output, Reasoning int64
+			Cache                    struct{ Read, Write int64 }
+		}
+		State struct {
+			Status, Output, Error string
+			Input                 json.RawMessage
+			Metadata              struct{ Exit int }
+		}
+	}
+	Error struct {
+		Name string
+		Data struct {
+			Message, ResponseBody string
+			StatusCode            int
+			ResponseHeaders       map[string]string
+		}
+	}
+}
+
+func (o *opencodeTurn) decode(line []byte) (events []Event) {
+	var e opencodeEvent
+	if !parse(line, &e) {
+		return say(Notice, string(line))
+	}
+	if events = alive(); o.session == "" && e.SessionID != "" {
+		o.session, events = e.SessionID, []Event{{Kind: Started, Session: e.SessionID}}
+	}
+	switch p := e.Part; e.Type {
+	case "step_start":
+		o.answer, o.reason = "", ""
+	case "text":
+		o.answer = p.Text
+		return append(events, say(Text, p.Text)...)
+	case "tool_use": // reported only once it is over
+		open := calls{}
+		events = append(events, open.start(newTool(p.CallID, p.Tool, p.State.Input)))
+		return append(events, open.end(p.CallID, cmp.Or(p.State.Output, p.State.Error), p.State.Status == "error" || p.State.Metadata.Exit != 0)...)
+	case "step_finish":
+		u := priced(Usage{Input: p.Tokens.Input, Output: p.Tokens.Output + p.Tokens.Reasoning, CacheRead: p.Tokens.Cache.Read, CacheWrite: p.Tokens.Cache.Write}, p.Cost)
+		u.Context, o.reason, o.failure = u.Tokens(), p.Reason, nil
+		return append(events, Event{Kind: Used, Usage: u})
+	case "error":
+		d := e.Error.Data
+		o.failure = &Failure{
+			Message: cmp.Or(d.Message, e.Error.Name, "opencode failed"), Status: d.StatusCode,
+			Code: cmp.Or(errorCode(d.ResponseBody), e.Error.Name), RetryAfter: retryAfter(d.ResponseHeaders["retry-after"]),
+		}
+	}
+	return events
+}
+
+var opencodeLogged = regexp.MustCompile(`message="stream error".* small=false .*error\.error=("(?:[^"\\]|\\.)*")`)
+
+func (o *opencodeTurn) overhear(line []byte) []Event {
+	m := opencodeLogged.FindSubmatch(line)
+	if m == nil {
+		return nil
+	}
+	message, _ := strconv.Unquote(string(m[1]))
+	return []Event{{Kind: Retry, Failure: &Failure{Message: cmp.Or(message, string(m[1]))}}}
+}
+
+func (o *opencodeTurn) exited(status int, stderr string) Event {
+	switch {
+	case o.failure != nil:
+		return Event{Kind: Failed, Failure: o.failure}
+	case o.reason == "stop" && (status == 0 || o.answer != ""):
+		return Event{Kind: TurnEnd, Text: o.answer}
+	}
+	return died(status, stderr) // as after a permission that nobody was there to grant
+}

@@ -1,0 +1,36 @@
+package harness
+
+// refusals notices a turn that ends well only because the agent gave up after being denied.
+type refusals struct {
+	expected bool   // the turn is read-only
+	edited   bool   // some edit went through
+	standing string // the latest refused tool, until a later command may have done its work
+}
+
+func (r *refusals) refuse(t Tool) {
+	if t.Effect == Edits || t.Effect == Runs {
+		r.standing = t.Name
+	}
+}
+
+// see passes on the ends of tool calls.
+func (r *refusals) see(ends []Event) []Event {
+	for _, e := range ends {
+		switch {
+		case e.Tool.Failed:
+		case e.Tool.Effect == Edits:
+			r.edited = true
+		case e.Tool.Effect == Runs:
+			r.standing = ""
+		}
+	}
+	return ends
+}
+
+// verdict is the last event of a turn that the harness calls a success.
+func (r *refusals) verdict(answer string) Event {
+	if r.expected || r.edited || r.standing == "" {
+		return Event{Kind: TurnEnd, Text: answer}
+	}
+	return failed(Denied, "the harness denied "+r.standing+", and nothing was edited; allow it in the harness's settings, or use permissions: bypass")
+}
