@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,11 +15,11 @@ type login struct {
 	variable string // names the config directory
 	home     string // that directory under HOME, when the variable is unset
 
-	files        []string       // relative to that directory, and
-	subscription *regexp.Regexp // what one of them holds after a subscription login
-	keys         []string       // API keys that win over that login
-	tokens       []string       // other credentials that win
-	nested       []string       // set inside the harness's own shell, and fatal to another copy of it
+	files        []string // relative to that directory, and
+	subscription pattern  // what one of them holds after a subscription login
+	keys         []string // API keys that win over that login
+	tokens       []string // other credentials that win
+	nested       []string // set inside the harness's own shell, and fatal to another copy of it
 }
 
 // pin ties the harness to a config directory, which must exist: a harness would
@@ -70,6 +69,6 @@ func (h *Harness) subscribed() bool {
 	dir := cmp.Or(os.Getenv(h.login.variable), filepath.Join(os.Getenv("HOME"), h.login.home))
 	return slices.ContainsFunc(h.login.files, func(name string) bool {
 		text, err := os.ReadFile(filepath.Join(dir, name))
-		return err == nil && h.login.subscription.Match(text)
+		return err == nil && h.login.subscription().Match(text)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,11 +16,11 @@ type claude struct{}
 func newClaude() *Harness {
 	return &Harness{
 		Name: "claude", Command: "claude", Verified: "2.1.358", adapter: claude{},
-		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, HasTodo: true},
+		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, TaggedIDs: true},
 		login: login{
 			variable: "CLAUDE_CONFIG_DIR", home: ".claude",
 			// The tokens may be in a keychain, but the profile beside the directory tells of them.
-			files: []string{".credentials.json", ".claude.json", "../.claude.json"}, subscription: regexp.MustCompile(`"(claudeAiOauth|oauthAccount)"`),
+			files: []string{".credentials.json", ".claude.json", "../.claude.json"}, subscription: lazy(`"(claudeAiOauth|oauthAccount)"`),
 			keys: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, tokens: []string{"CLAUDE_CODE_OAUTH_TOKEN"},
 			nested: []string{"CLAUDECODE"},
 		},
@@ -42,18 +41,14 @@ func (claude) begin(req Request) (launch, error) {
 		option("--model", req.Model), option("--effort", req.Effort), option("--resume", req.Session),
 		when(req.Permissions == ReadOnly || req.Isolated, "--strict-mcp-config"),
 		when(req.Isolated, "--safe-mode --setting-sources user"))
-	env := slices.Concat(
-		[]string{
-			"CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK=1", // or an alias moves to an older model on a 404
-			"CLAUDE_CODE_ENABLE_TODO_TOOLS=1",
-		},
-		// Its retry events lack the provider's message, so the final error must come soon.
-		when(os.Getenv("CLAUDE_CODE_MAX_RETRIES") == "", "CLAUDE_CODE_MAX_RETRIES=1"),
-		when(req.Effort != "", "CLAUDE_CODE_EFFORT_LEVEL=")) // which would beat the flag
+	env := []string{"CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK=1"} // or an alias moves to an older model on a 404
+	if req.Effort != "" {
+		env = append(env, "CLAUDE_CODE_EFFORT_LEVEL=") // which would beat the flag
+	}
 	return launch{args: args, env: env, decoder: newClaudeTurn(req)}, nil
 }
 
-var claudePrice = regexp.MustCompile(`\$([\d.]+)/\$([\d.]+) per Mtok`)
+var claudePrice = lazy(`\$([\d.]+)/\$([\d.]+) per Mtok`)
 
 // models must not pass --model, as claude would add whatever that names to the list.
 func (claude) models(ctx context.Context, h *Harness) ([]Model, error) {
@@ -78,7 +73,7 @@ func (claude) models(ctx context.Context, h *Harness) ([]Model, error) {
 		parse(line, &reply)
 		for _, m := range reply.Response.Response.Models {
 			var price Price
-			if prose := claudePrice.FindStringSubmatch(m.Description); prose != nil {
+			if prose := claudePrice().FindStringSubmatch(m.Description); prose != nil {
 				price.Input, _ = strconv.ParseFloat(prose[1], 64)
 				price.Output, _ = strconv.ParseFloat(prose[2], 64)
 			}

@@ -3,11 +3,7 @@ package harness
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"strings"
-	"time"
-
-	"fleetkit/lib/jsonx"
 )
 
 // claudeTurn speaks claude's stream-json.
@@ -146,11 +142,9 @@ func (c *claudeTurn) system(e claudeEvent) []Event {
 		return []Event{{Kind: Started, Session: e.Session}}
 	case "api_retry":
 		f := &Failure{Status: e.ErrorStatus, Code: e.Error, Message: fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)}
-		switch e.ErrorStatus {
-		case 0:
+		f.RetryAfter = milliseconds(e.RetryDelay)
+		if e.ErrorStatus == 0 {
 			f.Code, f.Message = "connection_failed", "connection error: the API gave no complete response"
-		case http.StatusTooManyRequests: // Retry-After is the delay's floor
-			f.RetryAfter = jsonx.Duration(time.Duration(e.RetryDelay) * time.Millisecond)
 		}
 		return []Event{{Kind: Retry, Failure: f}}
 	case "model_fallback":

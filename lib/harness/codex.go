@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,7 +17,7 @@ func newCodex() *Harness {
 		Traits: Traits{Resumes: true, CountsTokens: true, HasTodo: true},
 		login: login{
 			variable: "CODEX_HOME", home: ".codex",
-			files: []string{"auth.json"}, subscription: regexp.MustCompile(`"refresh_token"`),
+			files: []string{"auth.json"}, subscription: lazy(`"refresh_token"`),
 			keys: []string{"CODEX_API_KEY"},
 		},
 	}

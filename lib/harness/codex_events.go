@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
 )
 
@@ -19,6 +18,8 @@ type codexTurn struct {
 	refusals     refusals
 	total        int64 // the conversation's tokens so far
 	answer       string
+	begun        bool // codex has taken the prompt
+	converting   bool // the previous model is compacting the conversation for this one
 }
 
 type codexCommand struct {
@@ -129,6 +130,8 @@ func (c *codexTurn) decode(line []byte) []Event {
 	case "turn/started":
 		c.turn = p.Turn.ID
 	case "item/started":
+		c.converting = p.Item.Type == "contextCompaction" && c.req.Session != "" && !c.begun
+		c.begun = c.begun || p.Item.Type == "userMessage"
 		if t, ok := p.Item.tool(); ok {
 			return []Event{c.open.start(t)}
 		}
@@ -143,6 +146,9 @@ func (c *codexTurn) decode(line []byte) []Event {
 	case "warning":
 		return say(Notice, p.Message)
 	case "error":
+		if c.converting { // the error is not this model's
+			return []Event{failed(ResumeFailed, "the previous model could not compact the conversation: "+p.Error.failure().Message)}
+		}
 		if p.WillRetry {
 			return []Event{{Kind: Retry, Failure: p.Error.failure()}}
 		}
@@ -193,6 +199,7 @@ func (c *codexTurn) completed(i codexItem) []Event {
 		c.answer = i.Text
 		return say(Text, i.Text)
 	case "contextCompaction":
+		c.converting = false
 		return say(Notice, "compacted the conversation")
 	}
 	bad := i.Status == "failed" || i.Status == "declined"
@@ -233,8 +240,8 @@ func (c *codexTurn) end(status string, cause codexError) []Event {
 func (c *codexTurn) exited(status int, stderr string) Event { return died(status, stderr) }
 
 var (
-	codexStatus = regexp.MustCompile(`(?:"httpStatusCode":|\bstatus:? )(\d{3})\b`)
-	codexCode   = regexp.MustCompile(`^\{?"(\w+)"`) // a word, or an object with that one key
+	codexStatus = lazy(`(?:"httpStatusCode":|\bstatus:? )(\d{3})\b`)
+	codexCode   = lazy(`^\{?"(\w+)"`) // a word, or an object with that one key
 )
 
 func (e codexError) failure() *Failure {
@@ -243,7 +250,7 @@ func (e codexError) failure() *Failure {
 		message = e.Message + ": " + e.Details
 	}
 	f := &Failure{Message: message, Status: number(codexStatus, string(e.Info)+" "+message)}
-	if m := codexCode.FindSubmatch(e.Info); m != nil && string(m[1]) != "other" {
+	if m := codexCode().FindSubmatch(e.Info); m != nil && string(m[1]) != "other" {
 		f.Code = string(m[1])
 	}
 	return f

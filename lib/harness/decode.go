@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"fleetkit/lib/jsonx"
@@ -64,9 +65,18 @@ func died(status int, stderr string) Event {
 	return failed("", cmp.Or(stderr, fmt.Sprintf("exited with status %d", status)))
 }
 
+// pattern is compiled on first use, so that binaries which run no harness start quickly.
+type pattern func() *regexp.Regexp
+
+func lazy(expr string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+func milliseconds(n float64) jsonx.Duration { return jsonx.Duration(n * float64(time.Millisecond)) }
+
 // number returns what a pattern's group matches in text, or 0.
-func number(pattern *regexp.Regexp, text string) (n int) {
-	if m := pattern.FindStringSubmatch(text); m != nil {
+func number(p pattern, text string) (n int) {
+	if m := p().FindStringSubmatch(text); m != nil {
 		n, _ = strconv.Atoi(m[1])
 	}
 	return n
@@ -146,11 +156,11 @@ func priced(u Usage, usd float64) *Usage {
 	return &u
 }
 
-var providerCode = regexp.MustCompile(`(?:"code": ?"|\bparam=)([a-z_]+)`)
+var providerCode = lazy(`(?:"code": ?"|\bparam=)([a-z_]+)`)
 
 // errorCode finds the provider's own word for an error in a message that quotes its reply.
 func errorCode(message string) string {
-	if m := providerCode.FindStringSubmatch(message); m != nil {
+	if m := providerCode().FindStringSubmatch(message); m != nil {
 		return m[1]
 	}
 	return ""

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -70,7 +69,7 @@ func (d *defined) begin(req Request) (launch, error) {
 	return l, nil
 }
 
-var placeholder = regexp.MustCompile(`\{[a-z_]+\}`)
+var placeholder = lazy(`\{[a-z_]+\}`)
 
 // expand fills a template in one pass, so that a value that looks like a placeholder stays text.
 func expand(argv home.Argv, values map[string]string) (args []string, used map[string]bool) {
@@ -78,7 +77,7 @@ func expand(argv home.Argv, values map[string]string) (args []string, used map[s
 	for _, group := range argv {
 		words, keep := make([]string, len(group)), true
 		for i, word := range group {
-			words[i] = placeholder.ReplaceAllStringFunc(word, func(name string) string {
+			words[i] = placeholder().ReplaceAllStringFunc(word, func(name string) string {
 				value, known := values[name]
 				if !known {
 					return name

@@ -20,6 +20,7 @@ type Harness struct {
 
 	adapter adapter
 	login   login
+	tap     func(line []byte) // sees stdout, for recordings
 }
 
 // Traits is what callers must know about a harness without knowing which one it is.
@@ -29,6 +30,9 @@ type Traits struct {
 	CountsUSD    bool
 	HasTodo      bool // the model is offered a todo tool
 	LooseIDs     bool // it would run a partial or unknown id as some model
+
+	TaggedIDs         bool // a trailing "[...]" is an option of the model, not part of its id
+	UnlistedProviders bool // extensions add providers that its catalog does not list
 }
 
 // adapter is the part that differs between harnesses.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -133,10 +132,10 @@ func (o *opencodeTurn) decode(line []byte) (events []Event) {
 	return events
 }
 
-var opencodeLogged = regexp.MustCompile(`message="stream error".* small=false .*error\.error=("(?:[^"\\]|\\.)*")`)
+var opencodeLogged = lazy(`message="stream error".* small=false .*error\.error=("(?:[^"\\]|\\.)*")`)
 
 func (o *opencodeTurn) overhear(line []byte) []Event {
-	m := opencodeLogged.FindSubmatch(line)
+	m := opencodeLogged().FindSubmatch(line)
 	if m == nil {
 		return nil
 	}

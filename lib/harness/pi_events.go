@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
-	"time"
-
-	"fleetkit/lib/jsonx"
 )
 
 // piTurn speaks the RPC of pi, and of omp, which is a fork of it.
@@ -42,6 +38,7 @@ type piEvent struct {
 	Args                   json.RawMessage
 	IsError                bool
 	ErrorMessage, From, To string
+	DelayMs                float64
 	IsTerminal             *bool
 	Result                 struct {
 		Content blocks
@@ -105,7 +102,9 @@ func (p *piTurn) decode(line []byte) []Event {
 	case "tool_execution_end":
 		return p.open.end(e.ToolCallID, e.Result.Content.text(), e.IsError)
 	case "auto_retry_start":
-		return []Event{{Kind: Retry, Failure: piFailure(e.ErrorMessage, 0)}}
+		f := piFailure(e.ErrorMessage, 0)
+		f.RetryAfter = max(f.RetryAfter, milliseconds(e.DelayMs))
+		return []Event{{Kind: Retry, Failure: f}}
 	case "compaction_end", "auto_compaction_end":
 		if e.Result.Usage != nil {
 			return append(say(Notice, "compacted the conversation"), Event{Kind: Used, Usage: e.Result.Usage.usage()})
@@ -182,14 +181,14 @@ func (p *piTurn) settle() []Event {
 func (p *piTurn) exited(status int, stderr string) Event { return died(status, stderr) }
 
 var (
-	piStatus     = regexp.MustCompile(`^([45]\d\d)\b`)
-	piRetryAfter = regexp.MustCompile(`retry-after-ms=(\d{1,12})`)
+	piStatus     = lazy(`^([45]\d\d)\b`)
+	piRetryAfter = lazy(`retry-after-ms=(\d{1,12})`)
 )
 
 func piFailure(message string, status int) *Failure {
 	return &Failure{
 		Message: cmp.Or(message, "the provider failed"), Status: cmp.Or(status, number(piStatus, message)), Code: errorCode(message),
-		RetryAfter: jsonx.Duration(time.Duration(number(piRetryAfter, message)) * time.Millisecond),
+		RetryAfter: milliseconds(float64(number(piRetryAfter, message))),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"fleetkit/lib/proc"
@@ -32,6 +33,7 @@ type launch struct {
 type turn struct {
 	process *proc.Process
 	events  chan Event
+	closed  atomic.Bool
 	started chan struct{} // closed once process is set
 
 	emitting sync.Mutex // held while an event waits for the reader, who may be calling Send
@@ -40,6 +42,7 @@ type turn struct {
 	decoder     decoder
 	live        live          // the decoder again, for as long as it takes commands
 	posted      chan struct{} // wakes feed
+	resuming    bool          // a session was asked for, and the harness has not yet named it
 	interrupted bool
 	ended       bool
 }
@@ -60,8 +63,12 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 		}
 	}
 	t := &turn{decoder: l.decoder, events: make(chan Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
+	t.resuming = req.Session != "" && h.Verified != "" // others need not name their session
 	t.events <- Event{Kind: Started}
 	stdout, stderr := &lines{each: t.read, skipped: t.skip}, &proc.Tail{Max: 4 << 10}
+	if h.tap != nil {
+		stdout.each = func(line []byte) { h.tap(line); t.read(line) }
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(l.stdin), stdout, stderr
 	if e, ok := l.decoder.(eavesdropper); ok {
 		overhear := func(line []byte) { t.emit(func() []Event { return e.overhear(line) }) }
@@ -144,12 +151,17 @@ func (t *turn) step(decode func() []Event) []Event {
 		return nil
 	}
 	events := decode()
+	t.resuming = t.resuming && !slices.ContainsFunc(events, func(e Event) bool { return e.Session != "" })
 	last := slices.IndexFunc(events, func(e Event) bool { return e.Kind == TurnEnd || e.Kind == Failed })
 	if last < 0 {
 		return events
 	}
-	if t.interrupted && events[last].Kind == Failed {
+	switch {
+	case events[last].Kind != Failed:
+	case t.interrupted:
 		events[last] = failed(Aborted, "interrupted")
+	case t.resuming && !t.closed.Load():
+		events[last].Failure.Code = ResumeFailed
 	}
 	if t.live != nil {
 		time.AfterFunc(grace, t.Close)
@@ -195,6 +207,7 @@ func (t *turn) Interrupt() error {
 }
 
 func (t *turn) Close() {
+	t.closed.Store(true)
 	go func() {
 		<-t.started
 		t.process.Stop()
