@@ -45,8 +45,27 @@ func (c Checkout) Checks(ctx context.Context, commands []string, timeout time.Du
 	return results, nil
 }
 
+// Measure runs a command once, and also returns the end of its stdout alone.
+func (c Checkout) Measure(ctx context.Context, command string) (result task.Check, stdout string, err error) {
+	// The shell makes the copy, so that stdout and stderr still share one pipe and keep their order.
+	path := filepath.Join(c.Logs, "measure.out")
+	script := `/bin/sh -c "$0" >"$1"; status=$?; cat "$1"; exit $status`
+	if result, err = c.run(ctx, script, "measure.log", CheckTimeout, command, path); err != nil {
+		return result, "", err
+	}
+	result.Run = command
+	out, err := os.Open(path)
+	if err != nil {
+		return result, "", err
+	}
+	defer out.Close()
+	tail := &proc.Tail{Max: keptOutput}
+	_, err = io.Copy(tail, out)
+	return result, tail.String(), err
+}
+
 // run runs one command once, with its output in the named log.
-func (c Checkout) run(ctx context.Context, command, logName string, timeout time.Duration) (task.Check, error) {
+func (c Checkout) run(ctx context.Context, command, logName string, timeout time.Duration, args ...string) (task.Check, error) {
 	result := task.Check{Run: command, Log: filepath.Join(c.Logs, logName)}
 	log, err := stage.Open(result.Log, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
@@ -56,7 +75,7 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 	tail := &proc.Tail{Max: keptOutput}
 	output := io.MultiWriter(tail, log)
 
-	cmd := exec.Command("/bin/sh", "-c", command)
+	cmd := exec.Command("/bin/sh", append([]string{"-c", command}, args...)...)
 	cmd.Dir, cmd.Env = c.Dir, append(proc.Marked(git.Environ(), c.mark()), "PWD="+c.Dir)
 	cmd.Stdout, cmd.Stderr = output, output
 	tooLong := fmt.Errorf("stopped after the limit of %s", timeout)
@@ -88,4 +107,16 @@ func Gist(output string) string {
 	tail := proc.Tail{Max: 300}
 	fmt.Fprint(&tail, strings.Join(strings.Fields(output), " "))
 	return tail.String()
+}
+
+// Report describes every check that failed, for a worker to act on.
+func Report(checks []task.Check) string {
+	var parts []string
+	for _, c := range checks {
+		if c.Exit != 0 {
+			output := "    " + strings.ReplaceAll(c.Output, "\n", "\n    ") // indented, it cannot close a fence
+			parts = append(parts, fmt.Sprintf("Command: %s\nExit code: %d\nThe end of its output:\n\n%s", c.Run, c.Exit, output))
+		}
+	}
+	return strings.Join(parts, "\n\n")
 }

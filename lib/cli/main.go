@@ -91,7 +91,7 @@ func (p Program) run(ctx context.Context, app *App) error {
 	parser, err := kong.New(p.Grammar,
 		kong.Name(p.Name), kong.Description(p.Help), kong.Vars{"version": p.Name + " " + Version},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(app))
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(app, p.Grammar.globals()))
 	if err != nil {
 		return err
 	}
@@ -110,4 +110,9 @@ func (p Program) run(ctx context.Context, app *App) error {
 		return err
 	}
 	return command.Run()
+}
+
+// Interrupted reports whether ctx was ended by Ctrl-C.
+func Interrupted(ctx context.Context) bool {
+	return errors.Is(context.Cause(ctx), signalled(syscall.SIGINT))
 }

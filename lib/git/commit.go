@@ -123,7 +123,7 @@ func (r Repo) CommitAll(branch, base, message string, left Leftovers) (string, e
 		return "", err
 	}
 	same, err := r.test("diff-index", "--quiet", "--cached", "HEAD", "--")
-	if _, notMerging := os.Stat(filepath.Join(adminDir(r.Dir), "MERGE_HEAD")); err == nil && (!same || notMerging == nil) {
+	if err == nil && (!same || r.Merging()) {
 		err = r.authored().reading(message).run("commit", "--quiet", "--cleanup=whitespace", "--file=-")
 	}
 	if err != nil {

@@ -34,6 +34,12 @@ func (r Repo) Merge(commit, message string, owner Repo) (string, error) {
 	return "", err
 }
 
+// Merging reports whether a worktree is in mid-merge.
+func (r Repo) Merging() bool {
+	_, err := os.Stat(filepath.Join(adminDir(r.Dir), "MERGE_HEAD"))
+	return err == nil
+}
+
 // Take copies into r the objects of the commit that a clone has checked out.
 func (r Repo) Take(clone Repo) error {
 	return r.amongWorktrees(func(r Repo) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"fleetkit/lib/fault"
@@ -45,6 +46,9 @@ func (s Store) advance() (o Outlook, err error) {
 	if err != nil {
 		return o, err
 	}
+	if err := s.revive(); err != nil {
+		return o, err
+	}
 	entries, err := names(s.Home.State("queue"))
 	if err != nil || len(entries) == 0 {
 		return o, err
@@ -62,15 +66,21 @@ func (s Store) advance() (o Outlook, err error) {
 		case err != nil: // a damaged record keeps its place and holds nobody up
 		case t.Run.State == task.Waiting && time.Now().Before(t.Run.WakeAt):
 			o.wake(t.Run.WakeAt)
-		case used >= cmp.Or(t.Run.Jobs, settings.Jobs):
-			return o, nil
 		default:
-			started, err := s.start(t)
+			switch standing := s.Needs(t); {
+			case standing.Doomed != "":
+				err = s.skip(t, standing.Doomed)
+			case len(standing.Awaited) > 0:
+			case used >= cmp.Or(t.Run.Jobs, settings.Jobs):
+				return o, nil
+			default:
+				var started bool
+				if started, err = s.start(t); started {
+					used++
+				}
+			}
 			if err != nil {
 				return o, err
-			}
-			if started {
-				used++
 			}
 		}
 	}
@@ -111,8 +121,12 @@ func (s Store) bury(id string, abandoned bool) error {
 	return stage.Remove(s.Home.State("live", id))
 }
 
-// pause holds the queue until midnight once the day's attempts have cost limit dollars.
+// pause holds the queue while a person wants it so, and until midnight once the day's
+// attempts have cost limit dollars.
 func (s Store) pause(limit float64) (Outlook, error) {
+	if _, err := os.Stat(s.pausePath()); err == nil {
+		return Outlook{Paused: "control queue resume lets it go on"}, nil
+	}
 	if limit == 0 {
 		return Outlook{}, nil
 	}

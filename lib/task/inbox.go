@@ -12,6 +12,8 @@ type Inbox struct {
 type Message struct {
 	Text    string  `json:"text"`
 	Purpose Purpose `json:"purpose,omitzero"` // of the turn that it starts
+	Fresh   bool    `json:"fresh,omitzero"`   // that turn starts a new conversation
+	Merge   string  `json:"merge,omitzero"`   // a commit to merge into the worktree before it
 }
 
 // Post adds a message and returns its number, from 1.

@@ -35,6 +35,11 @@ type Run struct {
 
 	Amendments []Amendment `json:"amendments,omitempty"` // oldest first
 
+	Reviewed   int        `json:"reviewed,omitzero"` // one more than the turns whose milestone or loop step is judged
+	Design     string     `json:"design,omitzero"`   // the answer of the design pass
+	Milestones []Progress `json:"milestones,omitempty"`
+	Loop       *LoopState `json:"loop,omitzero"`
+
 	History
 	Inbox
 
@@ -60,10 +65,11 @@ const (
 
 // Finish is the rest of the pipeline, stored with the run by spawn --finish.
 type Finish struct {
-	Land   bool         `json:"land"` // or else stop after the audit
-	Rework int          `json:"rework,omitzero"`
-	Due    bool         `json:"due,omitzero"`   // the latest work has yet to go through it
-	Error  *fault.Error `json:"error,omitzero"` // how it last ended
+	Land       bool         `json:"land"` // or else stop after the audit
+	Rework     int          `json:"rework,omitzero"`
+	ChecksOnly bool         `json:"checks_only,omitzero"`
+	Due        bool         `json:"due,omitzero"`   // the latest work has yet to go through it
+	Error      *fault.Error `json:"error,omitzero"` // how it last ended
 }
 
 // Enter moves the run to a state.
@@ -102,6 +108,15 @@ func (t *Task) Err() error {
 		return fault.NeedPerson("blocked", "is blocked: %s", cmp.Or(r.Reason, r.Question))
 	}
 	return nil
+}
+
+// Outcome is Err, or else the error in which the stored pipeline ended, while that still stands.
+func (t *Task) Outcome() error {
+	f := t.Run.Finish
+	if t.Run.State == Finished && f != nil && f.Error != nil && !t.IsLanded() && (f.Land || t.Verdict() != Approved) {
+		return f.Error
+	}
+	return t.Err()
 }
 
 // Requeue sends a run that has ended, or is blocked, back to its place in the queue.

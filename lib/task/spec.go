@@ -37,6 +37,8 @@ type Spec struct {
 	Budget     home.Budget        `json:"budget,omitzero"`
 	Lane       string             `json:"lane,omitzero"`
 	Reread     bool               `json:"reread,omitzero"`
+	Loop       *Loop              `json:"loop,omitzero"`
+	Plan       *Place             `json:"plan,omitzero"`
 }
 
 var specKeys = sync.OnceValue(func() []string { return jsonx.Keys(reflect.TypeFor[Spec]()) })
@@ -104,7 +106,7 @@ func (t *Task) validate() error {
 			return fmt.Errorf(`milestone %d has no "title"; give it one`, i+1)
 		}
 	}
-	return t.Budget.Validate()
+	return errors.Join(t.Loop.validate(&t.Spec), t.Budget.Validate())
 }
 
 // Contract returns everything that must hold at the end: each milestone's done_when, then the task's.
