@@ -1,0 +1,210 @@
+// Package land puts approved work into its base branch, and clears away runs that are over.
+package land
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"fleetkit/lib/checkout"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// Options adjust a landing.
+type Options struct {
+	Into   string // in place of run.into
+	Rework int    // how often work that does not merge may go back to its worker
+}
+
+// Codes of the errors that callers act on.
+const (
+	Early    = "needs-unlanded"
+	conflict = "conflict"
+	breaks   = "merge-check-failed"
+)
+
+// Land puts a run's approved commit into its branch and returns the record. If the work
+// went back to the worker instead, the run in it is no longer finished.
+func Land(ctx context.Context, store runs.Store, id string, o Options) (*task.Task, error) {
+	t, err := store.Refresh(id)
+	if err != nil {
+		return nil, err
+	}
+	if t.IsLanded() {
+		return t, dropEnv(store, t)
+	}
+	if err := approved(t); err != nil {
+		return t, err
+	}
+	if t.Kind == task.Scout { // its report is all there is
+		return t, dropEnv(store, t)
+	}
+	l := landing{store: store, task: t, repo: git.At(t.Run.Repo), into: cmp.Or(o.Into, t.Run.Into), forced: o.Into != ""}
+	if l.into == "" {
+		return t, fault.Refuse("no-branch", "it did not start from a local branch; say where it should land with --into")
+	}
+	if err := afterNeeds(ctx, store, t); err != nil {
+		return t, err
+	}
+	commit, err := l.run(ctx)
+	if (fault.Is(err, conflict) || fault.Is(err, breaks)) && merges(t) < o.Rework {
+		return l.sendBack(err)
+	} else if err != nil {
+		return t, err
+	}
+	return record(store, t, task.Landed{Commit: commit, Into: l.into, Work: t.Run.Commit, At: task.Now()})
+}
+
+func approved(t *task.Task) error {
+	if err := t.Err(); err != nil {
+		return err
+	}
+	switch state, verdict := t.Run.State, t.Verdict(); {
+	case state != task.Finished && state != task.Idle:
+		return fault.Fail("not-approved", "is still %s; control wait and audit-run come before landing", state)
+	case verdict == task.Approved:
+		return nil
+	case t.Audit == nil:
+		return fault.Fail("not-approved", "has not been audited; run audit-run %s", t.ID)
+	case verdict == "":
+		return fault.Fail("not-approved", "has changed since its audit; run audit-run %s", t.ID)
+	default:
+		return fault.Fail("not-approved", "has the verdict %s, and only approved work lands; see audit-run %s --report", verdict, t.ID)
+	}
+}
+
+// afterNeeds refuses a run whose commit would carry in the work of a dependency that has not landed.
+func afterNeeds(ctx context.Context, store runs.Store, t *task.Task) error {
+	for _, id := range t.Needs {
+		need, err := store.Await(ctx, id, func(need *task.Task) bool { return need.Landed != nil || need.Run.Settled() })
+		switch {
+		case err != nil:
+			return fmt.Errorf("it needs %s: %w", id, err)
+		case need.Kind == task.Scout:
+			if err := afterNeeds(ctx, store, need); err != nil {
+				return err
+			}
+		case need.Landed == nil:
+			return fault.Fail(Early, "it lands only after %s; land that first", id)
+		}
+	}
+	return nil
+}
+
+func record(store runs.Store, t *task.Task, landed task.Landed) (*task.Task, error) {
+	fresh := true
+	t, err := store.Update(t.ID, func(t *task.Task) error {
+		if fresh = t.Landed == nil || t.Landed.Work != landed.Work; fresh { // or another process got here first
+			t.Landed = &landed
+		}
+		return nil
+	})
+	if err != nil || !fresh {
+		return t, err
+	}
+	entry := ledger.Entry{Kind: ledger.Landing, Task: t.ID, Commit: landed.Commit, Message: "into " + landed.Into}
+	return t, errors.Join(dropEnv(store, t), ledger.Append(store.Home, entry))
+}
+
+// dropEnv deletes the keys of a run that is over. One that has been given more to do keeps them.
+func dropEnv(store runs.Store, t *task.Task) error {
+	if t.Run.State.Pending() || t.Run.State == task.Starting {
+		return nil
+	}
+	return store.DropEnv(t.ID)
+}
+
+// landing is one run's way into one branch.
+type landing struct {
+	store  runs.Store
+	task   *task.Task
+	repo   git.Repo
+	into   string
+	forced bool
+
+	tip    string // of the branch, when last seen
+	checks []task.Check
+}
+
+// run moves the branch, and returns the commit in it that holds the work.
+func (l *landing) run(ctx context.Context) (string, error) {
+	lock, err := l.repo.Lock(ctx, "land")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Release()
+	for { // until nobody commits to the branch while we check
+		if l.tip, err = l.repo.Commit(git.Heads + l.into); err != nil {
+			return "", err
+		} else if l.tip == "" {
+			return "", fault.Refuse("no-branch", "%s has no branch %q; create it, or name another with --into", l.repo.Dir, l.into)
+		}
+		work := l.task.Run.Commit
+		if landed, err := l.repo.Contains(l.tip, work); err != nil || landed {
+			return work, err
+		}
+		result, err := l.combine(ctx)
+		if err != nil {
+			return "", err
+		}
+		if now, err := l.store.Load(l.task.ID); err != nil {
+			return "", err
+		} else if now.Run.Commit != work || now.Verdict() != task.Approved {
+			return "", fault.Fail("not-approved", "changed while it was being landed; run audit-run %s", now.ID)
+		}
+		switch err := l.repo.Holding(lock).Advance(l.into, l.tip, result); {
+		case errors.Is(err, git.ErrMoved):
+		case err != nil:
+			return "", fault.Fail("in-the-way", "cannot move %s, so nothing was changed: %w; clear what is in the way and land again", l.into, err)
+		default:
+			return result, nil
+		}
+	}
+}
+
+// combine returns the commit that the branch should move to: the work itself, or else a
+// merge on which the checks have passed.
+func (l *landing) combine(ctx context.Context) (string, error) {
+	t, r := l.task, l.task.Run
+	if !l.forced && len(t.Needs) == 0 {
+		if kept, err := l.repo.Contains(l.tip, r.BaseCommit); err != nil {
+			return "", err
+		} else if !kept {
+			return "", fault.Fail("base-rewritten", "%s no longer has %.12s, which this work builds on and would bring back; pass --into %[1]s to land it anyway", l.into, r.BaseCommit)
+		}
+	}
+	if ahead, err := l.repo.Contains(r.Commit, l.tip); err != nil || ahead {
+		return r.Commit, err
+	}
+	c, err := checkout.Fresh(l.repo, l.tip, l.store.Dir(t.ID, "land", "checkout"), l.store.Dir(t.ID, "land"))
+	if err != nil {
+		return "", err
+	}
+	defer c.Discard()
+	merged, err := c.Merge(r.Commit, fmt.Sprintf("Merge %s into %s", r.Branch, l.into), l.repo)
+	if _, ok := errors.AsType[*git.Conflict](err); ok {
+		return "", fault.Fail(conflict, "%s has moved, and merging gives a %w; control land --rework gives it back to the worker", l.into, err)
+	} else if err != nil {
+		return "", err
+	}
+	if err := l.repo.Take(c.Repo); err != nil { // before any check can touch the clone
+		return "", err
+	}
+	if commands := t.Contract().Checks(); len(commands) > 0 {
+		if err := c.Prepare(ctx, t); err != nil {
+			return "", err
+		}
+		if l.checks, err = c.Checks(ctx, commands, checkout.CheckTimeout); err != nil {
+			return "", err
+		}
+	}
+	if failure := checkout.Failure(l.checks); failure != "" {
+		return "", fault.Fail(breaks, "%s has moved, and on the merged result %s; control land --rework gives it back to the worker", l.into, failure)
+	}
+	return merged, nil
+}
