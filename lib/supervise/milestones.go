@@ -1,0 +1,106 @@
+package supervise
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"fleetkit/lib/checkout"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/task"
+)
+
+const (
+	milestoneTries = 3   // how often failed checks go back to the worker
+	fullContext    = 0.6 // past this, the next milestone starts a fresh conversation
+)
+
+// currentMilestone returns the index of the first milestone that is not done, or -1.
+func currentMilestone(r *task.Run) int {
+	return slices.IndexFunc(r.Milestones, func(p task.Progress) bool { return p.State != task.MilestoneDone })
+}
+
+// reviewMilestone checks the milestone in progress, and tells the worker what comes next.
+func (s *supervisor) reviewMilestone(ctx context.Context, t *task.Task) (*task.Task, error) {
+	var checks []task.Check
+	if i := currentMilestone(t.Run); i >= 0 && len(t.Milestones[i].DoneWhen.Checks()) > 0 {
+		err := s.inFreshCheckout(ctx, t, func(c checkout.Checkout) (err error) {
+			checks, err = c.Checks(ctx, t.Milestones[i].DoneWhen.Checks(), checkout.CheckTimeout)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	var outcome error
+	t, err := s.update(func(r *task.Run) { outcome = stepMilestones(r, t.Milestones, checks) })
+	return t, cmp.Or(err, outcome)
+}
+
+// stepMilestones moves a run on, given the results of the present milestone's checks.
+func stepMilestones(r *task.Run, milestones []task.Milestone, checks []task.Check) error {
+	i := currentMilestone(r)
+	switch failure := checkout.Failure(checks); {
+	case r.Milestones == nil:
+		for _, m := range milestones {
+			r.Milestones = append(r.Milestones, task.Progress{Title: m.Title, State: task.MilestonePending})
+		}
+		beginMilestone(r, milestones, 0)
+	case i < 0:
+	case failure == "":
+		r.Milestones[i].State = task.MilestoneDone
+		if i+1 < len(milestones) {
+			beginMilestone(r, milestones, i+1)
+		}
+	case r.Milestones[i].Tries >= milestoneTries && r.Milestones[i].State == task.MilestoneWorking:
+		r.Milestones[i].State = task.MilestoneFailed // and unreviewed, so that a retry starts here
+		return fault.Fail("milestone", "milestone %d, %q, still fails after %d corrections: %s", i+1, milestones[i].Title, milestoneTries, failure)
+	default:
+		progress := &r.Milestones[i]
+		progress.State, progress.Tries = task.MilestoneWorking, progress.Tries%milestoneTries+1
+		var p page
+		p.add("Milestone %d is not done: its checks fail on what you left. Mend that.", i+1)
+		p.add("%s", checkout.Report(checks))
+		r.Post(task.Message{Text: p.String()})
+	}
+	r.Reviewed = r.Turns + 1
+	return nil
+}
+
+func beginMilestone(r *task.Run, milestones []task.Milestone, i int) {
+	m := milestones[i]
+	var p page
+	p.add("# Milestone %d of %d: %s", i+1, len(milestones), m.Title)
+	if m.Brief != "" {
+		p.add("%s", m.Brief)
+	}
+	p.section("This milestone is done when", bullets(m.DoneWhen)...)
+	p.add("Do this milestone only, then end your answer.")
+	r.Milestones[i].State = task.MilestoneWorking
+	r.Post(task.Message{Text: p.String(), Fresh: contextIsFull(r)})
+}
+
+func contextIsFull(r *task.Run) bool {
+	for _, a := range slices.Backward(r.Attempts) {
+		if a.Purpose.Works() {
+			return a.ContextWindow > 0 && float64(a.Usage.Context) > fullContext*float64(a.ContextWindow)
+		}
+	}
+	return false
+}
+
+// inFreshCheckout runs fn on the run's commit alone. In the worktree, an ignored file could
+// sway a check, and what the check leaves would be committed.
+func (s *supervisor) inFreshCheckout(ctx context.Context, t *task.Task, fn func(checkout.Checkout) error) error {
+	r := t.Run
+	c, err := checkout.Fresh(git.At(r.Repo), cmp.Or(r.Commit, r.BaseCommit), s.store.Dir(s.id, "review", "checkout"), s.store.Dir(s.id, "review"))
+	if err != nil {
+		return err
+	}
+	defer c.Discard()
+	if err := c.Prepare(ctx, t); err != nil {
+		return err
+	}
+	return fn(c)
+}

@@ -1,0 +1,99 @@
+package supervise
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"fleetkit/lib/checkout"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/task"
+)
+
+// prepare sees to it that the run has its worktree, with its dependencies merged and its setup done.
+func (s *supervisor) prepare(ctx context.Context) (*task.Task, error) {
+	t, err := s.store.Load(s.id)
+	if err != nil {
+		return nil, err
+	}
+	r := t.Run
+	if !git.IsWorktree(r.Worktree) {
+		if err := s.setAside(t); err != nil {
+			return nil, err
+		}
+		if err := git.At(r.Repo).AddWorktree(r.Worktree, r.Branch, cmp.Or(r.Commit, r.BaseCommit)); err != nil {
+			return nil, fmt.Errorf("cannot make its worktree: %w", err)
+		}
+	} else if r.Prepared {
+		return t, nil
+	}
+
+	worktree := checkout.Checkout{Repo: git.At(r.Worktree), Logs: s.store.Dir(s.id)}
+	base := r.BaseCommit
+	if !r.Prepared && len(t.Needs) > 0 {
+		if base, err = s.mergeNeeds(t); err != nil {
+			return nil, err
+		}
+	}
+	var left git.Leftovers
+	if t.Setup != "" || len(t.Copy) > 0 {
+		if err := worktree.Prepare(ctx, t); err != nil {
+			return nil, err
+		}
+		if left, err = worktree.Leftovers(); err != nil {
+			return nil, err
+		}
+	}
+	return s.update(func(r *task.Run) { r.Prepared, r.BaseCommit, r.Leftovers = true, base, left })
+}
+
+// setAside keeps the files of a worktree that git no longer knows, since they may be work.
+func (s *supervisor) setAside(t *task.Task) error {
+	if _, err := os.Lstat(t.Run.Worktree); err != nil || !t.Run.Prepared {
+		return nil
+	}
+	aside := fmt.Sprintf("%s.damaged-%d", t.Run.Worktree, task.Now().Unix())
+	s.journal.Note("the worktree was damaged; its files are kept in %s", aside)
+	return os.Rename(t.Run.Worktree, aside)
+}
+
+// needs returns the records of the run's dependencies.
+func (s *supervisor) needs(t *task.Task) []*task.Task {
+	var needs []*task.Task
+	for _, id := range t.Needs {
+		if need, err := s.store.Load(id); err == nil { // the queue has seen to it that they are there
+			needs = append(needs, need)
+		}
+	}
+	return needs
+}
+
+// mergeNeeds merges the work of the run's dependencies into its base, and returns the result.
+func (s *supervisor) mergeNeeds(t *task.Task) (string, error) {
+	worktree, head := git.At(t.Run.Worktree), t.Run.BaseCommit
+	if err := errors.Join(worktree.Unlock(t.Run.Worktree, t.Run.Branch), worktree.Reset(head)); err != nil {
+		return "", err
+	}
+	for _, need := range s.needs(t) {
+		if need.Run.Repo != t.Run.Repo {
+			continue
+		}
+		commit := need.Run.Commit
+		if need.IsLanded() && need.Landed.Into == t.Run.Into {
+			commit = need.Landed.Commit // its conflicts with earlier landings are settled there
+		}
+		var err error
+		head, err = worktree.Merge(commit, fmt.Sprintf("Merge %s into %s", need.Run.Branch, t.Run.Branch), worktree)
+		if conflict, ok := errors.AsType[*git.Conflict](err); ok {
+			return "", errors.Join(fault.NeedPerson("conflict",
+				"merging %s, which it needs, gives a %v; land its dependencies with control land --rework, then spawn --retry it",
+				need.ID, conflict), worktree.Reset(t.Run.BaseCommit))
+		} else if err != nil {
+			return "", err
+		}
+	}
+	return head, nil
+}

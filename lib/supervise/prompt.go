@@ -1,0 +1,152 @@
+package supervise
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"fleetkit/lib/ask"
+	"fleetkit/lib/git"
+	"fleetkit/lib/task"
+)
+
+const (
+	shipping = `You are working unattended, in a git worktree of your own. Stay on its branch and do not push. What you leave
+in it is committed for you, and then checked in a fresh clone by somebody else. Do not weaken, skip or delete tests to get there.`
+
+	scouting = `You are working unattended and read-only. Change nothing: your answer is the report, and somebody else will check it.`
+
+	closing = `End every answer with six lines, labelled "Outcome:", "Changed:", "Evidence:", "Tests:", "Unresolved:" and "Next:".
+Write "none" after a label if there is nothing to say. If you cannot go on without an answer from a person, end instead with
+one line that starts with "Question:".`
+)
+
+// page builds a prompt in Markdown.
+type page struct{ parts []string }
+
+func (p *page) add(format string, args ...any) {
+	p.parts = append(p.parts, fmt.Sprintf(format, args...))
+}
+
+func (p *page) section(title string, lines ...string) {
+	if text := strings.Join(lines, "\n"); text != "" {
+		p.add("## %s\n\n%s", title, text)
+	}
+}
+
+func (p *page) String() string { return strings.Join(p.parts, "\n\n") }
+
+func bullets(c task.Contract) (lines []string) {
+	for _, command := range c.Checks() {
+		lines = append(lines, "- This command exits 0: "+command)
+	}
+	for _, statement := range c.Statements() {
+		lines = append(lines, "- "+statement)
+	}
+	return lines
+}
+
+// nextPrompt is what the worker has yet to answer. It is the same until a turn ends on it.
+func nextPrompt(t *task.Task, needs []*task.Task) ask.Prompt {
+	prompt := ask.Prompt{Purpose: task.Work}
+	var p page
+	if t.Run.Turns == 0 {
+		p.add("%s", assignment(t, needs))
+	}
+	for _, m := range t.Run.Unanswered() {
+		p.add("%s", m.Text)
+		if prompt.Fresh = prompt.Fresh || m.Fresh; m.Purpose != "" {
+			prompt.Purpose = m.Purpose
+		}
+	}
+	prompt.Text = p.String()
+	return prompt
+}
+
+// describe is the task as every model that works on it is told it.
+func describe(t *task.Task, needs []*task.Task) *page {
+	p := &page{}
+	p.add("# Task\n\n%s", t.Brief)
+	p.section("Done when", bullets(t.DoneWhen)...)
+	p.section("Files that must not be changed or deleted", t.Protect...)
+	for _, need := range needs {
+		if need.Kind == task.Scout {
+			p.section("The report of the earlier task "+need.ID, need.Run.Answer)
+		}
+	}
+	return p
+}
+
+func assignment(t *task.Task, needs []*task.Task) string {
+	p := describe(t, needs)
+	p.section("A design to follow", t.Run.Design)
+	if t.Kind == task.Scout {
+		p.section("How to work", scouting, "", closing)
+	} else {
+		p.section("How to work", shipping, "", closing)
+	}
+	return p.String()
+}
+
+// handover brings a new conversation to where the old one was. The messages up to given,
+// if they are unanswered, follow in the prompt.
+func (s *supervisor) handover(t *task.Task, given int) string {
+	if now, err := s.store.Load(s.id); err == nil {
+		t = now
+	}
+	r := t.Run
+	var p page
+	if r.Turns > 0 {
+		p.add("%s", assignment(t, s.needs(t)))
+	}
+	var milestones []string
+	for _, m := range r.Milestones {
+		if m.State == task.MilestoneDone {
+			milestones = append(milestones, "- "+m.Title)
+		}
+	}
+	p.section("Milestones that are done", milestones...)
+	const recalled = 10
+	said := slices.Concat(r.Messages[:r.Answered], r.Messages[given:max(given, r.Delivered)])
+	for _, m := range said[max(0, len(said)-recalled):] {
+		p.section("An earlier message to the worker", m.Text)
+	}
+	p.section("The worker's last answer", r.Answer)
+	p.section("Files changed so far (see them with git diff "+r.BaseCommit+")", changedFiles(r)...)
+	return p.String()
+}
+
+func changedFiles(r *task.Run) []string {
+	const listed = 200
+	worktree := git.At(r.Worktree)
+	files, _ := worktree.Uncommitted(r.Leftovers) // the agent can look for itself if git fails us
+	committed, _ := worktree.Changes(r.BaseCommit, "HEAD")
+	for _, c := range committed {
+		files = append(files, c.Path)
+	}
+	slices.Sort(files)
+	if files = slices.Compact(files); len(files) > listed {
+		files = append(files[:listed], fmt.Sprintf("and %d more", len(files)-listed))
+	}
+	return files
+}
+
+func commitMessage(t *task.Task, purpose task.Purpose) string {
+	const width = 72
+	subject := t.Brief
+	if i := currentMilestone(t.Run); i >= 0 {
+		subject = t.Run.Milestones[i].Title
+	}
+	subject, _, _ = strings.Cut(strings.TrimLeft(subject, "# \t\r\n"), "\n")
+	if subject = strings.Join(strings.FieldsFunc(subject, unprintable), " "); purpose == task.Rework {
+		subject = "Rework: " + subject
+	}
+	if runes := []rune(subject); len(runes) > width {
+		subject = string(runes[:width-1]) + "…"
+	}
+	return fmt.Sprintf("%s\n\nFleet-Task: %s\n", cmp.Or(subject, t.ID), t.ID)
+}
+
+func unprintable(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }

@@ -1,0 +1,121 @@
+package supervise
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"fleetkit/lib/ask"
+	"fleetkit/lib/git"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
+)
+
+// work takes the run's next step until none is left. Whatever milestones, loops, audits and
+// people have to say reaches the worker the same way: as messages in the inbox.
+func (s *supervisor) work(ctx context.Context) error {
+	t, err := s.prepare(ctx)
+	for err == nil && ctx.Err() == nil {
+		switch r := t.Run; {
+		case t.Design && r.Design == "":
+			t, err = s.design(ctx, t)
+		case r.Reviewed <= r.Turns && r.Question == "" && len(t.Milestones) > 0:
+			t, err = s.reviewMilestone(ctx, t)
+		case r.Reviewed <= r.Turns && r.Question == "" && t.Loop != nil:
+			t, err = s.reviewIteration(ctx, t)
+		case r.Turns == 0 || len(r.Unanswered()) > 0:
+			t, err = s.turn(ctx, t)
+		default:
+			return nil
+		}
+	}
+	return cmp.Or(err, context.Cause(ctx))
+}
+
+// asker returns a conversation with a chain, in the run's worktree and on its record.
+func (s *supervisor) asker(t *task.Task, chain []routing.Member) (*ask.Asker, error) {
+	generation, err := routing.Open(s.store.Home, t.Run.Generation)
+	return &ask.Asker{
+		Home: s.store.Home, Task: t.ID, Chain: chain, Generation: generation,
+		Dir: t.Run.Worktree, Scratch: s.store.Dir(t.ID, "worker"),
+		ReadOnly: t.Kind == task.Scout, Budget: t.Budget, Journal: s.journal,
+	}, err
+}
+
+// turn gives the worker all that it has yet to answer, and commits what comes of it.
+func (s *supervisor) turn(ctx context.Context, t *task.Task) (*task.Task, error) {
+	if err := s.beginMerges(t); err != nil {
+		return nil, err
+	}
+	asker, err := s.asker(t, t.Route.Chain)
+	if err != nil {
+		return nil, err
+	}
+	prompt, given := nextPrompt(t, s.needs(t)), len(t.Run.Messages)
+	asker.Open = s.opener(given)
+	asker.Handover = func() string { return s.handover(t, given) }
+	asker.Fingerprint = func() string {
+		fingerprint, _ := git.At(t.Run.Worktree).Fingerprint(t.Run.Leftovers) // an error only means no sign of change
+		return fingerprint
+	}
+	reply, turnErr := asker.Turn(ctx, prompt)
+	s.hangUp()
+
+	// Work is committed however the turn ended, so that it is on the branch for whoever looks next.
+	commit, base, err := s.commit(t, prompt.Purpose)
+	if err != nil {
+		return nil, errors.Join(turnErr, err)
+	}
+	t, err = s.update(func(r *task.Run) {
+		if r.Commit, r.BaseCommit = commit, base; turnErr == nil {
+			r.Turns, r.Answered, r.Answer = r.Turns+1, r.Delivered, reply.Text
+			r.Summary, r.Question = task.ReadAnswer(reply.Text)
+		}
+	})
+	if err == nil && t.Run.Loop != nil && t.Run.Loop.Stopped == "" && overBudget(turnErr) {
+		return s.endLoop(t, "budget")
+	}
+	return t, cmp.Or(turnErr, err)
+}
+
+// commit commits the worktree, and returns the commit and what it is now based on.
+func (s *supervisor) commit(t *task.Task, purpose task.Purpose) (commit, base string, err error) {
+	r := t.Run
+	if t.Kind == task.Scout {
+		return r.BaseCommit, r.BaseCommit, nil
+	}
+	worktree := git.At(r.Worktree)
+	if err := worktree.Unlock(r.Worktree, r.Branch); err != nil { // the agent's git may have been killed with it
+		return "", "", err
+	}
+	if commit, err = worktree.CommitAll(r.Branch, r.BaseCommit, commitMessage(t, purpose), r.Leftovers); err != nil {
+		return "", "", fmt.Errorf("cannot commit the work in %s: %w", r.Worktree, err)
+	}
+	base = r.BaseCommit
+	for _, m := range r.Unanswered() {
+		if m.Merge == "" {
+			continue
+		}
+		if merged, _ := worktree.Contains(commit, m.Merge); merged {
+			base = m.Merge // so that the audit sees this task's changes alone
+		}
+	}
+	return commit, base, nil
+}
+
+// beginMerges merges what messages ask for, leaving the conflicts to the worker. We run git
+// for it because a sandboxed worker may not write to the repository.
+func (s *supervisor) beginMerges(t *task.Task) error {
+	worktree := git.At(t.Run.Worktree)
+	for _, m := range t.Run.Unanswered() {
+		if m.Merge == "" || worktree.Merging() {
+			continue
+		}
+		_, err := worktree.Merge(m.Merge, fmt.Sprintf("Merge %.12s into %s", m.Merge, t.Run.Branch), worktree)
+		if _, conflict := errors.AsType[*git.Conflict](err); err != nil && !conflict {
+			return err
+		}
+	}
+	return nil
+}
