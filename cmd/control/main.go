@@ -1,0 +1,50 @@
+// Control looks at runs and acts on them.
+package main
+
+import (
+	"context"
+
+	"fleetkit/lib/cli"
+	"fleetkit/lib/task"
+)
+
+const help = `Look at runs and act on them. Most verbs take task ids, selecting flags, or tasks on stdin.
+
+Examples:
+
+  control status
+  control logs -f fix-login
+  spawn tasks.jsonl | control wait | audit-run | control land
+  control rm --landed --since 24h`
+
+type control struct {
+	cli.Globals
+
+	Status status `cmd:"" group:"Look:" help:"List runs."`
+	Logs   logs   `cmd:"" group:"Look:" help:"Show what a run's agents said and did."`
+	Wait   wait   `cmd:"" group:"Look:" help:"Emit each task as its run ends."`
+
+	Send send `cmd:"" group:"Steer:" help:"Tell a run's worker something."`
+	Stop stop `cmd:"" group:"Steer:" help:"Stop runs, keeping their work."`
+
+	Land landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
+	Rm   remove  `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
+
+	Queue  queue  `cmd:"" group:"The whole home:" help:"List, reorder, pause or resume the queue."`
+	Resume resume `cmd:"" group:"The whole home:" help:"Restart lost runs and the queue after a crash or a reboot."`
+}
+
+func main() {
+	cli.Program{Name: "control", Help: help, Stage: true, Grammar: &control{}}.Main()
+}
+
+// each acts on the selected runs, one at a time, and writes what becomes of them.
+func each(ctx context.Context, app *cli.App, s cli.Selection, act func(*task.Task) (*task.Task, error)) {
+	for t := range app.Select(ctx, s) {
+		after, err := act(t)
+		if ctx.Err() != nil {
+			return
+		}
+		app.Result(t, after, err)
+	}
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+
+	"fleetkit/lib/cli"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/task"
+)
+
+type send struct {
+	ID   string   `arg:"" help:"The task's id."`
+	Text []string `arg:"" optional:"" passthrough:"" help:"The message (default: stdin)."`
+}
+
+func (*send) Help() string {
+	return `The message is stored first. A live worker gets it at once where its harness allows; otherwise it starts the next turn.
+
+Examples:
+
+  control send fix-login "Use the existing retry helper"
+  control send fix-login < review.md`
+}
+
+func (c *send) Run(_ context.Context, app *cli.App) error {
+	text, err := c.message()
+	if err != nil {
+		return err
+	}
+	t, err := app.Store().Post(c.ID, task.Message{Text: text}, nil)
+	if t == nil {
+		return err
+	}
+	app.Emit(t, err)
+	return nil
+}
+
+func (c *send) message() (string, error) {
+	text := strings.Join(c.Text, " ")
+	if len(c.Text) == 0 && !cli.IsTerminal(os.Stdin) {
+		data, err := io.ReadAll(io.LimitReader(jsonx.TextReader(os.Stdin), jsonx.MaxTask+1))
+		if err != nil {
+			return "", err
+		}
+		if len(data) > jsonx.MaxTask {
+			return "", jsonx.TooLarge("the message", jsonx.MaxTask)
+		}
+		text = strings.TrimRight(string(data), "\r\n")
+	}
+	if strings.TrimSpace(text) == "" {
+		return "", fault.Refuse("usage", "the message is empty; give it after the id, or on stdin")
+	}
+	return text, nil
+}

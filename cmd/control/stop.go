@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"sync"
+
+	"fleetkit/lib/cli"
+	"fleetkit/lib/task"
+)
+
+type stop struct{ cli.Selection }
+
+func (*stop) Help() string {
+	return `Examples:
+
+  control stop fix-login
+  control stop --state queued,working`
+}
+
+func (c *stop) Run(ctx context.Context, app *cli.App) error {
+	// The queued ones go first, or each stop would start the next. The live ones then take
+	// their grace period side by side.
+	var live []*task.Task
+	one := func(t *task.Task) {
+		after, err := app.Store().Stop(ctx, t.ID)
+		app.Result(t, after, err)
+	}
+	for t := range app.Select(ctx, c.Selection) {
+		if t.Run.Supervised {
+			live = append(live, t)
+		} else {
+			one(t)
+		}
+	}
+	var stops sync.WaitGroup
+	for _, t := range live {
+		stops.Go(func() { one(t) })
+	}
+	stops.Wait()
+	return nil
+}

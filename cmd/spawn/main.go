@@ -1,0 +1,71 @@
+// Spawn gives each task a worktree and an agent.
+package main
+
+import (
+	"context"
+
+	"fleetkit/lib/cli"
+	"fleetkit/lib/dispatch"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/launch"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/stage"
+	"fleetkit/lib/supervise"
+	"fleetkit/lib/task"
+)
+
+const help = `Give each task a worktree and an agent, and return at once. The runs go on by themselves.
+
+Examples:
+
+  spawn tasks.jsonl | control wait | audit-run | control land
+  spawn --finish land --rework 2 fix-login.md
+  control status --state failed | spawn --retry`
+
+type spawn struct {
+	cli.Globals
+	Files []string `arg:"" optional:"" help:"Tasks as JSON, or one as Markdown (default: stdin)." name:"file"`
+
+	Jobs       int              `help:"Start these tasks only while fewer than N runs are live (default: jobs in fleet.json)." placeholder:"N"`
+	Retry      bool             `help:"Continue runs that failed or were stopped." xor:"rerun"`
+	Again      bool             `help:"Make a new run, under a new id, of a task that already has one." xor:"rerun"`
+	Finish     string           `help:"Also audit, or audit and land, with nobody waiting." enum:",audit,land" default:"" placeholder:"audit|land"`
+	Rework     int              `help:"With --finish: send disapproved or conflicting work back up to N times." placeholder:"N"`
+	ChecksOnly bool             `help:"With --finish: audit by the checks alone."`
+	DryRun     bool             `help:"Show the command line and the model, and change nothing."`
+	Routing    dispatch.Options `embed:""`
+
+	Supervise string `hidden:""`
+	Alarm     bool   `hidden:""`
+}
+
+func main() {
+	cli.Program{Name: "spawn", Help: help, Stage: true, Grammar: &spawn{}}.Main()
+}
+
+func (c *spawn) Run(ctx context.Context, app *cli.App) error {
+	switch {
+	case c.Supervise != "":
+		return supervise.Run(ctx, app.Store(), c.Supervise, stage.Inherit(runs.LockFD))
+	case c.Alarm:
+		return app.Store().Alarm(ctx, stage.Inherit(runs.LockFD))
+	case c.Jobs < 0 || c.Rework < 0:
+		return fault.Refuse("usage", "--jobs and --rework cannot be negative")
+	case c.Finish == "" && (c.Rework > 0 || c.ChecksOnly):
+		return fault.Refuse("usage", "--rework and --checks-only need --finish audit or --finish land")
+	}
+	c.Routing.DryRun, c.Routing.Notice = c.DryRun, app.Notice
+	router, err := dispatch.New(app.Home, c.Routing)
+	if err != nil {
+		return err
+	}
+	l := &launch.Launcher{
+		Store: app.Store(), Router: router, Notice: app.Notice,
+		Jobs: c.Jobs, Retry: c.Retry, Again: c.Again, DryRun: c.DryRun,
+	}
+	if c.Finish != "" {
+		l.Finish = &task.Finish{Land: c.Finish == "land", Rework: c.Rework, ChecksOnly: c.ChecksOnly}
+	}
+	l.All(ctx, app.Tasks(ctx, c.Files), app.Result)
+	return nil
+}

@@ -1,0 +1,185 @@
+// Package launch turns submitted tasks into stored runs. It checks everything before it
+// stores anything, so a refusal leaves nothing behind.
+package launch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"fleetkit/lib/ask"
+	"fleetkit/lib/checkout"
+	"fleetkit/lib/dispatch"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/harness"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// Launcher starts tasks in one home.
+type Launcher struct {
+	Store  runs.Store
+	Router *dispatch.Router
+	Notice func(format string, args ...any)
+
+	Jobs         int          // in place of the home's
+	Finish       *task.Finish // to store with each run
+	Retry, Again bool
+	DryRun       bool
+
+	said sync.Map // the warnings that are given once
+}
+
+// Launch returns the task's run: a new one, or the one that its id already has.
+func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error) {
+	stored, err := l.Store.Load(t.ID)
+	switch {
+	case fault.Is(err, runs.NoSuchRun):
+	case err != nil:
+		return nil, err
+	case !l.Again:
+		return l.rerun(t, stored)
+	default:
+		if t, err = l.renamed(t); err != nil {
+			return nil, err
+		}
+	}
+	fresh := t.Submitted() // a piped run, audit or landing says nothing about a run that we do not have
+	if t.Run == nil {
+		fresh.Route = t.Route
+	}
+	run, err := l.check(ctx, fresh)
+	if err != nil {
+		return fresh, err
+	}
+	if l.DryRun {
+		return fresh, l.rehearse(fresh, run)
+	}
+	fresh.Run = run
+	switch stored, err := l.Store.Create(fresh); {
+	case err != nil:
+		fresh.Run = nil
+		return fresh, fmt.Errorf("was not queued: %w", err)
+	case stored != nil: // another spawn got there first
+		return l.Launch(ctx, t)
+	}
+	m := fresh.Route.Chain[0]
+	entry := ledger.Entry{Kind: ledger.Route, Task: fresh.ID, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: fresh.Route.Reason}
+	if err := ledger.Append(l.Store.Home, entry); err != nil {
+		l.Notice("%s: the ledger lacks its route: %v", fresh.ID, err)
+	}
+	return l.advance(fresh.ID)
+}
+
+func (l *Launcher) advance(id string) (*task.Task, error) {
+	outlook, err := l.Store.Advance()
+	if outlook.Paused != "" {
+		l.once("the queue is paused: " + outlook.Paused)
+	}
+	t, loadErr := l.Store.Load(id)
+	if err != nil {
+		err = fmt.Errorf("is stored but not started: %w; then run control resume", err)
+	}
+	return t, cmp.Or(err, loadErr)
+}
+
+func (l *Launcher) once(warning string) {
+	if _, said := l.said.LoadOrStore(warning, true); !said && warning != "" {
+		l.Notice("%s", warning)
+	}
+}
+
+// check routes a task, looks at its repository, and returns the run that it would have.
+func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
+	route := l.Router.Route
+	if t.Route != nil {
+		route = l.Router.Check
+	}
+	if err := route(ctx, t); err != nil {
+		return nil, err
+	}
+	if err := ask.CheckBudget(l.Store.Home, t.Budget, t.Route.Chain); err != nil {
+		return nil, err
+	}
+	r := &task.Run{
+		Mode: task.Headless, Identity: t.Identity(), Generation: t.Route.Generation,
+		Repo: t.RepoDir(), Branch: "fleet/" + t.ID, Worktree: l.Store.Home.State("worktrees", t.ID),
+		Jobs: l.Jobs, Finish: l.Finish,
+	}
+	if err := l.locate(t, r); err != nil {
+		return nil, err
+	}
+	if _, err := checkout.Copies(t); err != nil {
+		return nil, err
+	}
+	if l.Finish != nil && l.Finish.Land && r.Into == "" && t.Kind != task.Scout {
+		return nil, fault.Refuse("no-branch", "--finish land needs a base that is a local branch, and %s is not one; set base to a branch", cmp.Or(t.Base, "HEAD"))
+	}
+	h, err := l.primary(t)
+	if err != nil {
+		return nil, err
+	}
+	l.once(h.Warning())
+	return r, nil
+}
+
+// locate resolves the task's base, and makes sure that its branch and worktree are free.
+func (l *Launcher) locate(t *task.Task, r *task.Run) error {
+	repo, base := git.At(r.Repo), cmp.Or(t.Base, "HEAD")
+	commits, err := repo.Commits(base, git.Heads+r.Branch, git.Heads+"fleet")
+	switch {
+	case err != nil:
+		return fault.Refuse("bad-repo", `cannot use the repository %s: %w; run spawn inside one, or name one in "repo"`, r.Repo, err)
+	case commits[0] == "":
+		return fault.Refuse("bad-base", "%q names no commit in %s; make a first commit, or correct base", base, r.Repo)
+	case commits[2] != "":
+		return fault.Refuse("branch-taken", "%s has a branch named fleet, so git cannot make %s; rename that branch", r.Repo, r.Branch)
+	}
+	if _, err := os.Lstat(r.Worktree); err == nil || commits[1] != "" {
+		if _, err := l.Store.Load(t.ID); err != nil { // or another spawn has just made them, which Create will notice
+			return fault.Refuse("branch-taken", "the branch %s or the worktree %s exists, but this home has no such run; remove it, or choose another id", r.Branch, r.Worktree)
+		}
+	}
+	r.BaseCommit = commits[0]
+	if r.Into, err = repo.Branch(base); err != nil {
+		return err
+	}
+	if _, looked := l.said.LoadOrStore(filepath.Join(r.Repo, ".git"), true); !looked {
+		if dirty, _ := repo.Dirty(); dirty { // a bare repository has nothing uncommitted
+			l.Notice("%s has uncommitted files, which are not included in runs", r.Repo)
+		}
+	}
+	return nil
+}
+
+func (l *Launcher) primary(t *task.Task) (*harness.Harness, error) {
+	set, err := harness.Load(l.Store.Home)
+	if err != nil {
+		return nil, err
+	}
+	return set.Get(t.Route.Chain[0].Harness)
+}
+
+// rehearse notes on the task what its first attempt would run.
+func (l *Launcher) rehearse(t *task.Task, r *task.Run) error {
+	h, err := l.primary(t)
+	if err != nil {
+		return err
+	}
+	m := t.Route.Chain[0]
+	req := harness.Request{
+		Prompt: "{prompt}", Model: m.Model, Effort: m.Effort, Permissions: m.Permissions,
+		Dir: r.Worktree, Scratch: l.Store.Dir(t.ID, "worker"),
+	}
+	if t.Kind == task.Scout {
+		req.Permissions = harness.ReadOnly
+	}
+	argv, err := h.Argv(req)
+	t.DryRun = &task.DryRun{Harness: m.Harness, Model: m.Model, Argv: argv, Worktree: r.Worktree, Branch: r.Branch, BaseCommit: r.BaseCommit}
+	return err
+}

@@ -1,0 +1,118 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// All launches tasks as they arrive, and reports on each. A task is held back until all
+// that it needs is stored, so the store never has a cycle or an unknown id.
+func (l *Launcher) All(ctx context.Context, tasks iter.Seq[*task.Task], report func(before, after *task.Task, err error)) {
+	b := batch{Launcher: l, report: report, runs: map[string]string{}, waiting: map[string][]*task.Task{}, held: map[string]*task.Task{}}
+	for t := range tasks {
+		if err := t.Admit(); err != nil {
+			report(t, nil, err)
+		} else {
+			b.offer(ctx, t)
+		}
+	}
+	// --again prefers a dependency's new run, and only now is it known to have none.
+	b.complete = true
+	for _, t := range b.order {
+		if l.Again && b.held[t.ID] == t {
+			b.offer(ctx, t)
+		}
+	}
+	for _, t := range b.order {
+		if _, launched := b.runs[t.ID]; !launched && b.held[t.ID] != nil && ctx.Err() == nil {
+			report(t, nil, b.explain(t))
+		}
+	}
+}
+
+type batch struct {
+	*Launcher
+	report   func(before, after *task.Task, err error)
+	runs     map[string]string       // the id of the run that each submitted id got
+	waiting  map[string][]*task.Task // by the id that they wait for
+	held     map[string]*task.Task
+	order    []*task.Task // of all that were ever held
+	complete bool
+}
+
+// missing returns the first of a task's needs that has no run.
+func (b *batch) missing(t *task.Task) string {
+	for _, id := range t.Needs {
+		if _, launched := b.runs[id]; launched {
+			continue
+		}
+		if _, err := b.Store.Load(id); fault.Is(err, runs.NoSuchRun) || b.held[id] != nil || b.Again && !b.complete {
+			return id
+		}
+	}
+	return ""
+}
+
+func (b *batch) offer(ctx context.Context, t *task.Task) {
+	if ctx.Err() != nil {
+		return
+	}
+	_, err := b.Store.Load(t.ID)
+	if id := b.missing(t); id != "" && (err != nil || b.Again) { // a rerun's needs were met the first time
+		if b.held[t.ID] != t {
+			b.held[t.ID], b.order = t, append(b.order, t)
+		}
+		if !slices.Contains(b.waiting[id], t) {
+			b.waiting[id] = append(b.waiting[id], t)
+		}
+		return
+	}
+	id := t.ID
+	delete(b.held, id)
+	run, err := b.launch(ctx, t)
+	if b.report(t, run, err); err != nil && (run == nil || run.Run == nil) {
+		return
+	}
+	b.runs[id] = run.ID
+	released := b.waiting[id]
+	delete(b.waiting, id)
+	for _, next := range released {
+		b.offer(ctx, next)
+	}
+}
+
+// launch is Launch, with needs that follow the dependencies that --again has renamed.
+func (b *batch) launch(ctx context.Context, t *task.Task) (*task.Task, error) {
+	needs := slices.Clone(t.Needs)
+	for i, id := range needs {
+		needs[i] = cmp.Or(b.runs[id], id)
+	}
+	if !slices.Equal(needs, t.Needs) {
+		if err := t.Set("needs", needs); err != nil {
+			return nil, err
+		}
+	}
+	return b.Launch(ctx, t)
+}
+
+// explain follows a held task's needs to the cycle, or to the id that never came.
+func (b *batch) explain(t *task.Task) error {
+	path, seen := []string{t.ID}, map[string]bool{t.ID: true}
+	for {
+		id := b.missing(t)
+		path = append(path, id)
+		if t = b.held[id]; seen[id] {
+			return fault.Refuse("cycle", "its needs go in a circle: %s; take one of them out", strings.Join(path, " -> "))
+		} else if t == nil {
+			return fault.Refuse("unknown-need", "it needs %q, which has no run and was missing from the input or refused: %s; add or mend that task", id, strings.Join(path, " -> "))
+		}
+		seen[id] = true
+	}
+}

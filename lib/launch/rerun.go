@@ -1,0 +1,75 @@
+package launch
+
+import (
+	"fmt"
+	"time"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// rerun deals with a task that already has a run.
+func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
+	// The second comparison is for a record that was amended, listed and piped back in.
+	if identity := piped.Identity(); identity != stored.Run.Identity && identity != stored.Identity() {
+		return nil, fault.Refuse("id-taken", "this id belongs to a different task, spawned at %s; give this one another id, or pass --again",
+			stored.Run.Created.Local().Format(time.DateTime))
+	}
+	r := stored.Run
+	if r.State.Ended() && !l.restarts(r) && !r.Finishing() {
+		hint := "--again makes a new run"
+		if r.State == task.Failed || r.State == task.Stopped {
+			hint = "--retry continues it"
+		}
+		l.Notice("%s: already ended (%s) at %s; %s", stored.ID, r.State, r.Since.Local().Format(time.DateTime), hint)
+	}
+	if l.DryRun || r.Removed || stored.IsLanded() && r.State == task.Finished {
+		return stored, nil
+	}
+	if l.restarts(r) || l.Finish != nil && !r.Finishing() {
+		if err := l.Store.SaveEnv(stored.ID); err != nil { // a mended key or PATH is often why it is run again
+			return stored, err
+		}
+		if _, err := l.Store.Change(stored.ID, l.restart); err != nil {
+			return stored, err
+		}
+	}
+	return l.advance(stored.ID)
+}
+
+func (l *Launcher) restarts(r *task.Run) bool {
+	stuck := r.State == task.Blocked && !r.Prepared // on a conflict among its dependencies
+	return r.State == task.Lost || l.Retry && (r.State == task.Failed || r.State == task.Stopped || stuck)
+}
+
+func (l *Launcher) restart(t *task.Task) error {
+	r := t.Run
+	if l.restarts(r) {
+		r.Requeue()
+		r.Jobs = l.Jobs
+	}
+	if l.Finish != nil && !r.Finishing() {
+		finish := *l.Finish
+		finish.Due = r.State == task.Finished
+		r.Finish = &finish
+	}
+	return nil
+}
+
+// renamed returns the task under the first free id of the form ID-2, ID-3.
+func (l *Launcher) renamed(t *task.Task) (*task.Task, error) {
+	again := t.Submitted()
+	if t.Run == nil {
+		again.Route = t.Route
+	} else if err := again.Set("repo", t.RepoDir()); err != nil { // a stored record may come from another directory
+		return nil, err
+	}
+	for n := 2; ; n++ {
+		suffix := fmt.Sprint("-", n)
+		id := t.ID[:min(len(t.ID), task.MaxID-len(suffix))] + suffix
+		if _, err := l.Store.Load(id); fault.Is(err, runs.NoSuchRun) {
+			return again, again.Set("id", id)
+		}
+	}
+}
