@@ -126,10 +126,7 @@ func (at *attempt) harnessRetries(failure *harness.Failure) {
 func (at *attempt) read(failure *harness.Failure) *task.Failure {
 	said := *cmp.Or(failure, &harness.Failure{})
 	said.Message = clip(cmp.Or(said.Message, said.Code, "the harness gave no reason"), maxMessage)
-	f := &task.Failure{Class: task.Unknown, Message: said.Message}
-	if said.Code != harness.ResumeFailed {
-		f.Class = health.Classify(said)
-	}
+	f := &task.Failure{Class: health.Classify(said), Message: said.Message}
 	if f.Class.Passes() {
 		f.RetryAt = health.Reset(said, time.Now()).Truncate(time.Millisecond)
 	}

@@ -109,7 +109,8 @@ func (at *attempt) open(session string) error {
 	err := at.save(func(h *task.History) {
 		n := len(h.Attempts)
 		fresh := task.Attempt{Purpose: at.prompt.Purpose, Member: s.Member, Skipped: s.skipped, Session: session, Started: task.Now()}
-		if n == 0 || !(fresh.Purpose.Works() || n == at.latest) || !continues(h.Attempts[n-1], fresh) {
+		ours := n > 0 && (fresh.Purpose.Works() || n == at.latest)
+		if !ours || !continues(h.Attempts[n-1], fresh) {
 			h.Attempts, n = append(h.Attempts, fresh), n+1
 		}
 		a := &h.Attempts[n-1]

@@ -64,11 +64,19 @@ var (
 	address = lazy(`https?://[^\s#"]+`)
 	// An entry of a log is a line and the indented lines under it.
 	entry = lazy(`.+(?:\n[\s}\]].*)*`)
+	// A hump divides the words of a code such as usageLimitExceeded.
+	hump = lazy(`([a-z])([A-Z])`)
 )
 
 // Classify says what a failure means. A bare text may be the end of a log, so its last entry
 // that means anything decides.
 func Classify(f harness.Failure) task.Class {
+	switch f.Code {
+	case harness.Aborted:
+		return task.Aborted
+	case harness.ResumeFailed, harness.StoppedEarly, harness.Denied: // the text is about something other than this model
+		return task.Unknown
+	}
 	entries := []string{f.Message}
 	if f.Status == 0 && f.Code == "" {
 		entries = entry().FindAllString(f.Message, -1)
@@ -91,6 +99,7 @@ func words(message, code string, status int) string {
 	if m := statusIn().FindStringSubmatch(text); m != nil && status == 0 {
 		number = m[1]
 	}
-	text = strings.NewReplacer("_", " ", "-", " ", "’", "'", "not your usage limit", "").Replace(text + " " + strings.ToLower(code))
+	text += " " + strings.ToLower(hump().ReplaceAllString(code, "$1 $2"))
+	text = strings.NewReplacer("_", " ", "-", " ", "’", "'", "not your usage limit", "").Replace(text)
 	return strings.Join(strings.Fields(text), " ") + " http" + number
 }

@@ -24,9 +24,10 @@ func TestMain(m *testing.M) {
 		cmd := exec.Command("sleep", "600")
 		start := cmd.Start
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		if role == "bare-daemon" {
+		switch role {
+		case "bare-daemon":
 			cmd.Env = []string{}
-		} else if role == "detach" {
+		case "detach":
 			start = func() error { return Detach(cmd) }
 		}
 		if err := start(); err != nil {

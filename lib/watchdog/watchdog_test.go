@@ -58,7 +58,8 @@ func tell(d Dog, s story, endpointUp bool) Cause {
 			d.Pass(time.Duration(step))
 			k, _ = d.Check()
 		case time.Duration:
-			for knock := false; step > 0 && k == nil; {
+			for step > 0 && k == nil {
+				var knock bool
 				span := min(step, d.Due())
 				d.Pass(span)
 				step -= span
