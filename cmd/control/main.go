@@ -30,8 +30,9 @@ type control struct {
 	Land landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
 	Rm   remove  `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
 
-	Queue  queue  `cmd:"" group:"The whole home:" help:"List, reorder, pause or resume the queue."`
-	Resume resume `cmd:"" group:"The whole home:" help:"Restart lost runs and the queue after a crash or a reboot."`
+	Queue  queue     `cmd:"" group:"The whole home:" help:"List, reorder, pause or resume the queue."`
+	Resume resume    `cmd:"" group:"The whole home:" help:"Restart lost runs and the queue after a crash or a reboot."`
+	Health cooldowns `cmd:"" group:"The whole home:" help:"List the models that are cooling down."`
 }
 
 func main() {

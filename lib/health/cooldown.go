@@ -65,11 +65,13 @@ func (c Cooldown) Reason() string {
 	return fmt.Sprintf("%s, cooling until %s: %s", c.Class, c.Until.Format(time.RFC3339), c.Message)
 }
 
-// Over reports whether any run may try the model again.
-func (c Cooldown) Over(now time.Time) bool { return !now.Before(c.Until) && !now.Before(c.Retry) }
-
 // Table is the cooldowns of a home.
 type Table []Cooldown
+
+// InForce returns the cooldowns that still keep some run from its model.
+func (t Table) InForce(now time.Time) Table {
+	return slices.DeleteFunc(slices.Clone(t), func(c Cooldown) bool { return !now.Before(c.Until) && !now.Before(c.Retry) })
+}
 
 // Find returns the cooldown that keeps a model out the longest, or nil.
 func (t Table) Find(k Key) (found *Cooldown) {

@@ -38,7 +38,7 @@ func Read(h *home.Home) (Table, error) {
 	if json.Unmarshal(data, &f) != nil || f.Version != 1 {
 		return nil, nil
 	}
-	return slices.DeleteFunc(f.Cooldowns, func(c Cooldown) bool { return c.Over(time.Now().Add(-lapse)) }), nil
+	return f.Cooldowns.InForce(time.Now().Add(-lapse)), nil
 }
 
 // Update changes a home's cooldowns durably.
