@@ -1,0 +1,119 @@
+package tests
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"fleetkit/lib/proc"
+	"fleetkit/tests/model"
+	"fleetkit/tests/rig"
+)
+
+// BenchmarkFailover times the span from a provider's first refusal to the fallback's first
+// request (fleetkit-s), beside the span until the harness gives up when left alone (alone-s).
+// The fallback is pi on another provider, so its start-up is included.
+func BenchmarkFailover(b *testing.B) {
+	var outages []*outage
+	for _, alone := range []string{"pi -p", "claude -p", "codex exec --skip-git-repo-check"} {
+		for _, failure := range []string{"auth", "server"} {
+			outages = append(outages, &outage{command: alone, failure: failure})
+		}
+	}
+	// Left alone, harnesses mostly sleep, for up to minutes. They can do that side by side.
+	var sleepers sync.WaitGroup
+	for _, o := range outages {
+		o.cli, _ = rig.Get(strings.Fields(o.command)[0])
+		sh, server := o.stage(b)
+		sleepers.Go(func() {
+			err := sh(fmt.Sprintf("echo Say hello | %s --model %s", o.command, o.cli.Big))
+			if requests := server.Requests(); len(requests) > 0 && proc.ExitCode(err) > 0 {
+				o.alone = float64(time.Now().UnixMilli())/1000 - requests[0].Time
+			} else {
+				b.Errorf("%s did not give up on %s after %d requests: %v", o.cli.Name, o.failure, len(requests), err)
+			}
+		})
+	}
+	sleepers.Wait()
+	for _, o := range outages {
+		b.Run(o.cli.Name+"/"+o.failure, func(b *testing.B) {
+			var total float64
+			for b.Loop() {
+				total += o.failover(b)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(total/float64(b.N), "fleetkit-s")
+			b.ReportMetric(o.alone, "alone-s")
+		})
+	}
+}
+
+// outage is one harness meeting one failure, again and again.
+type outage struct {
+	cli              rig.CLI
+	command, failure string
+	alone            float64
+}
+
+func (o *outage) failover(b *testing.B) float64 {
+	sh, server := o.stage(b)
+	task := fmt.Sprintf(`{"brief":"Say hello","use":[{"harness":%q,"model":%q},{"harness":"pi","model":"spare/backup"}]}`, o.cli.Name, o.cli.Big)
+	if err := sh("git init -q && git -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m start && " +
+		"echo '" + task + "' | spawn | control wait"); err != nil {
+		b.Fatal(err)
+	}
+	requests := server.Requests()
+	fallback := slices.IndexFunc(requests, func(r model.Request) bool { return r.Model == "backup" })
+	if fallback < 1 {
+		b.Fatalf("the fallback's request is number %d", fallback+1)
+	}
+	return requests[fallback].Time - requests[0].Time
+}
+
+// stage returns a failing model, and a shell whose only agent CLIs are set up to use it.
+func (o *outage) stage(b *testing.B) (sh func(script string) error, server *model.Server) {
+	must := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	root, err := filepath.Abs("..")
+	must(err)
+	server, err = model.Start("on backup\n say Hello.\non *\n fail "+o.failure, io.Discard)
+	must(err)
+	user, path, dir := b.TempDir(), b.TempDir(), b.TempDir()
+	b.Cleanup(func() { server.Close(); killAll(filepath.Dir(user)) })
+	for _, tool := range []string{"sh", "env", "git"} {
+		found, err := exec.LookPath(tool)
+		must(err)
+		must(os.Symlink(found, filepath.Join(path, tool)))
+	}
+	env := []string{"PATH=" + bin + ":" + path, "GIT_CONFIG_NOSYSTEM=1"}
+	pi, _ := rig.Get("pi")
+	for _, cli := range []rig.CLI{pi, o.cli} {
+		if err := cli.Available(root); err != nil {
+			b.Skip(err)
+		}
+		more, err := cli.Install(root, user, path, server.URL)
+		must(err)
+		env = append(env, more...)
+	}
+	return func(script string) error {
+		ctx, cancel := context.WithTimeout(b.Context(), 8*time.Minute)
+		defer cancel()
+		cmd, said := exec.Command("sh", "-c", script), &proc.Tail{Max: 1 << 10}
+		cmd.Dir, cmd.Env, cmd.Stderr = dir, env, said
+		if err := proc.Run(ctx, cmd); err != nil {
+			return fmt.Errorf("%w: %s", err, said)
+		}
+		return nil
+	}, server
+}
