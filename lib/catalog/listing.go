@@ -21,7 +21,7 @@ func (l *Listing) Find(id string) (harness.Model, bool) {
 		func(m harness.Model) bool { return m.ID == id },
 		func(m harness.Model) bool { return m.ResolvedID == id },
 	}
-	if !l.LooseIDs {
+	if l.TaggedIDs {
 		ways = append(ways, func(m harness.Model) bool {
 			return Untagged(m.ID) == Untagged(id) || Untagged(m.ResolvedID) == Untagged(id)
 		})
@@ -43,7 +43,7 @@ func (l *Listing) Find(id string) (harness.Model, bool) {
 // Lacks reports whether an id that Find misses is thereby known to be absent.
 func (s *Shelf) Lacks(l *Listing, id string) bool {
 	provider, _, qualified := strings.Cut(id, "/")
-	if !l.LooseIDs || !qualified ||
+	if !l.UnlistedProviders || !qualified ||
 		slices.ContainsFunc(l.Models, func(m harness.Model) bool { return strings.HasPrefix(m.ID, provider+"/") }) {
 		return true
 	}
