@@ -130,7 +130,7 @@ func (c *codexTurn) decode(line []byte) []Event {
 	case "turn/started":
 		c.turn = p.Turn.ID
 	case "item/started":
-		c.converting = p.Item.Type == "contextCompaction" && c.req.Session != "" && !c.begun
+		c.converting = c.converting || p.Item.Type == "contextCompaction" && c.req.Session != "" && !c.begun
 		c.begun = c.begun || p.Item.Type == "userMessage"
 		if t, ok := p.Item.tool(); ok {
 			return []Event{c.open.start(t)}

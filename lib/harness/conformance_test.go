@@ -21,6 +21,7 @@ func TestWorkThenResume(t *testing.T) {
 			usage 700 30 300
 			say All written.`, harness.Request{Prompt: "/help is text: remember the otter.", Effort: "high"}, nil)
 		first.answered(b.T, "All written.")
+		b.record("work", first)
 		for name, want := range map[string]string{"greeting.txt": "héllo\n", "shell.txt": "ran\n"} {
 			if got, _ := os.ReadFile(b.dir + "/" + name); string(got) != want {
 				b.Errorf("%s holds %q", name, got)
@@ -48,6 +49,7 @@ func TestWorkThenResume(t *testing.T) {
 		resume := harness.Request{Prompt: "Go on.", Model: b.cli.Small, Session: session, Spent: spent}
 		second := b.run("usage 50 5\nsay Still here.", resume, nil)
 		second.answered(b.T, "Still here.")
+		b.record("resume", second)
 		if asked := b.lastRequest(); asked.Model != rig.Wire(b.cli.Small) || !asked.Mentions("/help is text: remember the otter.") || !asked.Mentions("All written.") {
 			b.Errorf("after resuming, the server saw %s with %+v", asked.Model, asked.History)
 		}
@@ -64,8 +66,8 @@ func TestWorkThenResume(t *testing.T) {
 func TestUnknownSessionFails(t *testing.T) {
 	withEach(t, func(b *bench) {
 		events := b.run("say Hello.", harness.Request{Session: "01a2b3c4-0000-7000-8000-000000000000"}, nil)
-		if events.last().Kind != harness.Failed || len(b.model.Requests()) > 0 {
-			b.Error("it started a new conversation")
+		if e := events.last(); e.Kind != harness.Failed || e.Failure.Code != harness.ResumeFailed || len(b.model.Requests()) > 0 {
+			b.Error("it was not refused as a failure to resume")
 		}
 	})
 }

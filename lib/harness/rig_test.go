@@ -3,6 +3,7 @@ package harness_test
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -20,6 +21,9 @@ import (
 
 func TestMain(m *testing.M) {
 	rig.Offline()
+	if !rig.Real() {
+		fmt.Println("skipped the conformance suite: it needs the real CLIs: run make test-all")
+	}
 	os.Exit(m.Run())
 }
 
@@ -31,6 +35,7 @@ type bench struct {
 	model     *model.Server
 	home, dir string
 	env       []string
+	stdout    [][]byte // of the latest turn
 }
 
 // withEach runs a test against each pinned CLI.
@@ -125,6 +130,8 @@ func (b *bench) run(script string, req harness.Request, react func(harness.Conve
 		req.Model = b.cli.Big
 	}
 	req.Dir, req.Scratch = b.dir, b.dir+"/../scratch"
+	b.stdout = nil
+	b.harness.Tap(func(line []byte) { b.stdout = append(b.stdout, slices.Clone(line)) })
 	return converse(b.T, b.harness, req, react)
 }
 

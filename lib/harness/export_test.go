@@ -1,0 +1,24 @@
+package harness
+
+// Tap shows each line of the harness's stdout to see.
+func (h *Harness) Tap(see func(line []byte)) { h.tap = see }
+
+// Replay decodes a turn's output with no process, up to the event that ends it.
+func (h *Harness) Replay(output [][]byte) (events []Event) {
+	l, err := h.adapter.begin(Request{Prompt: "Begin."})
+	if err != nil {
+		panic(err)
+	}
+	for _, line := range output {
+		decoded := l.decode(line)
+		if e, ok := l.decoder.(eavesdropper); ok {
+			decoded = append(decoded, e.overhear(line)...)
+		}
+		for _, e := range decoded {
+			if events = append(events, e); e.Kind == TurnEnd || e.Kind == Failed {
+				return events
+			}
+		}
+	}
+	return append(events, l.exited(0, ""))
+}
