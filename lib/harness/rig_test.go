@@ -62,7 +62,7 @@ func newBench(t *testing.T, cli rig.CLI) *bench {
 	for _, dir := range []string{b.home, b.dir, top + "/bin", top + "/scratch"} {
 		check(t, os.Mkdir(dir, 0o700))
 	}
-	for _, tool := range strings.Fields("sh bash env git cat sleep") {
+	for tool := range strings.FieldsSeq("sh bash env git cat sleep") {
 		path, err := exec.LookPath(tool)
 		check(t, err)
 		check(t, os.Symlink(path, top+"/bin/"+tool))

@@ -56,10 +56,8 @@ func toolCall(req *Request, s step) *call {
 func codexCall(req *Request, s step) *call {
 	switch s.verb {
 	case "write":
-		patch := "*** Begin Patch\n*** Add File: " + s.arg + "\n"
-		for line := range strings.Lines(s.text) {
-			patch += "+" + strings.TrimSuffix(line, "\n") + "\n"
-		}
+		added := "+" + strings.ReplaceAll(strings.TrimSuffix(s.text, "\n"), "\n", "\n+")
+		patch := "*** Begin Patch\n*** Add File: " + s.arg + "\n" + added + "\n"
 		return inCode(req, &call{name: "apply_patch", input: patch + "*** End Patch", custom: true})
 	case "read":
 		s.text = "cat " + s.arg

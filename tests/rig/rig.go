@@ -60,7 +60,7 @@ func (c CLI) Install(root, home, bin, url string) ([]string, error) {
 			return nil, err
 		}
 	}
-	for _, command := range strings.Fields(c.Name + " " + c.runtime) {
+	for command := range strings.FieldsSeq(c.Name + " " + c.runtime) {
 		err := os.Symlink(filepath.Join(root, ".tools", "bin", command), filepath.Join(bin, command))
 		if err != nil && !errors.Is(err, os.ErrExist) {
 			return nil, err
