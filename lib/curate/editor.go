@@ -104,19 +104,18 @@ func (e Editor) write(old routing.Pair, g *routing.Generation) error {
 // noNewFaults refuses an edit that makes the pair worse. Faults that were there before do
 // not count, or two of them could never be mended one at a time.
 func (e Editor) noNewFaults(ctx context.Context, old, g *routing.Generation) error {
-	before, _ := old.Uses()
+	uses, _ := old.Uses()
+	before := setOf(uses, func(u routing.Use) routing.Use { return u })
 	retiring := !slices.Equal(old.Index.Retired, g.Index.Retired) // any alias may lead to the id
-	ask := func(u routing.Use) bool {
-		return retiring || !slices.ContainsFunc(before, func(b routing.Use) bool { return sameUse(b, u) })
-	}
+	ask := func(u routing.Use) bool { return retiring || !before[u] }
 	faults := g.Check(ctx, e.Shelf, ask).Faults
 	if len(faults) == 0 {
 		return ctx.Err()
 	}
 	var added []error
-	known := old.Check(ctx, e.Shelf, ask).Faults
+	known := setOf(old.Check(ctx, e.Shelf, ask).Faults, func(f routing.Fault) routing.Use { return f.Use })
 	for _, f := range faults {
-		if !slices.ContainsFunc(known, func(k routing.Fault) bool { return sameUse(k.Use, f.Use) }) {
+		if !known[f.Use] {
 			added = append(added, f)
 		}
 	}
@@ -126,14 +125,18 @@ func (e Editor) noNewFaults(ctx context.Context, old, g *routing.Generation) err
 	return ctx.Err()
 }
 
-func sameUse(a, b routing.Use) bool {
-	return a.Chain == b.Chain && a.Harness == b.Harness && a.Role == b.Role && a.StandIn == b.StandIn && a.Model == b.Model && a.Effort == b.Effort
+func setOf[T any, K comparable](items []T, key func(T) K) map[K]bool {
+	set := map[K]bool{}
+	for _, item := range items {
+		set[key(item)] = true
+	}
+	return set
 }
 
 // stale lists the runs, not yet over, whose chains hold an id that the edit takes out of a role.
 func (e Editor) stale(old, now *routing.Index) (ids []string) {
-	kept := now.Members()
-	replaced := slices.DeleteFunc(old.Members(), func(m routing.Member) bool { return slices.Contains(kept, m) })
+	kept := setOf(now.Members(), func(m routing.Member) routing.Member { return m })
+	replaced := slices.DeleteFunc(old.Members(), func(m routing.Member) bool { return kept[m] })
 	if len(replaced) == 0 {
 		return nil
 	}

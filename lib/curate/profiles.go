@@ -23,39 +23,69 @@ func Profiles(x *routing.Index, path string) (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := jsonx.Text(data)
 	for _, c := range d.Chains() {
-		for i, p := range c.Chain {
-			at := c.Path
-			if jsontext.Value(lookup(text, at...)).Kind() == '[' {
-				at = append(slices.Clip(at), fmt.Sprint(i))
-			}
+		for _, p := range c.Profiles() {
 			m, err := x.Member(p)
-			if err == nil {
-				err = retired(x, m)
+			if veto := x.Veto(m); fault.Is(veto, "retired") {
+				err = veto
 			}
-			if err == nil {
-				text = splice(text, named(lookup(text, at...), m), at...)
-			} else if !p.Disabled() {
+			if err != nil {
 				return nil, fmt.Errorf("%s: %s: %w", path, c.Name, err)
 			}
 		}
 	}
-	return text, nil
+	var chain rewrite = func(_ string, value []byte) []byte { return chainWithIDs(x, value) }
+	rule := only(chain, "use")
+	return each(jsonx.Text(data), func(key string, value []byte) []byte {
+		switch {
+		case sameKey(key, "rules"):
+			return each(value, func(_ string, value []byte) []byte { return each(value, rule) })
+		case sameKey(key, "tiers"):
+			return each(value, chain)
+		}
+		return only(chain, "default", "judge", "auditor", "designer")(key, value)
+	}), nil
 }
 
-func retired(x *routing.Index, m routing.Member) error {
-	if err := x.Veto(m); fault.Is(err, "retired") {
-		return err
+// rewrite gives the new value of a member or an element.
+type rewrite func(key string, value []byte) []byte
+
+// each rewrites everything directly inside an object or an array.
+func each(text []byte, change rewrite) (out []byte) {
+	spans, _ := spansOf(text)
+	done := 0
+	for _, at := range spans {
+		out = append(append(out, text[done:at.value]...), change(at.name, text[at.value:at.end])...)
+		done = at.end
 	}
-	if m.Then != nil {
-		return retired(x, *m.Then)
-	}
-	return nil
+	return append(out, text[done:]...)
 }
 
-// named returns a profile that has the member's id where its role was.
-func named(profile []byte, m routing.Member) jsonx.Object {
+// only limits a rewrite to some keys.
+func only(change rewrite, keys ...string) rewrite {
+	return func(key string, value []byte) []byte {
+		if slices.ContainsFunc(keys, func(k string) bool { return sameKey(k, key) }) {
+			return change(key, value)
+		}
+		return value
+	}
+}
+
+func chainWithIDs(x *routing.Index, chain []byte) []byte {
+	if jsontext.Value(chain).Kind() == '[' {
+		return each(chain, func(_ string, profile []byte) []byte { return chainWithIDs(x, profile) })
+	}
+	var p routing.Profile
+	_ = json.Unmarshal(chain, &p) // ParseDispatch has read it
+	m, err := x.Member(p)
+	if err != nil || p.Harness == "" { // a disabled profile need not resolve, and a chain may be null
+		return chain
+	}
+	return withIDs(chain, m)
+}
+
+// withIDs returns a profile that has the member's id where its role was.
+func withIDs(profile []byte, m routing.Member) []byte {
 	var fields, out jsonx.Object
 	_ = json.Unmarshal(profile, &fields) // it has been read as a profile
 	for _, f := range fields {
@@ -65,11 +95,11 @@ func named(profile []byte, m routing.Member) jsonx.Object {
 		case sameKey(f.Name, "role") && m.Role != "":
 			f = jsonx.Member{Name: "model", Value: oneLine(m.Model)}
 		case sameKey(f.Name, "then") && m.Then != nil:
-			f.Value = oneLine(named(f.Value, *m.Then))
+			f.Value = withIDs(f.Value, *m.Then)
 		}
 		out = append(out, f)
 	}
-	return out
+	return oneLine(out)
 }
 
 // Unapplied lists the keys of a dispatch file that steer firstmate's quota ranking, and

@@ -128,11 +128,11 @@ func mentions(line, id string) bool {
 // runsInto reports whether the text before an id makes it the end of a longer one. A provider
 // does so only for an id that has its own.
 func runsInto(before, id string) bool {
-	joints := "-."
+	marks := "-."
 	if strings.Contains(id, "/") {
-		joints += "/"
+		marks += "/"
 	}
-	before = strings.TrimRight(before, joints)
+	before = strings.TrimRight(before, marks)
 	return before != "" && inWord(rune(before[len(before)-1]))
 }
 

@@ -81,19 +81,6 @@ func spansOf(text []byte) (spans []span, open int) {
 	return spans, open
 }
 
-// lookup returns the value at path, or nil.
-func lookup(text []byte, path ...string) []byte {
-	for _, name := range path {
-		spans, _ := spansOf(text)
-		i := find(spans, name)
-		if i < 0 {
-			return nil
-		}
-		text = text[spans[i].value:spans[i].end]
-	}
-	return text
-}
-
 // find looks for a key as the pair's reader does.
 func find(spans []span, name string) int {
 	if i := slices.IndexFunc(spans, func(s span) bool { return s.name == name }); i >= 0 {
@@ -102,10 +89,9 @@ func find(spans []span, name string) int {
 	return slices.IndexFunc(spans, func(s span) bool { return sameKey(s.name, name) })
 }
 
-func sameKey(a, b string) bool {
-	plain := strings.NewReplacer("_", "", "-", "")
-	return strings.EqualFold(plain.Replace(a), plain.Replace(b))
-}
+var joints = strings.NewReplacer("_", "", "-", "")
+
+func sameKey(a, b string) bool { return strings.EqualFold(joints.Replace(a), joints.Replace(b)) }
 
 func nest(value any, path []string) any {
 	for _, name := range slices.Backward(path) {

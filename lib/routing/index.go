@@ -12,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
@@ -159,44 +158,6 @@ func (x *Index) RoleOf(harness, id string) string {
 		}
 	}
 	return ""
-}
-
-// IsRetired reports whether the retired list bans an id: as it is, without a trailing "[...]"
-// or ":effort", or by what then follows its last slash.
-func (x *Index) IsRetired(id string) bool {
-	plain := catalog.WithoutEffort(id)
-	untagged := catalog.Untagged(plain)
-	bare := catalog.WithoutEffort(untagged)
-	for _, form := range [...]string{id, plain, untagged, bare, lastPart(catalog.Untagged(id)), lastPart(untagged), lastPart(bare)} {
-		if slices.ContainsFunc(x.Retired, func(old string) bool { return strings.EqualFold(old, form) }) {
-			return true
-		}
-	}
-	return false
-}
-
-func lastPart(id string) string { return id[strings.LastIndexByte(id, '/')+1:] }
-
-// Veto refuses a member whose id, or what that id is an alias of, is retired or forbidden.
-func (x *Index) Veto(m Member) error {
-	for _, id := range []string{m.Model, m.ResolvedID} {
-		if id == "" {
-			continue
-		}
-		what := fmt.Sprintf("id '%s'", id)
-		if id != m.Model {
-			what = fmt.Sprintf("id '%s' is an alias of '%s', which", m.Model, id)
-		}
-		if x.IsRetired(id) {
-			return fault.Refuse("retired", "%s is retired; %s", what, m.remedy())
-		}
-		for _, part := range x.Forbidden {
-			if strings.Contains(strings.ToLower(id), strings.ToLower(part)) {
-				return fault.Refuse("forbidden", "%s is forbidden by %q in the index; %s", what, part, m.remedy())
-			}
-		}
-	}
-	return nil
 }
 
 // Select returns the member that a selector names alone, unless it is vetoed. It asks no catalog.

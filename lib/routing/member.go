@@ -10,7 +10,6 @@ import (
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
-	"fleetkit/lib/home"
 )
 
 // Member is a profile resolved against one generation: something that can be run.
@@ -117,7 +116,7 @@ func (x *Index) Verify(ctx context.Context, shelf *catalog.Shelf, m Member) (row
 			return harness.Model{}, vouched, ctx.Err()
 		}
 		// A literal is left to a harness that refuses bad ids itself: it may know more than it lists.
-		binding := listing.LooseIDs || x.RoleOf(m.Harness, m.Model) != ""
+		binding := m.Role != "" || listing.LooseIDs || x.RoleOf(m.Harness, m.Model) != ""
 		row, verified = listing.Find(m.Model)
 		m.ResolvedID = row.ResolvedID
 		if err = x.Veto(m); !verified && binding && !vouched && shelf.Lacks(listing, m.Model) {
@@ -152,33 +151,4 @@ func (x *Index) describe(m Member, row harness.Model) (Member, error) {
 		m.Effort, m.AskedEffort = fit, m.Effort
 	}
 	return m, nil
-}
-
-// Vet applies today's retired and forbidden lists to a member of any generation, leaving
-// aside its Then. A vetoed role is resolved anew in today's index, and the changed member is
-// returned. An index that cannot be read vetoes nothing, so that a slip in an editor stops no run.
-func Vet(h *home.Home, m Member) (Member, error) {
-	today, unreadable := CurrentIndex(h)
-	if unreadable != nil {
-		return m, nil
-	}
-	veto := today.Veto(m)
-	if veto == nil || m.Role == "" {
-		return m, veto
-	}
-	p := m.Profile()
-	p.Then = nil
-	anew, err := today.Member(p)
-	if err != nil {
-		return m, veto
-	}
-	shelf, err := catalog.Open(h)
-	if err == nil {
-		anew, err = today.Admit(context.Background(), shelf, anew) // a listing has its own time limit
-	}
-	if err != nil {
-		return m, err
-	}
-	anew.Then = m.Then
-	return anew, nil
 }

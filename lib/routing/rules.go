@@ -128,25 +128,20 @@ func (r Rule) validate() error {
 // NamedChain is a chain and its place in the dispatch file.
 type NamedChain struct {
 	Name  string
-	Path  []string // the keys that lead to it
 	Chain Chain
 }
 
 // Chains lists every chain of the file, set or not.
 func (d *Dispatch) Chains() []NamedChain {
 	var all []NamedChain
-	add := func(name string, c Chain, path ...string) { all = append(all, NamedChain{name, path, c}) }
 	for i, r := range d.Rules {
-		add("rule "+strconv.Itoa(i+1), r.Use, "rules", strconv.Itoa(i), "use")
+		all = append(all, NamedChain{"rule " + strconv.Itoa(i+1), r.Use})
 	}
 	for _, tier := range Tiers {
-		add("tier "+string(tier), d.Tiers[tier], "tiers", string(tier))
+		all = append(all, NamedChain{"tier " + string(tier), d.Tiers[tier]})
 	}
-	add("default", d.Default, "default")
-	add("judge", d.Judge, "judge")
-	add("auditor", d.Auditor, "auditor")
-	add("designer", d.Designer, "designer")
-	return all
+	return append(all, NamedChain{"default", d.Default}, NamedChain{"judge", d.Judge},
+		NamedChain{"auditor", d.Auditor}, NamedChain{"designer", d.Designer})
 }
 
 // Profiles lists the profiles of a chain that are enabled, each followed by its Then.
