@@ -14,6 +14,7 @@ import (
 	"fleetkit/lib/proc"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
 const help = `Judge each run's commit: its checks in a fresh clone, then an auditor whose quotes are verified.
@@ -60,13 +61,17 @@ func (c *command) Run(ctx context.Context, app *cli.App) error {
 	if err != nil {
 		return err
 	}
+	progress := terminal.NewProgress(app)
+	o.Step = progress.Say
 	proc.Adopt()
 	if c.Repo+c.Base+c.Setup+c.Brief != "" || len(spec.DoneWhen)+len(spec.Protect) > 0 {
 		return c.standalone(ctx, app, spec, o)
 	}
-	return audit.All(ctx, app.Store(), app.Select(ctx, c.Selection), c.Jobs, o, func(before, after *task.Task, err error) {
+	tasks := progress.Follow(ctx, app.Select(ctx, c.Selection))
+	return audit.All(ctx, app.Store(), tasks, c.Jobs, o, func(before, after *task.Task, err error) {
 		after = cmp.Or(after, before)
 		after.Carry(before)
+		progress.Done(after, err)
 		c.write(app, after, err)
 	})
 }

@@ -20,9 +20,11 @@ Examples:
 type control struct {
 	cli.Globals
 
-	Status status `cmd:"" group:"Look:" help:"List runs."`
-	Logs   logs   `cmd:"" group:"Look:" help:"Show what a run's agents said and did."`
-	Wait   wait   `cmd:"" group:"Look:" help:"Emit each task as its run ends."`
+	Status    status    `cmd:"" group:"Look:" help:"List runs, or show one."`
+	Watch     watch     `cmd:"" group:"Look:" help:"Show the fleet live in this terminal."`
+	Dashboard dashboard `cmd:"" group:"Look:" help:"Serve the fleet as a live web page."`
+	Logs      logs      `cmd:"" group:"Look:" help:"Show what a run's agents said and did."`
+	Wait      wait      `cmd:"" group:"Look:" help:"Emit each task as its run ends."`
 
 	Send send `cmd:"" group:"Steer:" help:"Tell a run's worker something."`
 	Stop stop `cmd:"" group:"Steer:" help:"Stop runs, keeping their work."`

@@ -8,6 +8,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
 type wait struct {
@@ -32,6 +33,7 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 		defer cancel()
 	}
 	var said string
+	progress := terminal.NewProgress(app)
 	w := runs.Waiter{
 		Store: app.Store(),
 		Until: func(t *task.Task) bool { return t.Run.Settled() },
@@ -39,6 +41,7 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 			if err == nil {
 				err = t.Outcome()
 			}
+			progress.Done(t, err)
 			app.Emit(t, err)
 		},
 		Tick: func(left map[string]*task.Task, o runs.Outlook) {
@@ -49,7 +52,7 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 			}
 		},
 	}
-	tasks := app.Select(ctx, c.Selection)
+	tasks := progress.Follow(ctx, app.Select(ctx, c.Selection))
 	left, err := w.Wait(limited, tasks)
 	if err != nil {
 		return err

@@ -12,7 +12,6 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -26,6 +25,7 @@ type Options struct {
 	Timeout      time.Duration // how long to wait while every auditor is cooling down
 	Auditor      routing.Chain // in place of the configured one
 	Notice       func(format string, args ...any)
+	Step         func(format string, args ...any) // hears of each long step as it begins
 
 	slots chan struct{} // bounds the audits in progress; waiting for a worker takes none
 }
@@ -33,6 +33,12 @@ type Options struct {
 func (o Options) notice(format string, args ...any) {
 	if o.Notice != nil {
 		o.Notice(format, args...)
+	}
+}
+
+func (e *exam) step(what string) {
+	if e.Step != nil {
+		e.Step("%s: %s", e.task.ID, what)
 	}
 }
 
@@ -86,7 +92,7 @@ func Once(ctx context.Context, store runs.Store, id string, o Options) (*task.Ta
 		o.slots <- struct{}{}
 		defer func() { <-o.slots }()
 	}
-	lock, err := stage.Acquire(ctx, store.Dir(id, "audit.lock"))
+	lock, err := store.LockAudit(ctx, id)
 	if err != nil {
 		return t, err
 	}

@@ -59,6 +59,7 @@ func (e *exam) consult(ctx context.Context) error {
 // hear gets a ruling from the first auditor that can answer, in a new conversation and a clone
 // that no check has run in. An answer that does not stand is asked for once more.
 func (e *exam) hear(ctx context.Context, p *panel, journal ask.Journal) (by routing.Member, err error) {
+	e.step("asking " + p.chain[0].String() + " for a verdict")
 	c, err := e.checkout(e.task.Run.Commit)
 	if err != nil {
 		return by, err

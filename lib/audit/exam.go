@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/checkout"
@@ -86,6 +87,7 @@ func (e *exam) check(ctx context.Context) error {
 	if len(commands) == 0 {
 		return nil
 	}
+	e.step("checking: " + strings.Join(commands, "; "))
 	c, err := e.checkout(e.task.Run.Commit)
 	if err != nil {
 		return err

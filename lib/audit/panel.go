@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
-	"strings"
 
-	"fleetkit/lib/catalog"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/routing"
@@ -96,27 +92,12 @@ func (p *panel) dismiss(by routing.Member) {
 // independent reports whether a model did none of the work. served is the model that
 // answered in its name, if that is known.
 func (p *panel) independent(m routing.Member, served string) bool {
-	ours := identities(m, served)
+	ours := routing.Identities(m.Model, m.ResolvedID, served)
 	return !slices.ContainsFunc(p.workers, func(a task.Attempt) bool {
-		theirs := identities(a.Member, a.ServedModel)
+		theirs := routing.Identities(a.Model, a.ResolvedID, a.ServedModel)
 		if len(ours) == 0 || len(theirs) == 0 { // a harness's default could be any of its models
 			return m.Harness == a.Harness
 		}
 		return slices.ContainsFunc(ours, func(id string) bool { return slices.Contains(theirs, id) })
 	})
-}
-
-// packaging is what clouds and routers put around a model's name: a region and vendor, a
-// snapshot's date, a version of the offer.
-var packaging = regexp.MustCompile(`^([a-z]+\.)+|([-@](\d{8}|\d{4}-\d\d-\d\d|latest))?(-v\d+:\d+|:free)?$`)
-
-// identities returns the names of a model in a form that is the same through every harness.
-func identities(m routing.Member, served string) (ids []string) {
-	for _, id := range []string{m.Model, m.ResolvedID, served} {
-		if id != "" {
-			id = packaging.ReplaceAllString(path.Base(strings.ToLower(catalog.Untagged(id))), "")
-			ids = append(ids, strings.ReplaceAll(id, ".", "-"))
-		}
-	}
-	return ids
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"fleetkit/lib/fault"
@@ -124,7 +123,7 @@ func (s Store) bury(id string, abandoned bool) error {
 // pause holds the queue while a person wants it so, and until midnight once the day's
 // attempts have cost limit dollars.
 func (s Store) pause(limit float64) (Outlook, error) {
-	if _, err := os.Stat(s.pausePath()); err == nil {
+	if s.Paused() {
 		return Outlook{Paused: "control queue resume lets it go on"}, nil
 	}
 	if limit == 0 {

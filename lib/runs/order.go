@@ -3,6 +3,7 @@ package runs
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -47,6 +48,12 @@ func (s Store) Promote(id string) (*task.Task, error) {
 }
 
 func (s Store) pausePath() string { return s.Home.State("queue.paused") }
+
+// Paused reports whether a person has paused the queue.
+func (s Store) Paused() bool {
+	_, err := os.Stat(s.pausePath())
+	return err == nil
+}
 
 // Pause stops queued runs from starting, or lets them start again. Live runs go on.
 func (s Store) Pause(paused bool) error {

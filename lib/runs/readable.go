@@ -28,11 +28,9 @@ func (s Store) Follow(ctx context.Context, id string, over func(*task.Task) bool
 	}
 }
 
-// Readable returns the event as a person would read it, or "" if it tells them nothing.
+// Words returns a word for the event and its text, which is empty if it tells a person nothing.
 // The text is the agent's, and is not yet safe for a terminal.
-func (e Logged) Readable() string {
-	const margin, outputLines = "\n                ", 6
-	var label, text string
+func (e Logged) Words() (label, text string) {
 	switch {
 	case e.Kind == harness.Started && e.Session == "":
 		label, text = "start", fmt.Sprint("attempt ", e.Attempt)
@@ -47,19 +45,27 @@ func (e Logged) Readable() string {
 	case e.Kind == harness.Retry && e.Failure != nil:
 		label, text = "retry", e.Failure.Message
 	case e.Kind == harness.ToolStart && e.Tool != nil:
-		label, text = "tool", fmt.Sprintf("%s %.300s", e.Tool.Name, e.Tool.Input)
+		label, text = "tool", e.Tool.Name+" "+e.Tool.Input
 	case e.Kind == harness.ToolEnd && e.Tool != nil:
-		if label = "result"; e.Tool.Failed {
+		if label, text = "result", strings.TrimSpace(e.Tool.Output); e.Tool.Failed {
 			label = "error"
 		}
-		lines := strings.Split(strings.TrimSpace(e.Tool.Output), "\n")
-		if cut := len(lines) - outputLines; cut > 1 {
-			lines = append([]string{fmt.Sprintf("(%d earlier lines)", cut)}, lines[cut:]...)
-		}
-		text = strings.Join(lines, "\n")
 	}
-	if text = strings.TrimRight(text, " \t\r\n"); text == "" {
+	return label, strings.TrimRight(text, " \t\r\n")
+}
+
+// Readable is Words as lines of a log, with long tool calls and results cut.
+func (e Logged) Readable() string {
+	const margin, outputLines = "\n                ", 6
+	label, text := e.Words()
+	switch lines := strings.Split(text, "\n"); {
+	case text == "":
 		return ""
+	case e.Kind == harness.ToolStart:
+		text = fmt.Sprintf("%.300s", text)
+	case e.Kind == harness.ToolEnd && len(lines) > outputLines+1:
+		cut := len(lines) - outputLines
+		text = fmt.Sprintf("(%d earlier lines)\n%s", cut, strings.Join(lines[cut:], "\n"))
 	}
 	return fmt.Sprintf("%s %-6s %s", e.At.Local().Format(time.TimeOnly), label, strings.ReplaceAll(text, "\n", margin))
 }

@@ -1,0 +1,122 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
+)
+
+// Level is how much an event matters.
+type Level string
+
+// The levels.
+const (
+	Info    Level = "info"
+	Warning Level = "warn"
+	Error   Level = "error"
+)
+
+// Levels lists the levels, the least first.
+var Levels = []Level{Info, Warning, Error}
+
+// UnmarshalText accepts the levels.
+func (l *Level) UnmarshalText(text []byte) error { return jsonx.OneOf(l, text, Levels...) }
+
+// Event is one line of the activity log.
+type Event struct {
+	N     int // its place in the ledger
+	At    time.Time
+	Level Level
+	Task  string
+	What  Label
+	Text  string
+}
+
+func eventOf(n int, e ledger.Entry) Event {
+	who := routing.Member{Harness: e.Harness, Model: e.Model}.String()
+	level, what, text := Info, Label{Text: string(e.Kind)}, Join(": ", who, e.Message)
+	switch {
+	case e.Kind == ledger.Route && e.Status != "":
+		level, what, text = Warning, escalation(e).What, e.Message
+	case e.Kind == ledger.Attempt && e.Message != "":
+		level, what = Error, Label{string(e.Purpose) + " failed", Bad}
+	case e.Kind == ledger.Attempt:
+		what.Text, text = string(e.Purpose), Join(" · ", who, Cost(e.Usage))
+	case e.Kind == ledger.Fallback:
+		level, what.Tone, text = Warning, Warn, Join(" after ", "to "+who, e.Message)
+	case e.Kind == ledger.Kill:
+		level, what = Error, Label{"killed", Bad}
+	case e.Kind == ledger.Verdict:
+		if what = VerdictLabel(e.Verdict); e.Verdict != task.Approved {
+			level = Warning
+		}
+	case e.Kind == ledger.Landing:
+		what, text = Label{"landed", Good}, Join(" ", Short(e.Commit), e.Message)
+	}
+	return Event{n, e.At, level, e.Task, what, Gist(text)}
+}
+
+func escalation(e ledger.Entry) Need {
+	what := Label{"escalated", Warn}
+	if e.Status == task.Ambiguous {
+		what.Text = "ambiguous"
+	}
+	return Need{ID: e.Task, What: what, Since: e.At, Reason: clip(e.Message, 600), Command: "dispatch-resolve --explain FILE"}
+}
+
+// maxEvents is how many are kept of each level, so that routine work does not push an error out.
+const maxEvents = 100
+
+// digest is what the views want of the whole ledger.
+type digest struct {
+	lines        int
+	recent       map[Level][]Event
+	total, today harness.Usage
+	day          time.Time       // when today began
+	escalated    map[string]Need // by task, until something else happens to it
+}
+
+func newDigest() *digest {
+	return &digest{recent: map[Level][]Event{}, day: midnight(0), escalated: map[string]Need{}}
+}
+
+func (d *digest) add(e ledger.Entry) {
+	d.lines++
+	event := eventOf(d.lines, e)
+	kept := d.recent[event.Level]
+	d.recent[event.Level] = append(kept[max(0, len(kept)+1-maxEvents):], event)
+	if e.Kind == ledger.Attempt {
+		if d.total = d.total.Plus(e.Usage); !e.At.Before(d.day) {
+			d.today = d.today.Plus(e.Usage)
+		}
+	}
+	if e.Kind == ledger.Route && e.Status != "" {
+		d.escalated[e.Task] = escalation(e)
+	} else if e.Purpose != task.Judge {
+		delete(d.escalated, e.Task)
+	}
+}
+
+// events returns those that are kept, newest first.
+func (d *digest) events() []Event {
+	all := slices.Concat(d.recent[Info], d.recent[Warning], d.recent[Error])
+	slices.SortFunc(all, func(a, b Event) int { return cmp.Compare(b.N, a.N) })
+	return all
+}
+
+// Activity returns at most n of the newest events of a level or above.
+func (f *Fleet) Activity(least Level, n int) []Event {
+	var found []Event
+	for _, e := range f.events {
+		if len(found) < min(n, maxEvents) && slices.Index(Levels, e.Level) >= slices.Index(Levels, least) {
+			found = append(found, e)
+		}
+	}
+	return found
+}

@@ -1,0 +1,33 @@
+package view
+
+import (
+	"context"
+	"os"
+
+	"fleetkit/lib/home"
+	"fleetkit/lib/stage"
+)
+
+// Advertise lets the other views show a dashboard's address until ctx ends. Of several
+// dashboards, the oldest is shown. The address counts only while its lock is held, so one that
+// is killed leaves no dead link.
+func Advertise(ctx context.Context, h *home.Home, url string) error {
+	lock, err := stage.Acquire(ctx, h.State("dashboard.lock"))
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	if err := stage.Write(h.State("dashboard"), []byte(url), stage.PrivateFile); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func dashboardURL(h *home.Home) string {
+	if !stage.Held(h.State("dashboard.lock")) {
+		return ""
+	}
+	url, _ := os.ReadFile(h.State("dashboard")) // it may be about to be written
+	return string(url)
+}

@@ -1,0 +1,180 @@
+package view
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"fleetkit/lib/health"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/runs"
+)
+
+const (
+	pollEvery   = 400 * time.Millisecond
+	surveyEvery = 1500 * time.Millisecond // the surroundings announce no changes, so they are read anew
+	// An escalated task has no run to remove, so one that is never taken up has to lapse.
+	escalationLapse = 72 * time.Hour
+)
+
+// Source follows a home, reading only what has changed. It is safe for concurrent use, and
+// does nothing while nobody asks.
+type Source struct {
+	Store runs.Store
+
+	mu       sync.Mutex
+	watcher  *runs.Watcher
+	runs     map[string]*Run
+	audited  []string          // the runs that were being audited, whose end nothing announces
+	damaged  map[string]string // what is wrong with each record that cannot be read
+	follower ledger.Follower
+	digest   *digest
+	around   Surroundings
+	lanes    []Lane
+
+	fleet             *Fleet
+	expires, surveyed time.Time
+}
+
+// Fleet returns the home as it is now.
+func (s *Source) Fleet() *Fleet {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// At the first look, the ledger and the records are both long to read.
+	var logged bool
+	var unread error
+	var group sync.WaitGroup
+	if s.fleet == nil {
+		group.Go(func() { logged, unread = s.readLedger() })
+	} else {
+		logged, unread = s.readLedger()
+	}
+	changed := s.readRuns()
+	group.Wait()
+	if time.Since(s.surveyed) > surveyEvery {
+		around := s.survey(unread)
+		changed = changed || !reflect.DeepEqual(around, s.around)
+		s.around, s.surveyed = around, time.Now()
+	}
+	if changed || logged || time.Now().After(s.expires) {
+		s.fleet = s.compose()
+		s.expires = time.Now().Add(s.fleet.lifetime() - pollEvery/2)
+	}
+	return s.fleet
+}
+
+// Next returns the first fleet whose Serial is not seen, or the last one when ctx ends.
+func (s *Source) Next(ctx context.Context, seen int) *Fleet {
+	for {
+		f := s.Fleet()
+		if f.Serial != seen {
+			return f
+		}
+		select {
+		case <-ctx.Done():
+			return f
+		case <-time.After(pollEvery):
+		}
+	}
+}
+
+func (s *Source) readRuns() (changed bool) {
+	ids, all := []string(nil), true
+	if s.watcher == nil {
+		s.watcher = s.Store.Watch() // before the reading, so that nothing falls between
+	} else {
+		ids, all = s.watcher.Poll()
+		ids = append(ids, s.audited...)
+	}
+	if all {
+		s.runs, s.damaged = map[string]*Run{}, map[string]string{}
+		var err error
+		if ids, err = s.Store.IDs(); err != nil {
+			s.damaged[""] = err.Error()
+		}
+	}
+	for i, got := range s.Store.LoadMany(ids) {
+		id := ids[i]
+		old, problem := s.runs[id], s.damaged[id]
+		delete(s.runs, id)
+		delete(s.damaged, id)
+		if got.Err != nil {
+			s.damaged[id] = got.Err.Error()
+		} else if got.Task != nil {
+			s.runs[id] = Examine(s.Store, got.Task)
+		}
+		changed = changed || !reflect.DeepEqual(s.runs[id], old) || s.damaged[id] != problem // a lost run is named at every poll
+	}
+	return changed || all
+}
+
+func (s *Source) readLedger() (changed bool, err error) {
+	if s.digest == nil || !s.digest.day.Equal(midnight(0)) {
+		s.digest, s.follower = newDigest(), ledger.Follower{Home: s.Store.Home}
+	}
+	return s.follower.Read(func() { s.digest = newDigest() }, func(e ledger.Entry) { s.digest.add(e) })
+}
+
+func (s *Source) survey(unread error) Surroundings {
+	h := s.Store.Home
+	around := Surroundings{Dashboard: dashboardURL(h), Held: s.Store.Paused()}
+	fine := func(err error) bool {
+		if err != nil {
+			around.Problems = append(around.Problems, err.Error())
+		}
+		return err == nil
+	}
+	fine(unread)
+	if g, err := routing.Current(h); fine(err) {
+		around.Generation = g.ID
+	}
+	if settings, err := h.Reread().Settings(); fine(err) {
+		around.DailyUSD = settings.Budget.DailyUSD
+	}
+	cooldowns, err := health.Read(h)
+	fine(err)
+	for _, c := range cooldowns.InForce(time.Now()) {
+		around.Cooling = append(around.Cooling, Cooling{c})
+	}
+	slices.SortFunc(around.Cooling, byReturn)
+	return around
+}
+
+func (s *Source) compose() *Fleet {
+	f := &Fleet{
+		Serial: 1, Home: tilde(s.Store.Home.Dir), Runs: slices.Collect(maps.Values(s.runs)), Lanes: s.lanes, Surroundings: s.around,
+		Total: s.digest.total, Today: s.digest.today, events: s.digest.events(),
+	}
+	if s.fleet != nil {
+		f.Serial += s.fleet.Serial
+	}
+	f.Problems = slices.Concat(f.Problems, slices.Sorted(maps.Values(s.damaged)))
+	s.audited = nil
+	for _, r := range f.Runs {
+		if r.State == auditingLabel {
+			s.audited = append(s.audited, r.ID)
+		}
+		for _, a := range r.Attempts {
+			if f.Total = f.Total.Plus(a.Unbooked); a.Open {
+				f.Today = f.Today.Plus(a.Unbooked)
+			}
+		}
+	}
+	for _, lane := range s.lanes {
+		f.Runs = append(f.Runs, lane.Runs...)
+	}
+	slices.SortFunc(f.Runs, (*Run).compare)
+	maps.DeleteFunc(s.digest.escalated, func(id string, n Need) bool {
+		if time.Since(n.Since) > escalationLapse {
+			return true
+		}
+		_, err := s.Store.Load(id) // which also knows a run that has landed and been removed
+		return err == nil
+	})
+	f.Needs = needs(f.Runs, slices.Collect(maps.Values(s.digest.escalated)))
+	return f
+}

@@ -1,0 +1,141 @@
+package terminal
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"fleetkit/lib/cli"
+	"fleetkit/lib/task"
+	"fleetkit/lib/view"
+)
+
+const (
+	actionEvery = 10 * time.Second // between one run's tool calls that are told
+	firstQuiet  = 2 * time.Second
+	longQuiet   = 30 * time.Second // after which it says what is still awaited
+)
+
+// Progress tells a person at a terminal how the runs that a stage waits for are getting on. It
+// writes whole lines and never moves the cursor, because a pipeline's stages share the terminal.
+type Progress struct {
+	app *cli.App
+
+	mu   sync.Mutex
+	runs map[string]*told
+	next time.Time // when silence has lasted long enough
+}
+
+// told is a run and what was last said of it.
+type told struct {
+	*view.Run
+	standing, doing string
+	at              time.Time
+}
+
+// NewProgress returns a Progress that says nothing unless stderr is a terminal.
+func NewProgress(app *cli.App) *Progress {
+	p := &Progress{app: app}
+	if cli.IsTerminal(os.Stderr) {
+		p.runs = map[string]*told{}
+	}
+	return p
+}
+
+// Say tells of a step that no record shows.
+func (p *Progress) Say(format string, args ...any) {
+	if p.runs != nil {
+		p.app.Notice(format, args...)
+	}
+}
+
+// Follow passes tasks on, and tells of each until it is Done or ctx ends.
+func (p *Progress) Follow(ctx context.Context, tasks <-chan *task.Task) <-chan *task.Task {
+	if p.runs == nil {
+		return tasks
+	}
+	passed, watcher := make(chan *task.Task), p.app.Store().Watch()
+	p.next = time.Now().Add(firstQuiet)
+	go func() {
+		defer close(passed)
+		for t := range tasks {
+			p.mu.Lock()
+			p.runs[t.ID] = &told{}
+			p.look(t.ID)
+			p.mu.Unlock()
+			select {
+			case passed <- t:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	go func() {
+		for tick := time.Tick(time.Second / 2); ctx.Err() == nil; <-tick {
+			p.update(watcher.Poll())
+		}
+	}()
+	return passed
+}
+
+// Done stops following a task. If that has ended well, it says so; a
+// stage reports the other ends itself.
+func (p *Progress) Done(t *task.Task, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.runs[t.ID] != nil && err == nil {
+		r := view.NewRun(t, false)
+		p.Say("%s: %s", t.ID, view.Join(" · ", r.State.Text, r.Verdict.Text, r.Cost))
+	}
+	delete(p.runs, t.ID)
+}
+
+func (p *Progress) update(changed []string, all bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if all {
+		changed = slices.Sorted(maps.Keys(p.runs))
+	}
+	for _, id := range changed {
+		p.look(id)
+	}
+	var left []*view.Run
+	for _, r := range p.runs {
+		if r.Run != nil {
+			p.tell(r) // an action may have been held back
+			left = append(left, r.Run)
+		}
+	}
+	if left != nil && time.Now().After(p.next) {
+		var counts []string
+		for _, t := range view.Tallies(left) {
+			counts = append(counts, fmt.Sprintf("%d %s", t.N, t.Text))
+		}
+		p.Say("still waiting: %s", strings.Join(counts, ", "))
+		p.next = time.Now().Add(longQuiet)
+	}
+}
+
+func (p *Progress) look(id string) {
+	if r := p.runs[id]; r != nil {
+		if t, err := p.app.Store().Load(id); err == nil { // the stage reports one that cannot be read
+			r.Run = view.NewRun(t, false)
+			p.tell(r)
+		}
+	}
+}
+
+func (p *Progress) tell(r *told) {
+	if run := r.Task.Run; run.State == task.Queued || run.State == task.Starting || run.Settled() {
+		return
+	}
+	standing := view.Join(" · ", r.State.Text, r.Model.Label().Text, around("", r.Milestones.String(), " milestones").Text)
+	if standing != r.standing || r.Doing != r.doing && r.Doing != "" && time.Since(r.at) > actionEvery {
+		p.Say("%s: %s", r.ID, view.Join(" · ", standing, r.Cost, view.Plain(r.Doing)))
+		r.standing, r.doing, r.at, p.next = standing, r.Doing, time.Now(), time.Now().Add(longQuiet)
+	}
+}

@@ -1,0 +1,118 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+
+	"fleetkit/lib/view"
+)
+
+const hint = `Start one: echo '{"brief": "Fix the flaky test"}' | spawn`
+
+// Status draws a whole fleet.
+func (screen Screen) Status(f *view.Fleet) string {
+	s := &sheet{Screen: screen}
+	s.needs(f.Needs, 3)
+	if s.gap(); len(f.Runs) > 0 {
+		s.table(f.Runs, nil)
+		s.gap()
+	}
+	s.summary(f)
+	s.surroundings(f)
+	return s.String()
+}
+
+// Line is a fleet in a few words. They are all ours, so tmux finds no format in them to expand.
+func Line(f *view.Fleet) string {
+	count := func(n int, what string) string {
+		if n == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%d %s", n, what)
+	}
+	var pending int
+	for _, r := range f.Runs {
+		if r.Stage == view.Pending {
+			pending++
+		}
+	}
+	var text string
+	if len(f.Needs) == 1 {
+		text = "1 needs you"
+	} else {
+		text = count(len(f.Needs), "need you")
+	}
+	if text = view.Join(" · ", text, count(len(f.Workers()), "live"), count(pending, "queued"), count(len(f.Cooling), "cooling")); text == "" {
+		text = "idle"
+	}
+	if cost := view.Cost(f.Today); cost != "" {
+		text += " · " + cost + " today"
+	}
+	return text
+}
+
+// needs adds each with at most so many lines of its reason.
+func (s *sheet) needs(needs []view.Need, lines int) {
+	for _, n := range needs {
+		what := label{Text: "! " + n.What.Text + " ", Tone: n.What.Tone}
+		s.line(what, bold(n.ID), quiet("  "+view.Ago(n.Since)))
+		if n.Reason != "" {
+			s.wrap(plain("  "), plain(n.Reason), lines)
+		}
+		s.command(n.Command)
+	}
+}
+
+// command adds one whole, broken only as a shell allows, so that it can be pasted.
+func (s *sheet) command(text string) {
+	lead := "  $ "
+	for room := s.Width - len(lead); len(text) > room && room > 10; room = s.Width {
+		s.line(quiet(lead), label{Text: text[:room-1] + `\`, Tone: view.Busy})
+		lead, text = "", text[room-1:]
+	}
+	s.line(quiet(lead), label{Text: text, Tone: view.Busy})
+}
+
+func (s *sheet) summary(f *view.Fleet) {
+	headline := f.Headline()
+	if headline.Tone == view.Quiet {
+		headline.Tone = strong
+	}
+	items := []label{headline}
+	for _, t := range view.Tallies(f.Runs) {
+		items = append(items, plain(fmt.Sprintf("%d %s", t.N, t.Text)))
+	}
+	if s.flow(0, items...); len(f.Runs)+len(f.Needs) == 0 {
+		s.wrap(plain(""), quiet(hint), 0)
+	}
+}
+
+// surroundings adds the cooling models, the lanes, what is spent and what is amiss.
+func (s *sheet) surroundings(f *view.Fleet) {
+	warn := func(text string) label { return label{Text: text, Tone: view.Warn} }
+	for _, c := range f.Cooling {
+		s.wrap(warn("cooling "), plain(fmt.Sprintf("%s (%s): %s", c.Key, c.Class, c.Returns())), 2)
+	}
+	for _, lane := range f.Lanes {
+		if lane.State.Tone != view.Good {
+			s.wrap(label{Text: lane.State.Text + " ", Tone: lane.State.Tone}, plain(view.Join(": ", "lane "+lane.Name, lane.Reason)), 2)
+		}
+	}
+	for _, problem := range slices.Concat([]string{f.Paused()}, f.Problems) {
+		if problem != "" {
+			s.wrap(label{Text: "! ", Tone: view.Bad}, plain(problem), 3)
+		}
+	}
+	s.flow(0, around("", view.Cost(f.Today), " today"), around("", view.Cost(f.Total), " in all"), around("generation ", view.Short(f.Generation), ""))
+	if f.Dashboard != "" {
+		s.flow(0, quiet("dashboard"), label{Text: f.Dashboard, Tone: view.Busy})
+	}
+}
+
+// around puts words around a figure, unless that is unknown.
+func around(before, figure, after string) label {
+	if figure == "" {
+		return label{}
+	}
+	return plain(before + figure + after)
+}
