@@ -131,11 +131,10 @@ func needs(ts *testscript.TestScript, _ bool, programs []string) {
 	}
 }
 
-// skip ends a script that cannot run here, and says so even without go test -v.
+// skip ends a script that cannot run here.
 func skip(ts *testscript.TestScript, why string) {
 	if os.Getenv("FLEETKIT_NO_SKIP") != "" {
 		ts.Fatalf("%s", why)
 	}
-	skipped.Store(ts.Name(), why)
-	ts.Value(testKey{}).(testscript.T).Skip(why)
+	ts.Value(testKey{}).(testscript.T).Skip("skipped: " + why)
 }

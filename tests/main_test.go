@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"sync"
 	"testing"
 
 	"fleetkit/tests/rig"
@@ -16,9 +15,6 @@ import (
 
 // bin holds the binaries under test.
 var bin string
-
-// skipped maps the name of each script that could not run to the reason.
-var skipped sync.Map
 
 func TestMain(m *testing.M) {
 	if rig.Real() {
@@ -35,9 +31,6 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 	} else {
 		code = m.Run()
-	}
-	for name, why := range skipped.Range {
-		fmt.Printf("skipped %s: %s\n", name, why)
 	}
 	os.RemoveAll(dir)
 	os.Exit(code)
