@@ -29,6 +29,7 @@ type grammar struct {
 	Receive receiveCmd `cmd:"" help:"Take the push on stdin into this home."`
 
 	Serve serveCmd `cmd:"" hidden:""`
+	Lane  laneCmd  `cmd:"" hidden:""`
 }
 
 func main() { cli.Program{Name: "config-push", Help: help, Grammar: &grammar{}}.Main() }

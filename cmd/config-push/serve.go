@@ -4,8 +4,16 @@ import (
 	"context"
 	"os"
 
+	"github.com/go-json-experiment/json"
+
 	"fleetkit/lib/cli"
+	"fleetkit/lib/git"
+	"fleetkit/lib/handoff"
+	"fleetkit/lib/land"
 	"fleetkit/lib/lane"
+	"fleetkit/lib/push"
+	"fleetkit/lib/remote"
+	"fleetkit/lib/task"
 )
 
 // serveCmd is the far end of every call to a lane.
@@ -14,3 +22,82 @@ type serveCmd struct{}
 func (serveCmd) Run(ctx context.Context) error {
 	return lane.Serve(ctx, cli.Version, os.Stdin, os.Stdout)
 }
+
+// laneCmd is what one home asks of another, beyond the commands that people use.
+type laneCmd struct {
+	Survey     surveyCmd     `cmd:""`
+	Record     recordCmd     `cmd:""`
+	Prepare    prepareCmd    `cmd:""`
+	Pack       gitPackCmd    `cmd:""`
+	Unpack     gitUnpackCmd  `cmd:""`
+	Landed     landedCmd     `cmd:""`
+	Relaunched relaunchedCmd `cmd:""`
+}
+
+// answer prints a value, or in its place an error with its code.
+func answer[T any](app *cli.App, v T, err error) error {
+	if err != nil {
+		app.Emit(&task.Task{}, err)
+	} else {
+		app.Print(v)
+	}
+	return nil
+}
+
+type surveyCmd struct{}
+
+func (surveyCmd) Run(app *cli.App) error { return answer(app, remote.Describe(app.Home), nil) }
+
+type recordCmd struct {
+	ID string `arg:""`
+}
+
+func (c *recordCmd) Run(app *cli.App) error {
+	t, err := app.Store().Refresh(c.ID)
+	return answer(app, t, err)
+}
+
+type prepareCmd struct{}
+
+func (prepareCmd) Run(app *cli.App) error {
+	var advance handoff.Advance
+	if err := json.UnmarshalRead(os.Stdin, &advance); err != nil {
+		return err
+	}
+	tips, err := advance.Take(app.Home)
+	return answer(app, tips, err)
+}
+
+type gitPackCmd struct {
+	Repo   string   `arg:""`
+	Commit string   `arg:""`
+	Others []string `arg:""`
+}
+
+func (c *gitPackCmd) Run(app *cli.App) error { return git.At(c.Repo).Pack(app, c.Commit, c.Others) }
+
+type gitUnpackCmd struct {
+	Repo   string `arg:""`
+	Commit string `arg:""`
+}
+
+func (c *gitUnpackCmd) Run() error { return git.At(c.Repo).Unpack(os.Stdin, c.Commit) }
+
+type landedCmd struct {
+	ID string `arg:""`
+}
+
+func (c *landedCmd) Run(app *cli.App) error {
+	var landed task.Landed
+	if err := json.UnmarshalRead(os.Stdin, &landed); err != nil {
+		return err
+	}
+	_, err := land.Record(app.Store(), c.ID, landed)
+	return err
+}
+
+type relaunchedCmd struct {
+	ID string `arg:""`
+}
+
+func (c *relaunchedCmd) Run(app *cli.App) error { return push.Relaunched(app.Home, c.ID) }

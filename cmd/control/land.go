@@ -7,8 +7,10 @@ import (
 	"fleetkit/lib/audit"
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/handoff"
 	"fleetkit/lib/land"
 	"fleetkit/lib/proc"
+	"fleetkit/lib/remote"
 	"fleetkit/lib/task"
 )
 
@@ -38,7 +40,7 @@ func (c *landing) Run(ctx context.Context, app *cli.App) error {
 		app.Result(t, after, err)
 		return true
 	}
-	for t := range app.Select(ctx, c.Selection) {
+	for t := range app.SelectHere(ctx, c.Selection, func(p *remote.Pointer) bool { return p.Mapping != nil }) {
 		if !isOver(t) {
 			early = append(early, t)
 			continue
@@ -56,6 +58,9 @@ func (c *landing) Run(ctx context.Context, app *cli.App) error {
 }
 
 func (c *landing) land(ctx context.Context, app *cli.App, t *task.Task) (*task.Task, error) {
+	if p, _ := remote.Find(app.Home, t.ID); p != nil { // Select has just read it
+		return handoff.Land(ctx, app.Lanes(), p, t, c.Into)
+	}
 	store, o := app.Store(), land.Options{Into: c.Into}
 	if c.Rework {
 		o.Rework = land.OnceMore(t)

@@ -26,9 +26,12 @@ Examples:
   control send fix-login < review.md`
 }
 
-func (c *send) Run(_ context.Context, app *cli.App) error {
+func (c *send) Run(ctx context.Context, app *cli.App) error {
 	text, err := c.message()
 	if err != nil {
+		return err
+	}
+	if away, err := app.Follow(ctx, c.ID, strings.NewReader(text)); away {
 		return err
 	}
 	t, err := app.Store().Post(c.ID, task.Message{Text: text}, nil)

@@ -27,6 +27,7 @@ type spawn struct {
 	Files []string `arg:"" optional:"" help:"Tasks as JSON, or one as Markdown (default: stdin)." name:"file"`
 
 	Jobs       int              `help:"Start these tasks only while fewer than N runs are live (default: jobs in fleet.json)." placeholder:"N"`
+	Lane       string           `help:"Run the tasks that name no lane on this one." placeholder:"LANE"`
 	Retry      bool             `help:"Continue runs that failed or were stopped." xor:"rerun"`
 	Again      bool             `help:"Make a new run, under a new id, of a task that already has one." xor:"rerun"`
 	Finish     string           `help:"Also audit, or audit and land, with nobody waiting." enum:",audit,land" default:"" placeholder:"audit|land"`
@@ -66,6 +67,6 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	if c.Finish != "" {
 		l.Finish = &task.Finish{Land: c.Finish == "land", Rework: c.Rework, ChecksOnly: c.ChecksOnly}
 	}
-	l.All(ctx, app.Tasks(ctx, c.Files), app.Result)
+	l.All(ctx, c.staying(ctx, app, router), app.Result)
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 	"fleetkit/lib/home"
 	"fleetkit/lib/jq"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/remote"
 	"fleetkit/lib/task"
 )
 
@@ -31,6 +32,7 @@ type App struct {
 	command *kong.Context
 	jq      *jq.Query
 	cancel  context.CancelCauseFunc
+	away    forwarding
 
 	mu   sync.Mutex
 	exit int
@@ -51,6 +53,10 @@ func (a *App) Write(p []byte) (int, error) {
 // Print writes v as one line of JSON, or what --jq makes of it.
 func (a *App) Print(v any) {
 	line, err := jsonx.Marshal(v)
+	if err == nil && a.Forwarded() {
+		_, _ = a.Write(remote.Mark(v, line)) // the caller filters and shows it
+		return
+	}
 	lines := [][]byte{line}
 	if err == nil && a.jq != nil {
 		lines, err = a.jq.Filter(line)

@@ -1,6 +1,128 @@
 package cli
 
-import "fleetkit/lib/lane"
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"fleetkit/lib/lane"
+	"fleetkit/lib/remote"
+	"fleetkit/lib/task"
+)
+
+// forwarding is how a command follows tasks to their lanes: the same command is run there,
+// with the tasks on its stdin, and what it writes becomes this one's output.
+type forwarding struct {
+	forwarded bool // this is such a command, on a lane
+	until     time.Time
+
+	mu       sync.Mutex
+	relays   []*remote.Relay
+	underway sync.WaitGroup
+}
 
 // Lanes returns the home's lanes.
 func (a *App) Lanes() lane.Set { return lane.Set{Home: a.Home, Release: Version, Notice: a.Notice} }
+
+// Forwarded reports whether another home is running this command here.
+func (a *App) Forwarded() bool { return a.away.forwarded }
+
+// Persist makes the command, which must be harmless to repeat, reconnect to a lane for
+// that long from now. Zero is for ever.
+func (a *App) Persist(limit time.Duration) {
+	a.away.until = time.Now().Add(cmp.Or(limit, math.MaxInt64))
+}
+
+// Follow is for a verb that takes one id, and no Selection. If that run is on a lane, it
+// runs the command there, with stdin if that is given, and reports true.
+func (a *App) Follow(ctx context.Context, id string, stdin io.Reader) (bool, error) {
+	p, err := remote.Find(a.Home, id)
+	if p == nil || a.Forwarded() {
+		return err != nil, err
+	}
+	l, err := p.Lane(a.Lanes())
+	if err != nil {
+		return true, err
+	}
+	return true, a.onLane(l, a.argsWithout()).Once(ctx, p, stdin)
+}
+
+// Forward sends a task through this command on a lane, leaving out the named flags and
+// arguments. It does not wait: the program does, before it exits.
+func (a *App) Forward(ctx context.Context, l *lane.Lane, p *remote.Parcel, without ...string) {
+	a.away.mu.Lock()
+	defer a.away.mu.Unlock()
+	i := slices.IndexFunc(a.away.relays, func(r *remote.Relay) bool { return r.Lane.Name == l.Name })
+	if i < 0 {
+		r := &remote.Relay{Command: a.onLane(l, a.argsWithout(without...)), Until: a.away.until, Notice: a.Notice}
+		if i, a.away.relays = len(a.away.relays), append(a.away.relays, r); a.stage {
+			a.away.underway.Go(func() { r.Run(ctx) })
+		}
+	}
+	a.away.relays[i].Add(p)
+}
+
+// awaitLanes sees the forwarded tasks through. Text is fetched only now, one lane after
+// another, so that it does not interleave.
+func (a *App) awaitLanes(ctx context.Context) {
+	a.away.mu.Lock()
+	defer a.away.mu.Unlock()
+	for _, r := range a.away.relays {
+		if r.Close(); !a.stage {
+			r.Run(ctx)
+		}
+	}
+	a.away.underway.Wait()
+}
+
+func (a *App) onLane(l *lane.Lane, args []string) remote.Command {
+	out := remote.Output{Text: a, Stderr: plainWriter{os.Stderr}, Value: a.Print, Exit: a.Exit, Task: a.Emit}
+	if onTerminal() {
+		out.Text = plainWriter{a}
+	}
+	return remote.Command{Home: a.Home, Lane: l, Argv: append([]string{a.name}, args...), Output: out}
+}
+
+// argsWithout returns this command's arguments, less --home and the named ones.
+func (a *App) argsWithout(names ...string) (kept []string) {
+	rest := os.Args[1:]
+	for _, step := range a.command.Path {
+		used := max(0, len(rest)-len(step.Remainder()))
+		var name string
+		if step.Flag != nil {
+			name = step.Flag.Name
+		} else if step.Positional != nil {
+			name = step.Positional.Name
+		}
+		if name != "home" && !slices.Contains(names, name) {
+			kept = append(kept, rest[:used]...)
+		}
+		rest = rest[used:]
+	}
+	return kept
+}
+
+// follow passes a selected task on to its lane.
+func (a *App) follow(ctx context.Context, p *remote.Pointer, piped *task.Task) error {
+	l, err := p.Lane(a.Lanes())
+	if err != nil {
+		return err
+	}
+	id, err := task.New(task.Spec{ID: piped.ID})
+	if err == nil {
+		a.Forward(ctx, l, &remote.Parcel{Pointer: p, Piped: piped, Send: id})
+	}
+	return err
+}
+
+type plainWriter struct{ io.Writer }
+
+func (w plainWriter) Write(p []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, Plain(string(p)))
+	return len(p), err
+}

@@ -14,6 +14,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jq"
+	"fleetkit/lib/lane"
 )
 
 // Version is set by the build.
@@ -109,6 +110,8 @@ func (p Program) run(ctx context.Context, app *App) error {
 	if app.Home, err = home.Find(flags.Home); err != nil {
 		return err
 	}
+	app.away.forwarded = lane.Forwarded()
+	defer app.awaitLanes(ctx)
 	return command.Run()
 }
 

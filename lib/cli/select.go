@@ -8,6 +8,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/remote"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )
@@ -57,7 +58,18 @@ func (a *App) Store() runs.Store { return runs.Store{Home: a.Home} }
 
 // Select delivers the stored record of each selected run, then closes the channel. It also
 // closes it when ctx ends. A run that cannot be loaded is written on with its error.
+//
+// A run on a lane is not delivered: this same command is run on it there.
 func (a *App) Select(ctx context.Context, s Selection) <-chan *task.Task {
+	return a.SelectHere(ctx, s, func(*remote.Pointer) bool { return false })
+}
+
+// Always makes SelectHere deliver every run.
+func Always(*remote.Pointer) bool { return true }
+
+// SelectHere is Select for a command that deals by itself with the runs on lanes that here
+// picks. It gets the lane's record of each.
+func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Pointer) bool) <-chan *task.Task {
 	selected := make(chan *task.Task)
 	offer := func(t *task.Task) {
 		if s.Matches(t) {
@@ -68,27 +80,31 @@ func (a *App) Select(ctx context.Context, s Selection) <-chan *task.Task {
 		}
 	}
 	lookUp := func(named *task.Task) {
-		if t, err := a.stored(named); err != nil {
+		if t, err := a.stored(ctx, named, here); err != nil {
 			a.Emit(named, err)
-		} else {
+		} else if t != nil {
+			t.Carry(named)
 			offer(t)
+		}
+	}
+	byID := func(ids []string) {
+		for _, id := range ids {
+			if named, err := task.New(task.Spec{ID: id}); err != nil {
+				a.Abort(err)
+			} else {
+				lookUp(named)
+			}
 		}
 	}
 	go func() {
 		defer close(selected)
 		switch {
-		case s.Piped():
+		case s.Piped(), a.Forwarded():
 			for piped := range a.Tasks(ctx, nil) {
 				lookUp(piped)
 			}
 		case len(s.IDs) > 0:
-			for _, id := range s.IDs {
-				if named, err := task.New(task.Spec{ID: id}); err != nil {
-					a.Abort(err)
-				} else {
-					lookUp(named)
-				}
-			}
+			byID(s.IDs)
 		default:
 			for t, err := range a.Store().All() {
 				if err != nil {
@@ -97,21 +113,28 @@ func (a *App) Select(ctx context.Context, s Selection) <-chan *task.Task {
 					offer(t)
 				}
 			}
+			byID(remote.IDs(a.Home))
 		}
 	}()
 	return selected
 }
 
 // stored returns the record of a piped task. Only that says what is true of the run.
-func (a *App) stored(piped *task.Task) (*task.Task, error) {
+// There is none for a task that has been passed on to its lane.
+func (a *App) stored(ctx context.Context, piped *task.Task, here func(*remote.Pointer) bool) (*task.Task, error) {
 	if piped.ID == "" && piped.Admit() != nil {
 		return nil, fault.Refuse("bad-task", `the input has no "id"; pipe in what spawn or control wrote`)
 	}
-	t, err := a.Store().Load(piped.ID)
-	if err == nil {
-		t.Carry(piped)
+	switch p, err := remote.Find(a.Home, piped.ID); {
+	case err != nil:
+		return nil, err
+	case p == nil, a.Forwarded():
+		return a.Store().Load(piped.ID)
+	case here(p):
+		return p.Record(ctx, a.Lanes())
+	default:
+		return nil, a.follow(ctx, p, piped)
 	}
-	return t, err
 }
 
 // Result writes what became of a selected task. after is nil when the record is unchanged.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -72,29 +73,35 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("git %s: %s", e.Verb, cmp.Or(e.Stderr, fmt.Sprint("exit status ", e.Exit)))
 }
 
-// output runs git to its end. It is never cancelled, and has a process group of its own so
-// that Ctrl-C misses it: git cut short leaves half a checkout.
 func (r Repo) output(args ...string) (string, error) {
-	path, err := proc.Look("git")
-	if err != nil {
-		return "", err
+	var stdin io.Reader
+	if r.stdin != "" {
+		stdin = strings.NewReader(r.stdin)
 	}
 	var stdout bytes.Buffer
+	err := r.stream(stdin, &stdout, args...)
+	return stdout.String(), err
+}
+
+// stream runs git to its end. It is never cancelled, and has a process group of its own so
+// that Ctrl-C misses it: git cut short leaves half a checkout.
+func (r Repo) stream(stdin io.Reader, stdout io.Writer, args ...string) error {
+	path, err := proc.Look("git")
+	if err != nil {
+		return err
+	}
 	stderr := proc.Tail{Max: 2 << 10}
 	cmd := exec.Command(path, slices.Concat([]string{"-C", r.Dir}, options, args)...)
 	cmd.Env = slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true", "LC_ALL=C"}, r.env)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if r.stdin != "" {
-		cmd.Stdin = strings.NewReader(r.stdin)
-	}
 	if r.lock != nil {
 		cmd.ExtraFiles = []*os.File{r.lock.File()}
 	}
 	if err = cmd.Run(); proc.ExitCode(err) > 0 {
 		err = &Error{args[0], proc.ExitCode(err), stderr.String()}
 	}
-	return stdout.String(), err
+	return err
 }
 
 func (r Repo) run(args ...string) error {

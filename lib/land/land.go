@@ -57,7 +57,7 @@ func Land(ctx context.Context, store runs.Store, id string, o Options) (*task.Ta
 	} else if err != nil {
 		return t, err
 	}
-	return record(store, t, task.Landed{Commit: commit, Into: l.into, Work: t.Run.Commit, At: task.Now()})
+	return Record(store, t.ID, task.Landed{Commit: commit, Into: l.into, Work: t.Run.Commit, At: task.Now()})
 }
 
 func approved(t *task.Task) error {
@@ -96,9 +96,10 @@ func afterNeeds(ctx context.Context, store runs.Store, t *task.Task) error {
 	return nil
 }
 
-func record(store runs.Store, t *task.Task, landed task.Landed) (*task.Task, error) {
+// Record notes that a run has landed.
+func Record(store runs.Store, id string, landed task.Landed) (*task.Task, error) {
 	fresh := true
-	t, err := store.Update(t.ID, func(t *task.Task) error {
+	t, err := store.Update(id, func(t *task.Task) error {
 		if fresh = t.Landed == nil || t.Landed.Work != landed.Work; fresh { // or another process got here first
 			t.Landed = &landed
 		}

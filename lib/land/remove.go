@@ -78,7 +78,7 @@ func keepsNothing(t *task.Task) error {
 	}
 
 	for _, commit := range work {
-		if commit == "" || commit == r.BaseCommit {
+		if commit == "" || commit == r.BaseCommit || t.Landed != nil && t.Landed.Fetched && commit == t.Landed.Work {
 			continue
 		}
 		absorbed := false

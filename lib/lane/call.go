@@ -1,7 +1,6 @@
 package lane
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,19 +9,22 @@ import (
 	"os"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"fleetkit/lib/fault"
-	"fleetkit/lib/jsonx"
 	"fleetkit/lib/proc"
 )
 
-// Unreachable is the code of the error for a call whose outcome is not known.
-const Unreachable = "lane-unreachable"
+const unreachable = "lane-unreachable"
 
-// Call is one run, on a lane, of git or one of our binaries. A nil stream is left unused.
+// IsUnreachable reports whether a call failed for want of a connection.
+func IsUnreachable(err error) bool { return fault.Is(err, unreachable) }
+
+// ErrBroken is within the error of a call that reached the lane, and whose outcome is not known.
+var ErrBroken = errors.New("the connection broke")
+
+// Call is one run, on a lane, of one of our binaries. A nil stream is left unused.
 type Call struct {
 	Argv           []string
+	Forwarded      bool // it is the caller's own command, following a task
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -73,7 +75,7 @@ func (l *Lane) Run(ctx context.Context, c Call) (exit int, err error) {
 
 // request sends the call and its input. It leaves w open: the server takes its end for ours.
 func (l *Lane) request(w io.Writer, c Call) error {
-	s := start{Lane: l.Name, Home: l.Home}
+	s := start{Home: l.Home, Forwarded: c.Forwarded}
 	for _, arg := range c.Argv {
 		s.Argv = append(s.Argv, []byte(arg))
 	}
@@ -127,13 +129,13 @@ func mismatch(lane, caller hello) error {
 func (l *Lane) explain(greeted bool, status int, said string) error {
 	switch {
 	case greeted:
-		return fault.TryLater(Unreachable, "the connection to lane %s broke (%s), so the outcome is not known; its runs go on, and this can be run again", l.Name, said)
+		return fault.TryLater(unreachable, "lane %s: %w (%s), so the outcome is not known; its runs go on, and this can be run again", l.Name, ErrBroken, said)
 	case status == 126, status == 127:
 		return fault.Refuse("not-installed", `lane %s: %s; install fleetkit there, or set the lane's "bin"`, l.Name, said)
 	case status == fault.Refused && len(l.Via) == 0: // a prefix may have its own use for that status
 		return fault.Refuse("version-mismatch", "lane %s has a config-push of another version (%s); install fleetkit %s there", l.Name, said, l.set.Release)
 	}
-	return fault.TryLater(Unreachable, "lane %s is unreachable (%s); check the connection and run this again", l.Name, said)
+	return fault.TryLater(unreachable, "lane %s is unreachable (%s); check the connection and run this again", l.Name, said)
 }
 
 // impatient gives up on a silent connection. Time spent on passing output on does not count.
@@ -146,26 +148,4 @@ func (r impatient) Read(p []byte) (int, error) {
 		err = fmt.Errorf("no answer for %s", patience)
 	}
 	return n, err
-}
-
-// Ask runs one of our binaries with in as JSON on its stdin, and fills out from what it prints.
-// Either may be nil. A program that prints its answer may exit as it likes.
-func (l *Lane) Ask(ctx context.Context, in, out any, argv ...string) error {
-	input, err := jsonx.Marshal(in)
-	if err != nil {
-		return err
-	}
-	var stdout bytes.Buffer
-	stderr := proc.Tail{Max: 2 << 10}
-	exit, err := l.Run(ctx, Call{Argv: argv, Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr})
-	switch {
-	case err != nil, exit == 0 && out == nil:
-		return err
-	case exit != 0 && stdout.Len() == 0:
-		return fault.New(exit, "lane-refused", "lane %s: %s", l.Name, stderr.String())
-	}
-	if err := json.Unmarshal(stdout.Bytes(), out); err != nil {
-		return fmt.Errorf("lane %s: cannot read its answer: %w; install the same release on both", l.Name, err)
-	}
-	return nil
 }

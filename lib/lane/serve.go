@@ -14,9 +14,14 @@ import (
 	"fleetkit/lib/proc"
 )
 
-// Variable tells one of our binaries that another home has called it, and by what name that
-// home knows this one.
-const Variable = "FLEET_CALLED_AS"
+const forwardedName = "FLEET_FORWARDED"
+
+// Forwarded reports whether this process is the program of a forwarded call. It does so
+// once, so that the programs that this one starts are not taken for the same.
+func Forwarded() bool {
+	defer os.Unsetenv(forwardedName)
+	return os.Getenv(forwardedName) != ""
+}
 
 var binaries = []string{"audit-run", "config-push", "control", "dispatch-resolve", "model-index", "spawn"}
 
@@ -51,8 +56,8 @@ func Serve(ctx context.Context, release string, in io.Reader, out io.Writer) err
 		return ctx.Err() // to the caller, if it is still there, the connection has broken
 	}
 	exit := cmd.ProcessState.ExitCode()
-	if exit < 0 || exit > 128 && cmd.Args[0] != "git" {
-		return fault.Fail("killed", "%s was ended by a signal", cmd.Args[0]) // what it did is as unknown as after a cut
+	if exit < 0 || exit > 128 {
+		return fault.Fail("killed", "%s was ended by a signal", cmd.Path) // what it did is as unknown as after a cut
 	}
 	return send(out, frame{Exit: &exit})
 }
@@ -65,22 +70,21 @@ func (f frame) command(ctx context.Context, ours hello) (*exec.Cmd, error) {
 	case f.Hello == nil, f.Start == nil, len(f.Start.Argv) == 0:
 		return nil, fault.Refuse("bad-call", "the call names no program; install the same release on both")
 	}
-	name, find := string(f.Start.Argv[0]), proc.Sibling
-	if name == "git" {
-		find = proc.Look
-	} else if !slices.Contains(binaries, name) {
+	name := string(f.Start.Argv[0])
+	if !slices.Contains(binaries, name) {
 		return nil, fault.Refuse("bad-call", "%.80q is not one of fleetkit's programs; install the same release on both", name)
 	}
-	path, err := find(name)
+	path, err := proc.Sibling(name)
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, path)
-	cmd.Args[0] = name
 	for _, arg := range f.Start.Argv[1:] {
 		cmd.Args = append(cmd.Args, string(arg))
 	}
-	cmd.Env = append(os.Environ(), Variable+"="+f.Start.Lane)
+	if cmd.Env = os.Environ(); f.Start.Forwarded {
+		cmd.Env = append(cmd.Env, forwardedName+"=1")
+	}
 	if f.Start.Home != "" {
 		cmd.Env = append(cmd.Env, "FLEET_HOME="+home.Expand(f.Start.Home))
 	}

@@ -1,11 +1,10 @@
 package launch
 
 import (
-	"fmt"
 	"time"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/runs"
+	"fleetkit/lib/remote"
 	"fleetkit/lib/task"
 )
 
@@ -66,9 +65,7 @@ func (l *Launcher) renamed(t *task.Task) (*task.Task, error) {
 		return nil, err
 	}
 	for n := 2; ; n++ {
-		suffix := fmt.Sprint("-", n)
-		id := t.ID[:min(len(t.ID), task.MaxID-len(suffix))] + suffix
-		if _, err := l.Store.Load(id); fault.Is(err, runs.NoSuchRun) {
+		if id := task.Numbered(t.ID, n); !remote.Taken(l.Store.Home, id) {
 			return again, again.Set("id", id)
 		}
 	}

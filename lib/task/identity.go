@@ -29,6 +29,12 @@ func CheckID(id string) error {
 	return nil
 }
 
+// Numbered returns the id of a task's nth run.
+func Numbered(id string, n int) string {
+	suffix := "-" + strconv.Itoa(n)
+	return id[:min(len(id), MaxID-len(suffix))] + suffix
+}
+
 func alphanumeric(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }

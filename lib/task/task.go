@@ -41,6 +41,8 @@ type Landed struct {
 	Into   string `json:"into"`
 	Work   string `json:"work,omitzero"` // the run's commit, which Commit is or contains
 	At     Time   `json:"at,omitzero"`
+	// Fetched says that it landed in the repository of the home that sent the task here.
+	Fetched bool `json:"fetched,omitzero"`
 }
 
 // DryRun is what spawn would start.

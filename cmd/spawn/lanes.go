@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"iter"
+
+	"fleetkit/lib/cli"
+	"fleetkit/lib/dispatch"
+	"fleetkit/lib/handoff"
+	"fleetkit/lib/task"
+)
+
+// staying yields the tasks that run in this home, and sends the others to spawn on their lanes.
+func (c *spawn) staying(ctx context.Context, app *cli.App, router *dispatch.Router) iter.Seq[*task.Task] {
+	if app.Forwarded() {
+		return app.Tasks(ctx, nil)
+	}
+	sender := handoff.Sender{Lanes: app.Lanes(), Router: router, Again: c.Again, DryRun: c.DryRun, FinishLand: c.Finish == "land"}
+	return func(yield func(*task.Task) bool) {
+		for t := range app.Tasks(ctx, c.Files) {
+			var err error
+			if t.Lane == "" && c.Lane != "" {
+				err = t.Set("lane", c.Lane)
+			}
+			if err != nil {
+				app.Emit(t, err)
+			} else if t.Admit() != nil || !sender.Takes(t) {
+				if !yield(t) {
+					return
+				}
+			} else if l, parcel, err := sender.Prepare(ctx, t); err != nil || c.DryRun && !parcel.Stored {
+				app.Emit(t, err)
+			} else {
+				app.Forward(ctx, l, parcel, "file", "lane", "again")
+			}
+		}
+	}
+}

@@ -1,0 +1,148 @@
+// Package handoff gives a task to a lane, with its generation and its base commit, and takes
+// the work back.
+package handoff
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"fleetkit/lib/dispatch"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/lane"
+	"fleetkit/lib/remote"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// Sender makes tasks ready for spawn on their lanes.
+type Sender struct {
+	Lanes  lane.Set
+	Router *dispatch.Router
+
+	Again, DryRun bool
+	FinishLand    bool
+
+	supplied map[supplies]error // a batch mostly needs the same ones
+	warned   map[string]bool    // of uncommitted files, by repository
+	renamed  map[string]string  // by Again
+}
+
+// Takes reports whether an admitted task is a lane's to run.
+func (s *Sender) Takes(t *task.Task) bool {
+	if _, err := (runs.Store{Home: s.Lanes.Home}).Load(t.ID); !fault.Is(err, runs.NoSuchRun) && !s.Again {
+		return false
+	}
+	p, err := remote.Find(s.Lanes.Home, t.ID)
+	return t.Lane != "" || (p != nil || err != nil) && !s.Again
+}
+
+// Prepare sends ahead all that a task needs and stores its pointer. A dry run does neither,
+// and notes on the task what it can foresee.
+func (s *Sender) Prepare(ctx context.Context, t *task.Task) (*lane.Lane, *remote.Parcel, error) {
+	if s.supplied == nil {
+		s.supplied, s.warned, s.renamed = map[supplies]error{}, map[string]bool{}, map[string]string{}
+	}
+	earlier, err := s.earlier(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := s.Lanes.Get(t.Lane)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := earlier
+	if p == nil || !p.Stored {
+		if p, err = s.first(ctx, l, t, earlier); err != nil {
+			return nil, nil, err
+		}
+	}
+	parcel := &remote.Parcel{Pointer: p, Piped: t, Send: p.Task.Submitted()}
+	parcel.Send.Route = p.Task.Route
+	if err = parcel.Send.Set("repo", p.Repo); err == nil && p.Mapping != nil {
+		err = parcel.Send.Set("base", p.Mapping.Base)
+	}
+	parcel.Answered = func(answer *task.Task) error {
+		if answer.Run != nil {
+			return nil
+		} else if p.Stored {
+			return p.Restore(answer)
+		}
+		return cmp.Or(p.Restore(answer), p.Drop(s.Lanes.Home)) // a refusal leaves nothing behind
+	}
+	return l, parcel, err
+}
+
+// earlier returns the pointer of a task that has been sent before, if this is a rerun of it.
+func (s *Sender) earlier(ctx context.Context, t *task.Task) (*remote.Pointer, error) {
+	p, err := remote.Find(s.Lanes.Home, t.ID)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Again:
+		return nil, s.rename(t, p)
+	case p == nil, p.Identity == t.Identity(), t.Run != nil && t.Lane == p.Task.Lane: // the last is its record, piped back in
+		return p, nil
+	case !p.Stored: // it may never have arrived
+		if _, err := p.Record(ctx, s.Lanes); fault.Is(err, runs.NoSuchRun) && t.Lane != "" {
+			return nil, nil
+		}
+	}
+	return nil, fault.Refuse("id-taken", "this id belongs to a different task, sent to lane %s; give this one another id, or pass --again", p.Task.Lane)
+}
+
+// rename gives a task the first id of the form ID, ID-2, ID-3 that is free here. Choosing it
+// on this side lets the pointer be stored first.
+func (s *Sender) rename(t *task.Task, p *remote.Pointer) error {
+	was, id := t.ID, t.ID
+	for n := 2; remote.Taken(s.Lanes.Home, id); n++ {
+		id = task.Numbered(was, n)
+	}
+	s.renamed[was] = id
+	err := t.Set("id", id)
+	if t.Run != nil && p != nil && p.Mapping != nil { // a record may be piped in from another directory
+		err = cmp.Or(err, t.Set("repo", p.Mapping.Repo))
+	}
+	if needs := slices.Clone(t.Needs); len(needs) > 0 {
+		for i, need := range needs {
+			needs[i] = cmp.Or(s.renamed[need], need)
+		}
+		err = cmp.Or(err, t.Set("needs", needs))
+	}
+	return err
+}
+
+// first deals with a task that the lane is not known to have. If it may have, from an
+// earlier try, the base stays what it was then, so that the lane sees the same task.
+func (s *Sender) first(ctx context.Context, l *lane.Lane, piped *task.Task, earlier *remote.Pointer) (p *remote.Pointer, err error) {
+	t := piped.Submitted()
+	if piped.Run == nil && piped.Route != nil {
+		t.Route = piped.Route
+	} else if err := s.Router.Route(ctx, t); err != nil {
+		piped.Route = t.Route
+		return nil, err
+	}
+	p = &remote.Pointer{Task: t, Identity: t.Identity(), Address: remote.Address(l)}
+	if earlier != nil {
+		p.Identity, p.Repo, p.Mapping = earlier.Identity, earlier.Repo, earlier.Mapping
+	} else if p.Repo, p.Mapping, err = s.locate(l, t); err != nil {
+		return nil, err
+	}
+	if s.FinishLand && p.Mapping != nil {
+		return nil, fault.Refuse("usage", "its work lands in %s, which lane %s cannot reach; use --finish audit, and later control land", p.Mapping.Repo, l.Name)
+	}
+	if s.DryRun {
+		piped.Route, piped.DryRun = t.Route, &task.DryRun{Branch: "fleet/" + t.ID}
+		if chain := t.Route.Chain; len(chain) > 0 {
+			piped.DryRun.Harness, piped.DryRun.Model = chain[0].Harness, chain[0].Model
+		}
+		if p.Mapping != nil {
+			piped.DryRun.BaseCommit = p.Mapping.Base
+		}
+		return p, nil
+	}
+	if err := s.supply(ctx, l, p); err != nil {
+		return nil, err
+	}
+	return p, p.Save(s.Lanes.Home)
+}

@@ -1,0 +1,155 @@
+// Package remote keeps track of the runs that a home has sent to its lanes, and lets a
+// command follow them there. The lane's record is the truth; here there is only a pointer.
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/lane"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/stage"
+	"fleetkit/lib/task"
+)
+
+const version = 1
+
+// Pointer says where a task was sent. It is stored before the task is.
+type Pointer struct {
+	Version  int        `json:"version"`
+	Task     *task.Task `json:"task"` // as it was submitted and routed here
+	Identity string     `json:"identity"`
+	Address  string     `json:"address"` // of the lane, when the task was sent
+	Repo     string     `json:"repo"`    // on the lane
+	Mapping  *Mapping   `json:"mapping,omitzero"`
+	Stored   bool       `json:"stored,omitzero"`  // the lane has been heard to have the run
+	Removed  bool       `json:"removed,omitzero"` // the lane only remembers that it landed
+}
+
+// Mapping ties a run to the repository here that its base came from and its work returns to.
+type Mapping struct {
+	Repo    string `json:"repo"`
+	Base    string `json:"base_commit"`
+	Into    string `json:"into,omitzero"`
+	Fetched string `json:"fetched,omitzero"` // where we last put its branch
+}
+
+func path(h *home.Home, id string) string { return h.State("remote", id+".json") }
+
+// Find returns the pointer for an id, or nil if no such task was sent away. A run of this
+// home's own comes first.
+func Find(h *home.Home, id string) (*Pointer, error) {
+	if task.CheckID(id) != nil {
+		return nil, nil
+	}
+	data, err := os.ReadFile(path(h, id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if _, err := (runs.Store{Home: h}).Load(id); !fault.Is(err, runs.NoSuchRun) {
+		return nil, nil
+	}
+	var p Pointer
+	if err == nil {
+		err = json.Unmarshal(data, &p)
+	}
+	switch {
+	case p.Version > version:
+		return nil, fault.Refuse("newer-format", "%s was written by a later release; upgrade fleetkit", path(h, id))
+	case err == nil && (p.Task == nil || p.Task.Route == nil || p.Task.Lane == ""):
+		err = errors.New("it names no lane")
+	case err == nil && p.Task.ID != id: // a file system that ignores letter case
+		return nil, fault.Refuse("id-taken", "the id %q is taken by %q; choose another", id, p.Task.ID)
+	}
+	if err != nil {
+		return nil, fault.Fail("corrupt-record", "%s is damaged (%v); repair it or move it away", path(h, id), err)
+	}
+	return &p, nil
+}
+
+// Taken reports whether an id belongs to a run, here or on a lane.
+func Taken(h *home.Home, id string) bool {
+	_, here := runs.Store{Home: h}.Load(id)
+	_, away := os.Lstat(path(h, id))
+	return !fault.Is(here, runs.NoSuchRun) || away == nil
+}
+
+// IDs lists the tasks that have pointers, but for those that have landed and been removed.
+func IDs(h *home.Home) (ids []string) {
+	entries, _ := os.ReadDir(h.State("remote"))
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
+			if p, err := Find(h, id); err != nil || p != nil && !p.Removed {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// Save stores the pointer durably.
+func (p *Pointer) Save(h *home.Home) error {
+	p.Version = version
+	data, err := jsonx.Marshal(p)
+	if err != nil {
+		return err
+	}
+	return stage.Write(path(h, p.Task.ID), append(data, '\n'), stage.PrivateFile)
+}
+
+// Drop deletes the pointer.
+func (p *Pointer) Drop(h *home.Home) error { return stage.Remove(path(h, p.Task.ID)) }
+
+// Lane returns the lane that the pointer names.
+func (p *Pointer) Lane(lanes lane.Set) (*lane.Lane, error) {
+	l, err := lanes.Get(p.Task.Lane)
+	if fault.Is(err, "unknown-lane") {
+		err = fmt.Errorf("it was sent to an %w; or delete %s to forget the run", err, path(lanes.Home, p.Task.ID))
+	}
+	return l, err
+}
+
+// Address tells apart the places that one lane's name may come to mean.
+func Address(l *lane.Lane) string { return fmt.Sprint(l.SSH, l.Via, l.Home) }
+
+// Heard takes note of what the lane says of the run, and puts that in this home's terms.
+func (p *Pointer) Heard(h *home.Home, l *lane.Lane, t *task.Task) error {
+	if t.Run == nil {
+		if t.Error != nil && t.Error.Code == runs.NoSuchRun && p.Address == Address(l) {
+			return p.Drop(h)
+		}
+		return t.Set("lane", p.Task.Lane)
+	}
+	err := p.Restore(t)
+	switch {
+	case t.Run.Removed && t.Landed == nil:
+		return errors.Join(err, p.Drop(h))
+	case t.Run.Removed != p.Removed || !p.Stored:
+		p.Stored, p.Removed = true, t.Run.Removed
+		return errors.Join(err, p.Save(h))
+	}
+	return err
+}
+
+// Restore gives the lane's record the fields that were changed for the journey.
+func (p *Pointer) Restore(t *task.Task) (err error) {
+	for _, name := range []string{"repo", "base", "lane"} {
+		if value := p.Task.Field(name); value != nil {
+			err = errors.Join(err, t.Set(name, value))
+		} else {
+			err = errors.Join(err, t.Set(name, nil))
+		}
+	}
+	if p.Mapping != nil && t.Run != nil {
+		t.Run.Into = p.Mapping.Into
+	}
+	return err
+}
