@@ -29,12 +29,16 @@ type control struct {
 	Send send `cmd:"" group:"Steer:" help:"Tell a run's worker something."`
 	Stop stop `cmd:"" group:"Steer:" help:"Stop runs, keeping their work."`
 
-	Land landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
-	Rm   remove  `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
+	Amend   amend   `cmd:"" group:"Conclude:" help:"Change a task's brief or contract, which voids its verdict."`
+	Approve approve `cmd:"" group:"Conclude:" help:"Overrule the audit for a run's present commit."`
+	Land    landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
+	Rm      remove  `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
 
 	Queue  queue     `cmd:"" group:"The whole home:" help:"List, reorder, pause or resume the queue."`
 	Resume resume    `cmd:"" group:"The whole home:" help:"Restart lost runs and the queue after a crash or a reboot."`
 	Health cooldowns `cmd:"" group:"The whole home:" help:"List the models that are cooling down."`
+	Ledger decisions `cmd:"" group:"The whole home:" help:"List the decisions that were made."`
+	Usage  usage     `cmd:"" group:"The whole home:" help:"Total cost, tokens and first-time approvals by role and model."`
 }
 
 func main() {

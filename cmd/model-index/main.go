@@ -2,11 +2,8 @@
 package main
 
 import (
-	"fmt"
-	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/cli"
@@ -57,13 +54,4 @@ func openShelf(app *cli.App) (*catalog.Shelf, error) {
 	shelf, err := catalog.Open(app.Home)
 	shelf.Notice = app.Notice
 	return shelf, err
-}
-
-// table writes rows in columns.
-func table(w io.Writer, rows [][]string) error {
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		fmt.Fprintln(columns, cli.OneLine(strings.Join(row, "\t")))
-	}
-	return columns.Flush()
 }

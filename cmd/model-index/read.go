@@ -73,10 +73,10 @@ func (c *listCmd) Run(app *cli.App) error {
 	if len(index.Roles) == 0 {
 		app.Notice("there are no roles yet; start with: model-index init")
 	}
-	if len(rows) == 1 {
-		return nil
+	if len(rows) > 1 {
+		app.Table(rows)
 	}
-	return table(app, rows)
+	return nil
 }
 
 type profilesCmd struct {

@@ -12,12 +12,12 @@ import (
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/harness"
+	"fleetkit/lib/proc"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
-
-var errNothingToCheck = fault.Refuse("no-checks", `the contract has no check, so --checks-only has no evidence to go by; leave the flag out, or add one with control amend --check`)
 
 // void is why an auditor's answer does not count. The next auditor is then asked.
 type void struct{ error }
@@ -26,7 +26,7 @@ type void struct{ error }
 func (e *exam) consult(ctx context.Context) error {
 	if e.ChecksOnly {
 		if len(e.result.Checks) == 0 {
-			return errNothingToCheck
+			return fault.Refuse("no-checks", "the contract has no check, so --checks-only has no evidence to go by; leave the flag out, or add one with control amend")
 		}
 		e.result.ChecksOnly = true
 		e.decide(task.Approved, "every check passed; no auditor was asked")
@@ -78,6 +78,10 @@ func (e *exam) hear(ctx context.Context, p *panel, journal ask.Journal) (by rout
 	asker := &ask.Asker{
 		Home: e.home, Task: e.task.ID, Chain: p.chain, Generation: p.generation, Budget: e.task.Budget, Journal: journal,
 		Dir: c.Dir, Scratch: scratch, ReadOnly: true, Isolated: true,
+		Open: func(h *harness.Harness, req harness.Request) (harness.Conversation, error) {
+			req.Env = proc.Marked(req.Env, c.Mark())
+			return h.Open(req)
+		},
 	}
 	var outputs []string
 	var flaw error

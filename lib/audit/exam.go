@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/checkout"
+	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/home"
 	"fleetkit/lib/task"
@@ -40,7 +40,7 @@ func (e *exam) hold(ctx context.Context) (task.Audit, error) {
 		switch {
 		case ctx.Err() != nil:
 			return task.Audit{}, context.Cause(ctx)
-		case errors.Is(err, errNothingToCheck):
+		case err != nil && fault.From(err).Exit == fault.Refused:
 			return task.Audit{}, err
 		case err != nil:
 			e.decide(task.NoVerdict, err.Error())

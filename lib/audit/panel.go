@@ -67,18 +67,22 @@ func (e *exam) candidates(ctx context.Context) (*routing.Generation, []routing.M
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, chain := range []routing.Chain{e.Auditor, g.Dispatch.Auditor} {
-		if len(chain) > 0 {
-			members, _, err := router.Resolve(ctx, g, chain)
-			return g, members, err
+	var members []routing.Member
+	switch {
+	case len(e.Auditor) > 0:
+		members, _, err = router.Resolve(ctx, g, e.Auditor)
+	case len(g.Dispatch.Auditor) > 0:
+		if members, _, err = router.Resolve(ctx, g, g.Dispatch.Auditor); err != nil { // no slip of the caller's, so no refusal
+			err = fmt.Errorf("%v; or name another with --auditor", err)
+		}
+	case t.Route != nil:
+		members = t.Route.Chain
+	default:
+		if err = router.Route(ctx, t); err == nil {
+			members = t.Route.Chain
 		}
 	}
-	if t.Route == nil {
-		if err := router.Route(ctx, t); err != nil {
-			return nil, nil, err
-		}
-	}
-	return g, t.Route.Chain, nil
+	return g, members, err
 }
 
 // dismiss drops an auditor and those before it, which have failed or are cooling down.

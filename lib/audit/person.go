@@ -18,7 +18,7 @@ func Approve(store runs.Store, id, reason string) (*task.Task, error) {
 	if err != nil || t.Verdict() == task.Approved {
 		return t, err
 	}
-	t, err = store.Update(id, func(t *task.Task) error {
+	t, err = store.Change(id, func(t *task.Task) error {
 		if err := ready(t); err != nil {
 			return err
 		}
@@ -27,6 +27,9 @@ func Approve(store runs.Store, id, reason string) (*task.Task, error) {
 			a.Checks, a.Flags, a.Items = t.Audit.Checks, t.Audit.Flags, t.Audit.Items
 		}
 		t.Audit = following(t.Audit, a)
+		if f := t.Run.Finish; f != nil { // the stored pipeline goes on from here
+			f.Due, f.Error = f.Due || f.Land, nil
+		}
 		return nil
 	})
 	if err == nil {

@@ -76,7 +76,7 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 	output := io.MultiWriter(tail, log)
 
 	cmd := exec.Command("/bin/sh", append([]string{"-c", command}, args...)...)
-	cmd.Dir, cmd.Env = c.Dir, append(proc.Marked(git.Environ(), c.mark()), "PWD="+c.Dir)
+	cmd.Dir, cmd.Env = c.Dir, append(proc.Marked(git.Environ(), c.Mark()), "PWD="+c.Dir)
 	cmd.Stdout, cmd.Stderr = output, output
 	tooLong := fmt.Errorf("stopped after the limit of %s", timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooLong)

@@ -30,7 +30,7 @@ type Checkout struct {
 func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
 	c := Checkout{git.At(dir), logs}
 	if _, err := os.Lstat(dir); err == nil {
-		proc.Family{Mark: c.mark()}.Sweep()
+		proc.Family{Mark: c.Mark()}.Sweep()
 		c.Discard()
 	}
 	if err := stage.MkdirAll(filepath.Dir(dir)); err != nil {
@@ -46,8 +46,9 @@ func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
 // Discard deletes a checkout made by Fresh.
 func (c Checkout) Discard() { _ = stage.RemoveAll(c.Dir) } // the next Fresh tries again, and reports
 
-// mark is on every command run here, and is the same for every process that uses this directory.
-func (c Checkout) mark() string {
+// Mark is for every process run here, so that Fresh can end those that a killed caller left. It
+// depends only on the directory.
+func (c Checkout) Mark() string {
 	sum := sha256.Sum256([]byte(c.Dir))
 	return hex.EncodeToString(sum[:12])
 }
