@@ -41,7 +41,7 @@ func (p Position) check(text []byte) error {
 	for {
 		_, err := dec.ReadToken()
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return fault.Refuse("bad-json", "%s is empty; it must hold one JSON document", p.Name)
 		case err != nil:
 			return p.explain(text, err)

@@ -35,7 +35,7 @@ func Stream(name string, r io.Reader, limit int) iter.Seq2[Item, error] {
 		s := stream{src: bufio.NewReaderSize(TextReader(r), 64<<10), at: Start(name), limit: limit}
 		for {
 			item, err := s.next()
-			if err == io.EOF || !yield(item, err) || err != nil && !s.resume(err) {
+			if errors.Is(err, io.EOF) || !yield(item, err) || err != nil && !s.resume(err) {
 				return
 			}
 		}
@@ -56,7 +56,7 @@ func (s *stream) next() (Item, error) {
 	for {
 		c, err := s.peek()
 		switch {
-		case err == io.EOF && s.inArray:
+		case errors.Is(err, io.EOF) && s.inArray:
 			return Item{}, fault.Refuse("bad-json", "%s: malformed JSON: the array is never closed; add the ]", s.at)
 		case err != nil:
 			return Item{}, err
