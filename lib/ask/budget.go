@@ -30,7 +30,7 @@ func CheckBudget(h *home.Home, b home.Budget, chain []routing.Member) error {
 				return err
 			case (b.Tokens > 0 || b.USD > 0 && !agent.CountsUSD) && !agent.CountsTokens:
 				return fault.Refuse("unmeasurable-budget", "%s reports no usage, so a budget in tokens or usd cannot be kept; cap time instead, or give the harness an events expression in fleet.json", m)
-			case b.USD > 0 && !agent.CountsUSD && m.Price == nil:
+			case b.USD > 0 && m.Price == nil && (!agent.CountsUSD || agent.NeedsPrice && m.ContextWindow > 0): // listed, and with no price
 				return fault.Refuse("unmeasurable-budget", "%s reports tokens but no cost, so a budget in usd cannot be kept; cap tokens instead, or give the model a price under models in model-index.json", m)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fleetkit/lib/harness"
+	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
 
@@ -37,6 +38,9 @@ func (at *attempt) request() harness.Request {
 		Model: s.Model, Effort: s.Effort, Permissions: s.Permissions, Isolated: at.Isolated,
 		Dir: at.Dir, Scratch: at.Scratch, Env: []string{"FLEET_HOME=" + at.Home.Dir, "FLEET_TASK=" + at.Task},
 	}
+	if at.budget.USD > 0 {
+		req.MaxUSD = at.budget.USD - at.history.Usage.Dollars()
+	}
 	if at.ReadOnly || at.planning() {
 		req.Permissions = harness.ReadOnly
 	}
@@ -45,6 +49,7 @@ func (at *attempt) request() harness.Request {
 		for _, a := range at.history.Attempts {
 			if a.Session == req.Session && a.Harness == s.Harness {
 				req.Spent = req.Spent.Plus(a.Usage)
+				req.WasReadOnly = req.WasReadOnly || a.Permissions == harness.ReadOnly || a.Then != nil && a.Then.After == routing.Plan
 			}
 		}
 	} else {

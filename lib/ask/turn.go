@@ -93,6 +93,9 @@ func (t *turn) attempt(ctx context.Context) (*attempt, error) {
 // answered ends the turn, unless the answer was only a step on the way to the cheap model.
 func (at *attempt) answered() {
 	at.state = task.Recovery{On: at.state.On, Barred: at.state.Barred, Forgiven: at.state.Forgiven, Outgrown: at.state.Outgrown}
+	if at.budget.USD > 0 && at.Usage.USD == nil || at.budget.Tokens > 0 && at.Usage.Tokens() == 0 {
+		at.notice("%s did not report what it spent, so this turn is not counted against the budget", at.seat)
+	}
 	at.takeUp()
 	at.thread.Cut = ""
 	if at.final = !at.goesOn(); at.final {

@@ -41,6 +41,9 @@ func (claude) begin(req Request) (launch, error) {
 		option("--model", req.Model), option("--effort", req.Effort), option("--resume", req.Session),
 		when(req.Permissions == ReadOnly || req.Isolated, "--strict-mcp-config"),
 		when(req.Isolated, "--safe-mode --setting-sources user"))
+	if req.MaxUSD > 0 {
+		args = append(args, "--max-budget-usd", strconv.FormatFloat(req.MaxUSD, 'f', -1, 64))
+	}
 	env := []string{"CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK=1"} // or an alias moves to an older model on a 404
 	if req.Effort != "" {
 		env = append(env, "CLAUDE_CODE_EFFORT_LEVEL=") // which would beat the flag

@@ -28,6 +28,7 @@ type Traits struct {
 	Resumes      bool // a later turn can continue the conversation, also on another model
 	CountsTokens bool
 	CountsUSD    bool
+	NeedsPrice   bool // it counts dollars only for a model that its catalog prices
 	HasTodo      bool // the model is offered a todo tool
 	LooseIDs     bool // it would run a partial or unknown id as some model
 
@@ -63,11 +64,13 @@ type Request struct {
 	Prompt        string
 	Model, Effort string // empty for the harness's own default
 	Permissions   Permissions
-	Isolated      bool   // load no instructions, hooks or extensions from Dir
-	Session       string // the conversation to continue; empty for a new one
-	Spent         Usage  // counted so far in Session, for harnesses that report running totals
-	Dir           string // where the agent works
-	Scratch       string // a private directory that lasts as long as the conversation
+	Isolated      bool    // load no instructions, hooks or extensions from Dir
+	Session       string  // the conversation to continue; empty for a new one
+	WasReadOnly   bool    // an earlier turn of Session was
+	Spent         Usage   // counted so far in Session, for harnesses that report running totals
+	MaxUSD        float64 // left of the budget, for a harness that names its cost only when the turn ends
+	Dir           string  // where the agent works
+	Scratch       string  // a private directory that lasts as long as the conversation
 	Env           []string
 }
 

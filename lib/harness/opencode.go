@@ -18,7 +18,7 @@ type opencode struct{}
 func newOpencode() *Harness {
 	return &Harness{
 		Name: "opencode", Command: "opencode", Verified: "1.19.5", adapter: opencode{},
-		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, HasTodo: true},
+		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, NeedsPrice: true, HasTodo: true},
 	}
 }
 

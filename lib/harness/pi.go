@@ -13,7 +13,7 @@ type pi struct{}
 func newPi(name string) *Harness {
 	return &Harness{
 		Name: name, Command: name, adapter: pi{},
-		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, LooseIDs: true},
+		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, NeedsPrice: true, LooseIDs: true},
 		login:  login{variable: "PI_CODING_AGENT_DIR"},
 	}
 }
@@ -23,6 +23,7 @@ func (pi) begin(req Request) (launch, error) {
 	args := slices.Concat([]string{"--mode", "rpc"},
 		option("--model", req.Model), option("--thinking", req.Effort), option("--session", req.Session),
 		when(req.Permissions == ReadOnly, "--tools read,grep,find,ls"),
+		when(req.Permissions != ReadOnly && req.WasReadOnly, "--tools +bash,+edit,+write"), // a session remembers its tools
 		when(req.Isolated, "--no-extensions --no-skills --no-prompt-templates --no-context-files --no-mcp --no-approve"))
 	return launch{args: args, decoder: newPiTurn(req, false)}, nil
 }

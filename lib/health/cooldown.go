@@ -62,7 +62,10 @@ type Cooldown struct {
 
 // Reason says why the model is passed over.
 func (c Cooldown) Reason() string {
-	return fmt.Sprintf("%s, cooling until %s: %s", c.Class, c.Until.Format(time.RFC3339), c.Message)
+	if c.Known {
+		return fmt.Sprintf("%s until %s: %s", c.Class, c.Until.Format(time.RFC3339), c.Message)
+	}
+	return fmt.Sprintf("%s since %s: %s", c.Class, c.Since.Format(time.RFC3339), c.Message)
 }
 
 // Table is the cooldowns of a home.
