@@ -23,15 +23,14 @@ import (
 // The fallback is pi on another provider, so its start-up is included.
 func BenchmarkFailover(b *testing.B) {
 	var outages []*outage
-	for _, alone := range []string{"pi -p", "claude -p", "codex exec --skip-git-repo-check"} {
-		for _, failure := range []string{"auth", "server"} {
-			outages = append(outages, &outage{command: alone, failure: failure})
+	for _, alone := range []string{"pi -p", "claude -p", "codex exec --skip-git-repo-check", "omp -p", "opencode run"} {
+		if cli, _ := rig.Get(strings.Fields(alone)[0]); cli.Wanted() {
+			outages = append(outages, &outage{cli: cli, command: alone, failure: "auth"}, &outage{cli: cli, command: alone, failure: "server"})
 		}
 	}
 	// Left alone, harnesses mostly sleep, for up to minutes. They can do that side by side.
 	var sleepers sync.WaitGroup
 	for _, o := range outages {
-		o.cli, _ = rig.Get(strings.Fields(o.command)[0])
 		sh, server := o.stage(b)
 		sleepers.Go(func() {
 			err := sh(fmt.Sprintf("echo Say hello | %s --model %s", o.command, o.cli.Big))
