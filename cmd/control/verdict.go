@@ -1,12 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 
 	"fleetkit/lib/audit"
 	"fleetkit/lib/cli"
-	"fleetkit/lib/fault"
+	"fleetkit/lib/jsonx"
 	"fleetkit/lib/task"
 )
 
@@ -27,34 +28,42 @@ Examples:
 }
 
 func (c *amend) Run(ctx context.Context, app *cli.App) error {
-	with, err := c.Spec()
+	if app.Forwarded() { // the file is on the other host, which sends what it says
+		c.File = "-"
+	}
+	with, err := c.terms()
 	if err != nil {
 		return err
 	}
-	if c.File != "" {
-		file, err := cli.ReadTask(c.File)
-		if err != nil {
-			return err
-		}
-		if file.Brief == "" { // the file need not repeat it
-			stored, err := app.Store().Load(c.ID)
-			if err != nil {
-				return err
-			}
-			file.Brief = stored.Brief
-		}
-		if err := file.Validate(); err != nil {
-			return fault.Refuse("bad-task", "%s: %v", c.File, err)
-		}
-		if with.Brief = cmp.Or(with.Brief, file.Brief); with.DoneWhen == nil {
-			with.DoneWhen = file.DoneWhen
-		}
-		if with.Protect == nil {
-			with.Protect = file.Protect
-		}
+	text, _ := jsonx.Marshal(with) // a Spec holds nothing that cannot be encoded
+	if away, err := app.Follow(ctx, c.ID, bytes.NewReader(text)); away {
+		return err
 	}
-	each(ctx, app, cli.Selection{IDs: []string{c.ID}}, func(t *task.Task) (*task.Task, error) { return audit.Amend(app.Store(), t.ID, with) })
-	return nil
+	t, err := audit.Amend(app.Store(), c.ID, with)
+	if err == nil {
+		app.Emit(t, nil)
+	}
+	return err
+}
+
+// terms returns the flags, and from the file whatever they leave out.
+func (c *amend) terms() (task.Spec, error) {
+	with, err := c.Spec()
+	if err != nil || c.File == "" {
+		return with, err
+	}
+	file, err := cli.ReadTask(c.File)
+	if err != nil {
+		return with, err
+	}
+	if with.Brief = cmp.Or(with.Brief, file.Brief); with.DoneWhen == nil {
+		with.DoneWhen = file.DoneWhen
+	}
+	if with.Protect == nil {
+		with.Protect = file.Protect
+	}
+	file.Brief = "unchanged" // the file need not have one, but must not misspell a key
+	return with, file.Validate()
 }
 
 type approve struct {

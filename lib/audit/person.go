@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"os"
 	"strings"
 
 	"fleetkit/lib/fault"
@@ -9,8 +10,19 @@ import (
 	"fleetkit/lib/task"
 )
 
+// notItsAgent keeps a run's own agents, which are told its id and home, from using a person's powers on it.
+func notItsAgent(id string) error {
+	if os.Getenv("FLEET_TASK") == id {
+		return fault.Refuse("own-task", "an agent cannot amend or approve its own task; end the turn with a Question: line, and a person will decide")
+	}
+	return nil
+}
+
 // Approve records that a person approves a run's present commit, whatever the audit found.
 func Approve(store runs.Store, id, reason string) (*task.Task, error) {
+	if err := notItsAgent(id); err != nil {
+		return nil, err
+	}
 	if reason = strings.TrimSpace(reason); reason == "" {
 		return nil, fault.Refuse("usage", "--reason is empty; say why the audit is overruled")
 	}
@@ -44,6 +56,9 @@ func Approve(store runs.Store, id, reason string) (*task.Task, error) {
 // Amend replaces those of a task's brief, done_when and protect that are set in with. The new
 // revision voids the verdict. The task keeps its identity, so the first pipeline still resumes it.
 func Amend(store runs.Store, id string, with task.Spec) (*task.Task, error) {
+	if err := notItsAgent(id); err != nil {
+		return nil, err
+	}
 	if with.Brief == "" && with.DoneWhen == nil && with.Protect == nil {
 		return nil, fault.Refuse("usage", "there is nothing to amend; give --brief, --check, --claim, --protect or a task file")
 	}

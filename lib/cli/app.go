@@ -92,7 +92,9 @@ func (a *App) Emit(t *task.Task, err error) {
 	if t.Error != nil {
 		a.Exit(cmp.Or(t.Error.Exit, fault.Failed))
 	}
-	a.Print(t)
+	if a.stage || t.Error == nil {
+		a.Print(t)
+	}
 }
 
 // Abort reports a failure that belongs to no task. A stage writes it down the pipe as well,
