@@ -19,30 +19,25 @@ const pairsDir = ".pairs"
 
 // publish makes a pair the lane's. Only step 3 changes what a reader sees, and it is one rename.
 func publish(h *home.Home, pair group) error {
-	before, _ := os.Readlink(h.Config(routing.PairLink))
-	if pair.changes() {
-		// 1. Plain files become links to a copy of themselves.
-		if err := takeOver(h, pair); err != nil {
-			return err
-		}
-		// 2. A file that is about to appear gets its link, which as yet leads nowhere.
-		for _, c := range pair {
-			if c.want != nil && !routing.Linked(h, c.Name) {
-				if err := link(h, c.Name, filepath.Join(routing.PairLink, c.Name)); err != nil {
-					return err
-				}
+	// 1. Plain files become links to a copy of themselves.
+	if err := takeOver(h, pair); err != nil {
+		return err
+	}
+	// 2. A file that is about to appear gets its link, which as yet leads nowhere.
+	for _, c := range pair {
+		if c.want != nil && !routing.Linked(h, c.Name) {
+			if err := link(h, c.Name, filepath.Join(routing.PairLink, c.Name)); err != nil {
+				return err
 			}
 		}
-		// 3. The switch.
-		if err := point(h, pair, func(c *change) []byte { return c.want }); err != nil {
-			return err
-		}
+	}
+	// 3. The switch.
+	before, _ := os.Readlink(h.Config(routing.PairLink))
+	if err := point(h, pair, func(c *change) []byte { return c.want }); err != nil {
+		return err
 	}
 	// 4. What is left over goes, be it from this push or from one that was killed.
-	if pair.changes() || pair[0].Result == Unchanged {
-		return sweep(h, pair, before)
-	}
-	return nil
+	return errors.Join(unlinkAbsent(h, pair), prune(h, before))
 }
 
 // takeOver sees to it that the pair's link leads to what the lane has now, and that each
@@ -101,18 +96,26 @@ func link(h *home.Home, name, target string) error {
 	return stage.SyncDir(h.Config())
 }
 
-// sweep removes the links that dangle, and every directory but the pair's and the one
-// before it. That one stays for a reader, such as cat, that is just following the link.
-func sweep(h *home.Home, pair group, before string) (err error) {
+// unlinkAbsent removes the links that lead nowhere.
+func unlinkAbsent(h *home.Home, pair group) (err error) {
 	for _, c := range pair {
 		if c.want == nil && routing.Linked(h, c.Name) {
 			err = errors.Join(err, stage.Remove(h.Config(c.Name)))
 		}
 	}
-	now, _ := os.Readlink(h.Config(routing.PairLink))
-	entries, _ := os.ReadDir(h.Config(pairsDir))
+	return err
+}
+
+// prune removes every directory but the pair's and the one before it. That one stays for a
+// reader, such as cat, that is just following the link.
+func prune(h *home.Home, before string) error {
+	now, err := os.Readlink(h.Config(routing.PairLink))
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(h.Config(pairsDir))
 	for _, entry := range entries {
-		if dir := filepath.Join(pairsDir, entry.Name()); now != before && dir != now && dir != before {
+		if dir := filepath.Join(pairsDir, entry.Name()); dir != now && dir != before {
 			err = errors.Join(err, os.RemoveAll(h.Config(dir)))
 		}
 	}

@@ -167,8 +167,10 @@ func (p *Pack) apply(h *home.Home, groups []group, memory *receipt) error {
 		err := g.keepEdits(h)
 		switch {
 		case err != nil:
-		case i == 0:
+		case i == 0 && g.changes():
 			err = publish(h, g)
+		case i == 0 && g[0].Result == Unchanged: // the push that made it so may have been killed
+			err = unlinkAbsent(h, g)
 		case g.changes():
 			err = g[0].write(h)
 		}

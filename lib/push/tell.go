@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -86,6 +87,9 @@ func (r *receipt) tell(h *home.Home, except string) (told []string, failed error
 
 // Relaunched forgets what a run has yet to be told, since its new agent starts from today's files.
 func Relaunched(h *home.Home, id string) error {
+	if _, err := os.Stat(receiptPath(h)); err != nil {
+		return nil // this home is no lane
+	}
 	return stage.Locked(lockPath(h), func() error {
 		r, err := readReceipt(h)
 		if _, untold := r.Untold[id]; err != nil || !untold {
