@@ -86,6 +86,7 @@ AuthenticationMethods publickey
 StrictModes no
 UsePAM no
 PermitUserRC no
+AcceptEnv LC_*
 SetEnv "HOME=@DIR/remote" "ZDOTDIR=@DIR/remote" @ENV
 ForceCommand exec /bin/sh -c 'cd && if test -f .rc; then . ./.rc; fi && exec "${LOGIN_SHELL:-/bin/sh}" -c "$SSH_ORIGINAL_COMMAND"'
 `
