@@ -67,6 +67,9 @@ func (c *command) Run(ctx context.Context, app *cli.App) error {
 	if c.Repo+c.Base+c.Setup+c.Brief != "" || len(spec.DoneWhen)+len(spec.Protect) > 0 {
 		return c.standalone(ctx, app, spec, o)
 	}
+	if !c.Again {
+		app.Persist(0)
+	}
 	tasks := progress.Follow(ctx, app.Select(ctx, c.Selection))
 	return audit.All(ctx, app.Store(), tasks, c.Jobs, o, func(before, after *task.Task, err error) {
 		after = cmp.Or(after, before)

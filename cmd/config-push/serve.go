@@ -11,7 +11,6 @@ import (
 	"fleetkit/lib/handoff"
 	"fleetkit/lib/land"
 	"fleetkit/lib/lane"
-	"fleetkit/lib/push"
 	"fleetkit/lib/remote"
 	"fleetkit/lib/task"
 )
@@ -25,13 +24,13 @@ func (serveCmd) Run(ctx context.Context) error {
 
 // laneCmd is what one home asks of another, beyond the commands that people use.
 type laneCmd struct {
-	Survey     surveyCmd     `cmd:""`
-	Record     recordCmd     `cmd:""`
-	Prepare    prepareCmd    `cmd:""`
-	Pack       gitPackCmd    `cmd:""`
-	Unpack     gitUnpackCmd  `cmd:""`
-	Landed     landedCmd     `cmd:""`
-	Relaunched relaunchedCmd `cmd:""`
+	Survey  surveyCmd    `cmd:""`
+	Record  recordCmd    `cmd:""`
+	Prepare prepareCmd   `cmd:""`
+	Pack    gitPackCmd   `cmd:""`
+	Unpack  gitUnpackCmd `cmd:""`
+	Landed  landedCmd    `cmd:""`
+	Rework  reworkCmd    `cmd:""`
 }
 
 // answer prints a value, or in its place an error with its code.
@@ -96,8 +95,15 @@ func (c *landedCmd) Run(app *cli.App) error {
 	return err
 }
 
-type relaunchedCmd struct {
+type reworkCmd struct {
 	ID string `arg:""`
 }
 
-func (c *relaunchedCmd) Run(app *cli.App) error { return push.Relaunched(app.Home, c.ID) }
+func (c *reworkCmd) Run(app *cli.App) error {
+	var m task.Message
+	if err := json.UnmarshalRead(os.Stdin, &m); err != nil {
+		return err
+	}
+	t, err := land.SendBack(app.Store(), c.ID, m)
+	return answer(app, t, err)
+}

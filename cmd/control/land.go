@@ -58,23 +58,28 @@ func (c *landing) Run(ctx context.Context, app *cli.App) error {
 }
 
 func (c *landing) land(ctx context.Context, app *cli.App, t *task.Task) (*task.Task, error) {
-	if p, _ := remote.Find(app.Home, t.ID); p != nil { // Select has just read it
-		return handoff.Land(ctx, app.Lanes(), p, t, c.Into)
-	}
 	store, o := app.Store(), land.Options{Into: c.Into}
 	if c.Rework {
 		o.Rework = land.OnceMore(t)
 	}
+	put := func() (*task.Task, error) { return land.Land(ctx, store, t.ID, o) }
+	judge := func(options audit.Options) (*task.Task, error) { return audit.Run(ctx, store, t.ID, options) }
+	if p, _ := remote.Find(app.Home, t.ID); p != nil { // Select has just read it
+		put = func() (*task.Task, error) { return handoff.Land(ctx, app.Lanes(), p, t, o) }
+		judge = func(options audit.Options) (*task.Task, error) {
+			return handoff.Audit(ctx, app.Lanes(), p, options.ChecksOnly)
+		}
+	}
 	for {
-		after, err := land.Land(ctx, store, t.ID, o)
+		after, err := put()
 		if err != nil || after.Run.Settled() || after.IsLanded() {
 			return after, err
 		}
 		app.Notice("%s: does not merge, so it has gone back to its worker", t.ID)
 		// The new commit is held to the standard of the old: no auditor where there was none.
 		options := audit.Options{ChecksOnly: after.Audit.ChecksOnly, Notice: app.Notice}
-		if after, err = audit.Run(ctx, store, t.ID, options); err != nil {
-			return after, err
+		if t, err = judge(options); err != nil {
+			return t, err
 		}
 	}
 }

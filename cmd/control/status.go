@@ -37,7 +37,7 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 		fmt.Fprintln(app, terminal.Line(c.fleet(app)))
 	case len(c.IDs) > 0:
 		var gap string
-		for t := range app.Select(ctx, c.Selection) {
+		for t := range app.SelectHere(ctx, c.Selection, cli.Always) {
 			if forPerson {
 				fmt.Fprint(app, gap, screen.Card(view.Examine(app.Store(), t)))
 				gap = "\n"

@@ -52,6 +52,7 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 			}
 		},
 	}
+	app.Persist(c.Timeout)
 	tasks := progress.Follow(ctx, app.Select(ctx, c.Selection))
 	left, err := w.Wait(limited, tasks)
 	if err != nil {

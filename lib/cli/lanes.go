@@ -18,8 +18,8 @@ import (
 // forwarding is how a command follows tasks to their lanes: the same command is run there,
 // with the tasks on its stdin, and what it writes becomes this one's output.
 type forwarding struct {
-	forwarded bool // this is such a command, on a lane
-	until     time.Time
+	key   string // set when this is such a command, on a lane
+	until time.Time
 
 	mu       sync.Mutex
 	relays   []*remote.Relay
@@ -30,7 +30,10 @@ type forwarding struct {
 func (a *App) Lanes() lane.Set { return lane.Set{Home: a.Home, Release: Version, Notice: a.Notice} }
 
 // Forwarded reports whether another home is running this command here.
-func (a *App) Forwarded() bool { return a.away.forwarded }
+func (a *App) Forwarded() bool { return a.away.key != "" }
+
+// CallKey is the same for a forwarded command and for its repeat after a broken connection.
+func (a *App) CallKey() string { return a.away.key }
 
 // Persist makes the command, which must be harmless to repeat, reconnect to a lane for
 // that long from now. Zero is for ever.

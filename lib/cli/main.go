@@ -110,7 +110,7 @@ func (p Program) run(ctx context.Context, app *App) error {
 	if app.Home, err = home.Find(flags.Home); err != nil {
 		return err
 	}
-	app.away.forwarded = lane.Forwarded()
+	app.away.key = lane.Key()
 	defer app.awaitLanes(ctx)
 	return command.Run()
 }

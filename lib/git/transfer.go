@@ -44,3 +44,10 @@ func (r Repo) Unpack(pack io.Reader, commit string) error {
 		return r.run("update-ref", takenRef, commit)
 	})
 }
+
+// Tidy deletes a branch that is still at commit, unless it is checked out.
+func (r Repo) Tidy(branch, commit string) {
+	if tip, _ := r.Commit(Heads + branch); tip == commit {
+		_ = r.amongWorktrees(func(r Repo) error { return r.run("branch", "--quiet", "-D", branch) }) // a spare branch harms nothing
+	}
+}

@@ -2,7 +2,9 @@ package handoff
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"fleetkit/lib/home"
@@ -16,7 +18,7 @@ import (
 
 // Land fetches a mapped run's work, lands it here, and tells the lane. After a failure at
 // any step it can be run again: an earlier landing is recognised.
-func Land(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task, into string) (*task.Task, error) {
+func Land(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task, o land.Options) (*task.Task, error) {
 	if t.IsLanded() {
 		return t, nil
 	}
@@ -39,12 +41,21 @@ func Land(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task, 
 		return t, err
 	}
 	defer lock.Release()
-	defer stage.RemoveAll(copies.Dir) //nolint:errcheck // the next landing writes over what is left
+	defer os.RemoveAll(copies.Dir)
 	store := runs.Store{Home: copies}
 	if err := mirror(ctx, l, store, t, p.Mapping.Repo); err != nil {
 		return t, err
 	}
-	after, err := land.Land(ctx, store, t.ID, land.Options{Into: into})
+	o.SendBack = func(m task.Message) (*task.Task, error) {
+		if err := sendCommit(ctx, l, p.Mapping.Repo, t.Run.Repo, m.Merge, []string{t.Run.Commit}); err != nil {
+			return nil, err
+		}
+		if err := l.Ask(ctx, m, t, "config-push", "lane", "rework", t.ID); err != nil {
+			return nil, err
+		}
+		return t, p.Restore(t)
+	}
+	after, err := land.Land(ctx, store, t.ID, o)
 	if err != nil || !after.IsLanded() {
 		return t, err
 	}
@@ -54,6 +65,21 @@ func Land(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task, 
 		return t, fmt.Errorf("has landed, but its lane has yet to hear of it: %w", err)
 	}
 	return t, nil
+}
+
+// Audit has the lane audit a run, once the worker has finished.
+func Audit(ctx context.Context, lanes lane.Set, p *remote.Pointer, checksOnly bool) (*task.Task, error) {
+	l, err := p.Lane(lanes)
+	if err != nil {
+		return nil, err
+	}
+	t := new(task.Task)
+	if err := l.Ask(ctx, nil, t, "audit-run", fmt.Sprint("--checks-only=", checksOnly), p.Task.ID); err != nil {
+		return nil, err
+	} else if t.Error != nil {
+		return t, errors.Join(t.Error, p.Restore(t))
+	}
+	return t, p.Restore(t)
 }
 
 // mirror copies a record, and as much of those that it needs as decides whether it may land.

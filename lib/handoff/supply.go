@@ -81,11 +81,14 @@ func (s *Sender) send(ctx context.Context, l *lane.Lane, need supplies, m *remot
 	if err != nil || m == nil || slices.Contains(tips, m.Base) {
 		return err
 	}
+	return sendCommit(ctx, l, m.Repo, need.repo, m.Base, tips)
+}
+
+// sendCommit copies a commit from a repository here to one on the lane, which has the others.
+func sendCommit(ctx context.Context, l *lane.Lane, from, to, commit string, others []string) error {
 	return pipe(
-		func(w io.Writer) error { return git.At(m.Repo).Pack(w, m.Base, tips) },
-		func(r io.Reader) error {
-			return l.Pipe(ctx, r, nil, "config-push", "lane", "unpack", "--", need.repo, m.Base)
-		})
+		func(w io.Writer) error { return git.At(from).Pack(w, commit, others) },
+		func(r io.Reader) error { return l.Pipe(ctx, r, nil, "config-push", "lane", "unpack", "--", to, commit) })
 }
 
 // pipe runs a writer and its reader side by side. The error is that of the first to fail.

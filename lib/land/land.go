@@ -19,6 +19,8 @@ import (
 type Options struct {
 	Into   string // in place of run.into
 	Rework int    // how often work that does not merge may go back to its worker
+	// SendBack, if set, takes the place of the function of that name, for a worker in another home.
+	SendBack func(task.Message) (*task.Task, error)
 }
 
 // Codes of the errors that callers act on.
@@ -53,7 +55,10 @@ func Land(ctx context.Context, store runs.Store, id string, o Options) (*task.Ta
 	}
 	commit, err := l.run(ctx)
 	if (fault.Is(err, conflict) || fault.Is(err, breaks)) && merges(t) < o.Rework {
-		return l.sendBack(err)
+		if o.SendBack != nil {
+			return o.SendBack(l.rework(err))
+		}
+		return SendBack(store, t.ID, l.rework(err))
 	} else if err != nil {
 		return t, err
 	}

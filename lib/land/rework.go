@@ -7,6 +7,7 @@ import (
 
 	"fleetkit/lib/checkout"
 	"fleetkit/lib/git"
+	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )
 
@@ -23,8 +24,13 @@ func merges(t *task.Task) (n int) {
 // OnceMore returns the Options.Rework that lets a run be sent back once more.
 func OnceMore(t *task.Task) int { return merges(t) + 1 }
 
-// sendBack has the branch merged into the run's worktree, and asks the worker to settle it.
-func (l *landing) sendBack(cause error) (*task.Task, error) {
+// SendBack gives a message to the worker of a run that is still approved.
+func SendBack(store runs.Store, id string, m task.Message) (*task.Task, error) {
+	return store.Post(id, m, approved)
+}
+
+// rework has the branch merged into the run's worktree, and asks the worker to settle it.
+func (l *landing) rework(cause error) task.Message {
 	text := fmt.Sprintf("The branch %s moved on while you worked, and has now been merged into your worktree. ", l.into)
 	if c, ok := errors.AsType[*git.Conflict](cause); ok {
 		text += "These files have conflict markers. Edit them so that both sides' changes work, and leave the commit to us.\n\n" +
@@ -32,5 +38,5 @@ func (l *landing) sendBack(cause error) (*task.Task, error) {
 	} else {
 		text += "The checks fail on the result. Mend that.\n\n" + checkout.Report(l.checks)
 	}
-	return l.store.Post(l.task.ID, task.Message{Text: text, Purpose: task.Rework, Merge: l.tip}, approved)
+	return task.Message{Text: text, Purpose: task.Rework, Merge: l.tip}
 }

@@ -23,8 +23,9 @@ var ErrBroken = errors.New("the connection broke")
 
 // Call is one run, on a lane, of one of our binaries. A nil stream is left unused.
 type Call struct {
-	Argv           []string
-	Forwarded      bool // it is the caller's own command, following a task
+	Argv []string
+	// Key marks the caller's own command, following a task. A repeat of it has the same key.
+	Key            string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -75,7 +76,7 @@ func (l *Lane) Run(ctx context.Context, c Call) (exit int, err error) {
 
 // request sends the call and its input. It leaves w open: the server takes its end for ours.
 func (l *Lane) request(w io.Writer, c Call) error {
-	s := start{Home: l.Home, Forwarded: c.Forwarded}
+	s := start{Home: l.Home, Key: c.Key}
 	for _, arg := range c.Argv {
 		s.Argv = append(s.Argv, []byte(arg))
 	}

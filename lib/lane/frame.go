@@ -51,9 +51,9 @@ type hello struct {
 }
 
 type start struct {
-	Home      string   `json:"home"`
-	Argv      [][]byte `json:"argv"` // arguments need not be UTF-8
-	Forwarded bool     `json:"forwarded,omitzero"`
+	Home string   `json:"home"`
+	Argv [][]byte `json:"argv"` // arguments need not be UTF-8
+	Key  string   `json:"key,omitzero"`
 }
 
 // send writes a frame in one call. It starts a line first, in case a shell left one open.

@@ -14,13 +14,13 @@ import (
 	"fleetkit/lib/proc"
 )
 
-const forwardedName = "FLEET_FORWARDED"
+const keyName = "FLEET_CALL_KEY"
 
-// Forwarded reports whether this process is the program of a forwarded call. It does so
+// Key returns the key of the call that this process is the program of, if any. It does so
 // once, so that the programs that this one starts are not taken for the same.
-func Forwarded() bool {
-	defer os.Unsetenv(forwardedName)
-	return os.Getenv(forwardedName) != ""
+func Key() string {
+	defer os.Unsetenv(keyName)
+	return os.Getenv(keyName)
 }
 
 var binaries = []string{"audit-run", "config-push", "control", "dispatch-resolve", "model-index", "spawn"}
@@ -82,8 +82,8 @@ func (f frame) command(ctx context.Context, ours hello) (*exec.Cmd, error) {
 	for _, arg := range f.Start.Argv[1:] {
 		cmd.Args = append(cmd.Args, string(arg))
 	}
-	if cmd.Env = os.Environ(); f.Start.Forwarded {
-		cmd.Env = append(cmd.Env, forwardedName+"=1")
+	if cmd.Env = os.Environ(); f.Start.Key != "" {
+		cmd.Env = append(cmd.Env, keyName+"="+f.Start.Key)
 	}
 	if f.Start.Home != "" {
 		cmd.Env = append(cmd.Env, "FLEET_HOME="+home.Expand(f.Start.Home))

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/lane"
@@ -106,7 +107,9 @@ func (p *Pointer) Save(h *home.Home) error {
 }
 
 // Drop deletes the pointer.
-func (p *Pointer) Drop(h *home.Home) error { return stage.Remove(path(h, p.Task.ID)) }
+func (p *Pointer) Drop(h *home.Home) error {
+	return errors.Join(stage.Remove(path(h, p.Task.ID)), stage.Remove(path(h, p.Task.ID)+".lock"))
+}
 
 // Lane returns the lane that the pointer names.
 func (p *Pointer) Lane(lanes lane.Set) (*lane.Lane, error) {
@@ -129,6 +132,9 @@ func (p *Pointer) Heard(h *home.Home, l *lane.Lane, t *task.Task) error {
 		return t.Set("lane", p.Task.Lane)
 	}
 	err := p.Restore(t)
+	if m := p.Mapping; m != nil && t.Run.Removed && t.IsLanded() && m.Fetched == t.Run.Commit {
+		git.At(m.Repo).Tidy(t.Run.Branch, m.Fetched)
+	}
 	switch {
 	case t.Run.Removed && t.Landed == nil:
 		return errors.Join(err, p.Drop(h))

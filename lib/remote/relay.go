@@ -3,25 +3,17 @@ package remote
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"slices"
 	"sync"
 	"time"
 
-	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/lane"
 	"fleetkit/lib/task"
 )
-
-// Command is a command of ours, to be run on a lane in place of this home.
-type Command struct {
-	Home *home.Home
-	Lane *lane.Lane
-	Argv []string
-	Output
-}
 
 // Parcel is one task on its way through a Command.
 type Parcel struct {
@@ -30,21 +22,6 @@ type Parcel struct {
 	Send  *task.Task // what the lane is to read
 	// Answered, if set, sees the lane's answer first.
 	Answered func(*task.Task) error
-}
-
-// Once runs the command for the one task that its arguments name.
-func (c Command) Once(ctx context.Context, p *Pointer, stdin io.Reader) error {
-	return c.call(ctx, stdin, func(t *task.Task) { c.Task(t, p.Heard(c.Home, c.Lane, t)) })
-}
-
-func (c Command) call(ctx context.Context, stdin io.Reader, answer func(*task.Task)) error {
-	stdout := &sorter{out: c.Output, task: answer}
-	exit, err := c.Lane.Run(ctx, lane.Call{Argv: c.Argv, Forwarded: true, Stdin: stdin, Stdout: stdout, Stderr: c.Stderr})
-	if err != nil {
-		return err
-	}
-	c.Exit(exit)
-	return stdout.flush()
 }
 
 // Relay streams tasks through a Command, all over one connection.
@@ -144,7 +121,7 @@ func (r *Relay) connect(ctx context.Context) error {
 		}
 		w.CloseWithError(feeding.Err())
 	})
-	err := r.call(ctx, stdin, r.answer)
+	err := r.call(ctx, rand.Text(), stdin, r.answer)
 	stop()
 	stdin.Close()
 	feeder.Wait()
@@ -158,7 +135,8 @@ func (r *Relay) answer(t *task.Task) {
 	var p *Parcel
 	r.update(func() {
 		if i := slices.IndexFunc(r.open, func(p *Parcel) bool { return p.Task.ID == t.ID }); i >= 0 {
-			p, r.open = r.open[i], slices.Delete(r.open, i, i+1)
+			p = r.open[i]
+			r.open = slices.Delete(r.open, i, i+1)
 		}
 	})
 	if p == nil {

@@ -107,7 +107,7 @@ func TestRefusals(t *testing.T) {
 		`no "roles"`:            {Index: []byte(`{"version": 1}`)},
 		"one word":              entry(`{"model": "a b"}`),
 		`no "model"`:            entry(`{"stand_in": "a"}`),
-		`unknown key "effort"`:   entry(`{"effort": "a"}`),
+		`unknown key "effort"`:  entry(`{"effort": "a"}`),
 	} {
 		if _, err := files.Parse(""); err == nil || !strings.Contains(err.Error(), want) || fault.From(err).Exit != fault.Refused {
 			t.Errorf("want a refusal with %q, got %v", want, err)
