@@ -23,10 +23,9 @@ func (l *Launcher) All(ctx context.Context, tasks iter.Seq[*task.Task], report f
 			b.offer(ctx, t)
 		}
 	}
-	// --again prefers a dependency's new run, and only now is it known to have none.
 	b.complete = true
 	for _, t := range b.order {
-		if l.Again && b.held[t.ID] == t {
+		if b.held[t.ID] == t {
 			b.offer(ctx, t)
 		}
 	}
@@ -47,13 +46,21 @@ type batch struct {
 	complete bool
 }
 
-// missing returns the first of a task's needs that has no run.
+// missing returns the first of a task's needs that it must be held back for.
 func (b *batch) missing(t *task.Task) string {
 	for _, id := range t.Needs {
 		if _, launched := b.runs[id]; launched {
 			continue
 		}
-		if _, err := b.Store.Load(id); fault.Is(err, runs.NoSuchRun) || b.held[id] != nil || b.Again && !b.complete {
+		need, err := b.Store.Load(id)
+		if fault.Is(err, runs.NoSuchRun) {
+			if _, err := b.Store.Load(t.ID); err != nil || b.Again { // a rerun's needs were there the first time
+				return id
+			}
+		}
+		// Further down, the input may restart the dependency or give it a new run.
+		down := err == nil && need.Run.State.Ended() && need.Run.State != task.Finished
+		if b.held[id] != nil || !b.complete && (down || b.Again) {
 			return id
 		}
 	}
@@ -64,8 +71,7 @@ func (b *batch) offer(ctx context.Context, t *task.Task) {
 	if ctx.Err() != nil {
 		return
 	}
-	_, err := b.Store.Load(t.ID)
-	if id := b.missing(t); id != "" && (err != nil || b.Again) { // a rerun's needs were met the first time
+	if id := b.missing(t); id != "" {
 		if b.held[t.ID] != t {
 			b.held[t.ID], b.order = t, append(b.order, t)
 		}
@@ -84,7 +90,9 @@ func (b *batch) offer(ctx context.Context, t *task.Task) {
 	released := b.waiting[id]
 	delete(b.waiting, id)
 	for _, next := range released {
-		b.offer(ctx, next)
+		if b.held[next.ID] == next {
+			b.offer(ctx, next)
+		}
 	}
 }
 

@@ -20,6 +20,8 @@ func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
 		hint := "--again makes a new run"
 		if r.State == task.Failed || r.State == task.Stopped {
 			hint = "--retry continues it"
+		} else if r.State == task.Skipped {
+			hint = "restarting what it needs revives it"
 		}
 		l.Notice("%s: already ended (%s) at %s; %s", stored.ID, r.State, r.Since.Local().Format(time.DateTime), hint)
 	}
