@@ -2,14 +2,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"os"
 	"runtime"
 	"runtime/debug"
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/dispatch"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/plan"
 	"fleetkit/lib/task"
 )
 
@@ -19,6 +23,7 @@ Examples:
 
 	dispatch-resolve tasks.jsonl | spawn | control wait
 	dispatch-resolve --explain fix-login.md
+	dispatch-resolve --plan plan.json --handoff feature | spawn --finish land
 	dispatch-resolve --judge claude:role:cheap tasks.jsonl
 	echo '{"brief": "Fix the typo"}' | dispatch-resolve --jq '.route.chain[0].model'`
 
@@ -31,6 +36,10 @@ type grammar struct {
 
 	Files []string `arg:"" optional:"" name:"file" help:"Tasks, as JSON or Markdown (default: stdin)."`
 	Why   bool     `name:"explain" help:"Say on stderr why each rule and candidate was or was not taken."`
+
+	Plan     string     `help:"Read the tasks from a plan file." placeholder:"FILE"`
+	Handoff  plan.Level `help:"The part of the plan that is one run: off, goal, phase, sprint, feature, task (default) or subtask." placeholder:"LEVEL"`
+	Validate bool       `help:"Check and print the tasks, but do not route them."`
 }
 
 func main() {
@@ -44,6 +53,16 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 			fmt.Fprintln(os.Stderr, " ", cli.OneLine(fmt.Sprintf(format, args...)))
 		}
 	}
+	input, err := g.input(app)
+	if err != nil {
+		return err
+	}
+	if g.Validate {
+		for t, err := range app.Map(ctx, input, 1, (*task.Task).Admit) {
+			app.Emit(t, err)
+		}
+		return nil
+	}
 	router, err := dispatch.New(app.Home, g.Options)
 	if err != nil {
 		return err
@@ -52,7 +71,7 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 	if g.Why {
 		workers = 1 // or the explanations would interleave
 	}
-	for t, err := range app.Map(ctx, g.Files, workers, func(t *task.Task) error { return g.route(ctx, router, t) }) {
+	for t, err := range app.Map(ctx, input, workers, func(t *task.Task) error { return g.route(ctx, router, t) }) {
 		if _, err := router.Generation(); err != nil {
 			return err // it is the same for every task
 		}
@@ -61,6 +80,34 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 		}
 	}
 	return nil
+}
+
+func (g *grammar) input(app *cli.App) (iter.Seq2[*task.Task, error], error) {
+	switch {
+	case g.Plan == "" && g.Handoff == "":
+		return app.Read(g.Files), nil
+	case g.Plan == "" || len(g.Files) > 0:
+		return nil, fault.Refuse("usage", "--handoff goes with --plan, which takes the place of files; name the plan with --plan alone")
+	}
+	p, err := plan.Read(g.Plan)
+	if err != nil {
+		return nil, err
+	}
+	handoff := cmp.Or(g.Handoff, plan.Task)
+	cut, err := p.Cut(handoff)
+	if err == nil && g.Why {
+		fmt.Fprintf(os.Stderr, "--handoff %s makes %d runs\n", handoff, len(cut.Tasks))
+		for _, cost := range cut.Costs {
+			g.Explain("%s", cost)
+		}
+	}
+	return func(yield func(*task.Task, error) bool) {
+		for _, t := range cut.Tasks {
+			if !yield(t, nil) {
+				return
+			}
+		}
+	}, err
 }
 
 func (g *grammar) route(ctx context.Context, router *dispatch.Router, t *task.Task) error {

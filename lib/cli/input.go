@@ -36,7 +36,7 @@ func (a *App) Feed(ctx context.Context, files []string) <-chan *task.Task {
 	// Reading has a goroutine of its own because a read of stdin cannot be cancelled.
 	go func() {
 		defer close(tasks)
-		for t, err := range a.readAll(files) {
+		for t, err := range a.Read(files) {
 			if ctx.Err() != nil {
 				return
 			}
@@ -64,7 +64,8 @@ func (a *App) passOn(t *task.Task, err error) bool {
 	return true
 }
 
-func (a *App) readAll(files []string) iter.Seq2[*task.Task, error] {
+// Read yields what is in the named files, or on stdin when there are none.
+func (a *App) Read(files []string) iter.Seq2[*task.Task, error] {
 	return func(yield func(*task.Task, error) bool) {
 		if len(files) == 0 && IsTerminal(os.Stdin) {
 			a.usage()

@@ -19,7 +19,7 @@ type job struct {
 
 // Map is Tasks with work done on several tasks at once. It yields each with the outcome of
 // its work, and the output keeps the order of the input.
-func (a *App) Map(ctx context.Context, files []string, workers int, work func(*task.Task) error) iter.Seq2[*task.Task, error] {
+func (a *App) Map(ctx context.Context, input iter.Seq2[*task.Task, error], workers int, work func(*task.Task) error) iter.Seq2[*task.Task, error] {
 	return func(yield func(*task.Task, error) bool) {
 		todo, inOrder := make(chan job, readAhead), make(chan job, readAhead)
 		for range workers {
@@ -35,7 +35,7 @@ func (a *App) Map(ctx context.Context, files []string, workers int, work func(*t
 		go func() {
 			defer close(inOrder)
 			defer close(todo)
-			for t, err := range a.readAll(files) {
+			for t, err := range input {
 				if ctx.Err() != nil {
 					return
 				}
