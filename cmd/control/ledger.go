@@ -92,7 +92,7 @@ func (c *usage) Run(ctx context.Context, app *cli.App) error {
 		all = all.Plus(t.Usage)
 		rows = append(rows, []string{t.Role, routing.Member{Harness: t.Harness, Model: t.Model}.String(), strconv.Itoa(t.Tasks), view.Figure(t.Tokens), view.Cost(t.Usage), rate})
 	}
-	if len(rows) > 2 {
+	if len(rows) > 2 && all != (harness.Usage{}) {
 		rows = append(rows, []string{"", "total", "", view.Figure(all.Tokens()), view.Cost(all), ""})
 	}
 	list(app, rows, c.span)

@@ -84,13 +84,17 @@ func Run(ctx context.Context, store runs.Store, id string, o Options) (*task.Tas
 // says why the task cannot go on.
 func Once(ctx context.Context, store runs.Store, id string, o Options) (*task.Task, error) {
 	asked := task.Now()
-	t, err := store.Refresh(id)
+	if o.slots != nil {
+		select {
+		case o.slots <- struct{}{}:
+			defer func() { <-o.slots }()
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	t, err := store.Load(id)
 	if err != nil || t.Run.Removed { // taking the lock would bring its directory back
 		return t, err
-	}
-	if o.slots != nil {
-		o.slots <- struct{}{}
-		defer func() { <-o.slots }()
 	}
 	lock, err := store.LockAudit(ctx, id)
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	"fleetkit/lib/task"
 )
 
-// Report describes a task's audit in Markdown, for a pull request. It names no local path of
-// ours, and what agents wrote stays inside fences, where it mentions and links nothing.
+// Report describes a task's audit in Markdown, for a pull request. What agents wrote stays
+// inside fences, where it mentions and links nothing.
 func Report(t *task.Task) string {
 	var p page
 	a := t.Audit
