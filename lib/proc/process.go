@@ -79,6 +79,9 @@ func Run(ctx context.Context, cmd *exec.Cmd) error {
 // Roots identifies the program, for a Sweep by whoever outlives the caller.
 func (p *Process) Roots() []ID { return p.family.Roots }
 
+// Members lists the program and its descendants, as they are now.
+func (p *Process) Members() []ID { return p.family.Members() }
+
 // Done is closed once the program and its descendants are gone and its output is written.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
