@@ -34,6 +34,8 @@ type Asker struct {
 	Fingerprint func() string
 	// Open starts a turn. It defaults to the harness's own Open.
 	Open func(*harness.Harness, harness.Request) (harness.Conversation, error)
+	// Resumes reports whether Open can continue a request's session. It defaults to the harness's trait.
+	Resumes func(*harness.Harness, harness.Request) bool
 
 	// The working copies of what the history holds. For a purpose that does not store them,
 	// these are the only ones.

@@ -44,8 +44,10 @@ func (at *attempt) request() harness.Request {
 	if at.ReadOnly || at.planning() {
 		req.Permissions = harness.ReadOnly
 	}
-	if at.resumed = s.agent.Resumes && at.thread.Harness == s.Harness && at.thread.Session != ""; at.resumed {
-		req.Session = at.thread.Session
+	if req.Session = at.thread.Session; at.thread.Harness != s.Harness || !at.resumes(s.agent, req) {
+		req.Session = ""
+	}
+	if at.resumed = req.Session != ""; at.resumed {
 		for _, a := range at.history.Attempts {
 			if a.Session == req.Session && a.Harness == s.Harness {
 				req.Spent = req.Spent.Plus(a.Usage)
@@ -57,6 +59,13 @@ func (at *attempt) request() harness.Request {
 	}
 	req.Prompt = at.compose()
 	return req
+}
+
+func (a *Asker) resumes(h *harness.Harness, req harness.Request) bool {
+	if a.Resumes == nil {
+		return h.Resumes
+	}
+	return a.Resumes(h, req)
 }
 
 // compose writes the prompt. It tells a conversation only what that does not know yet.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -17,7 +18,8 @@ import (
 // defined is a harness described by templates in fleet.json.
 type defined struct {
 	home.Harness
-	events *jq.Query
+	events        *jq.Query
+	idle, blocked *regexp.Regexp
 }
 
 func define(name string, def home.Harness) (*Harness, error) {
@@ -26,8 +28,14 @@ func define(name string, def home.Harness) (*Harness, error) {
 		return nil, errors.New(`give "headless" or "interactive": an array that starts with the program`)
 	}
 	d := &defined{Harness: def}
+	var err error
+	if d.idle, err = screenPattern("idle", def.Idle); err != nil {
+		return nil, err
+	}
+	if d.blocked, err = screenPattern("blocked", def.Blocked); err != nil {
+		return nil, err
+	}
 	if def.Events != "" {
-		var err error
 		if d.events, err = jq.Compile(def.Events); err != nil {
 			return nil, err
 		}
@@ -44,7 +52,20 @@ func (d *defined) begin(req Request) (launch, error) {
 	if len(d.Headless) == 0 {
 		return launch{}, errors.New(`it has no "headless" command line; add one in fleet.json`)
 	}
-	argv := d.Headless[1:]
+	args, used, promptFile := d.fill(d.Headless, req)
+	l := launch{args: args, tty: d.TTY, decoder: &definedOutput{events: d.events, answer: proc.Tail{Max: 1 << 20}}}
+	switch {
+	case used["{prompt_file}"]:
+		l.files = map[string]string{promptFile: req.Prompt}
+	case !used["{prompt}"]:
+		l.stdin = req.Prompt
+	}
+	return l, nil
+}
+
+// fill returns the arguments that a command line template gives for a request.
+func (d *defined) fill(template home.Argv, req Request) (args []string, used map[string]bool, promptFile string) {
+	argv := template[1:]
 	switch req.Permissions {
 	case ReadOnly:
 		argv = slices.Concat(argv, d.ReadOnly)
@@ -54,19 +75,12 @@ func (d *defined) begin(req Request) (launch, error) {
 	if req.Session != "" {
 		argv = slices.Concat(argv, d.Resume)
 	}
-	promptFile := filepath.Join(req.Scratch, "prompt.md")
-	args, used := expand(argv, map[string]string{
+	promptFile = filepath.Join(req.Scratch, "prompt.md")
+	args, used = expand(argv, map[string]string{
 		"{model}": req.Model, "{effort}": req.Effort, "{session}": req.Session,
 		"{prompt}": req.Prompt, "{prompt_file}": promptFile,
 	})
-	l := launch{args: args, decoder: &definedOutput{events: d.events, answer: proc.Tail{Max: 1 << 20}}}
-	switch {
-	case used["{prompt_file}"]:
-		l.files = map[string]string{promptFile: req.Prompt}
-	case !used["{prompt}"]:
-		l.stdin = req.Prompt
-	}
-	return l, nil
+	return args, used, promptFile
 }
 
 var placeholder = lazy(`\{[a-z_]+\}`)

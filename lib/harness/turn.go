@@ -26,6 +26,7 @@ type launch struct {
 	dir       string            // to create and start in, instead of the request's
 	files     map[string]string // written before the start
 	stdin     string            // for a decoder that is not live
+	tty       bool              // its stdout is a terminal
 	decoder
 }
 
@@ -74,7 +75,11 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 		overhear := func(line []byte) { t.emit(func() []Event { return e.overhear(line) }) }
 		cmd.Stderr = io.MultiWriter(stderr, &lines{each: overhear, skipped: t.skip})
 	}
-	if err := t.run(cmd); err != nil {
+	begin := proc.Start
+	if l.tty {
+		begin = onTerminal(stdout, l.stdin != "")
+	}
+	if err := t.run(cmd, begin); err != nil {
 		return nil, err
 	}
 	go func() {
@@ -86,7 +91,7 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 	return t, nil
 }
 
-func (t *turn) run(cmd *exec.Cmd) (err error) {
+func (t *turn) run(cmd *exec.Cmd, begin func(*exec.Cmd) (*proc.Process, error)) (err error) {
 	if commands, ok := t.decoder.(live); ok {
 		r, w, err := os.Pipe()
 		if err != nil {
@@ -96,7 +101,7 @@ func (t *turn) run(cmd *exec.Cmd) (err error) {
 		cmd.Stdin, t.live = r, commands
 		go t.feed(w, commands)
 	}
-	if t.process, err = proc.Start(cmd); err != nil {
+	if t.process, err = begin(cmd); err != nil {
 		_ = t.command(func(live) error { t.live = nil; return nil })
 		return err
 	}

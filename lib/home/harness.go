@@ -12,7 +12,12 @@ type Harness struct {
 	Resume      Argv     `json:"resume"`    // added to continue the conversation {session}
 	Events      string   `json:"events"`    // jq from one line of output to events
 	Catalog     *Catalog `json:"catalog"`
-	TTY         bool     `json:"tty"`
+	TTY         bool     `json:"tty"` // give it a terminal although it is headless
+
+	// For an interactive one: what its screen matches in those states, and the keys that end a turn.
+	Idle      string `json:"idle"`
+	Blocked   string `json:"blocked"`
+	Interrupt string `json:"interrupt"`
 }
 
 // Argv is a command line template. A group of words is dropped when a placeholder in it is empty.

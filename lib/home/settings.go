@@ -2,7 +2,10 @@ package home
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"path/filepath"
+	"strings"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
@@ -53,6 +56,11 @@ func (s *Settings) validate() error {
 		return errors.New("this release reads version 1 only; upgrade fleetkit")
 	case s.Jobs < 1:
 		return errors.New("jobs must be 1 or more")
+	}
+	for _, repo := range s.Trust {
+		if !filepath.IsAbs(repo) && !strings.HasPrefix(repo, "~/") {
+			return fmt.Errorf("trust: %q must be an absolute path, or start with ~/", repo)
+		}
 	}
 	return errors.Join(s.Recovery.validate(), s.Budget.validate(), validateLanes(s.Lanes))
 }

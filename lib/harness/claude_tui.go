@@ -1,0 +1,143 @@
+package harness
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+func (c claude) sit(h *Harness, req Request, trusted string) (seat, error) {
+	permissions := "--permission-mode acceptEdits --allowedTools Bash"
+	switch req.Permissions {
+	case ReadOnly:
+		permissions = "--permission-mode dontAsk --tools Read,Grep,Glob --strict-mcp-config"
+	case Bypass:
+		permissions = "--dangerously-skip-permissions"
+	}
+	headless, err := c.begin(req)
+	s := seat{
+		args: slices.Concat(strings.Fields(permissions), option("--model", req.Model), option("--effort", req.Effort), option("--resume", req.Session)),
+		env:  headless.env,
+		// It submits a piped prompt after its dialogs, whole, and then reads the terminal. A paste would lose its tabs.
+		stdin: req.Prompt, told: true, interrupt: escape, clear: ctrlC,
+		observer: &claudeObserver{config: h.configDir(), dir: req.Dir, started: time.Now().Truncate(time.Millisecond), open: calls{}},
+	}
+	if trusted != "" {
+		s.before = func() error { return claudeTrust(h, trusted) }
+	}
+	return s, err
+}
+
+// claudeObserver reads the file in which claude keeps its status, and the session's transcript.
+// Its hooks would miss an interrupt.
+type claudeObserver struct {
+	config, dir string
+	started     time.Time
+
+	statusFile string
+	status     claudeStatus
+	session    string // of the transcript
+	transcript follower
+	open       calls
+	reply      string    // the id of the latest, whose usage each of its blocks repeats
+	active     time.Time // when it was last seen to be doing something
+}
+
+type claudeStatus struct {
+	SessionID, CWD, Kind, Status string
+	StartedAt                    int64
+}
+
+type claudeEntry struct {
+	Type, Error                            string
+	Timestamp                              time.Time
+	IsSidechain, IsMeta, IsAPIErrorMessage bool
+	IsCompactSummary                       bool
+	RowSource                              string // set on what is not said to the model
+	APIErrorStatus                         int
+	Attachment                             struct {
+		Type   string
+		Prompt blocks
+	}
+	Message struct {
+		claudeMessage
+		ID         string
+		StopReason string `json:"stop_reason"`
+	}
+}
+
+func (c *claudeObserver) observe(v *view) {
+	c.readStatus() // first, so that the transcript is at least as new
+	if c.session != c.status.SessionID {
+		if found := find(c.config, "projects/*/"+c.status.SessionID+".jsonl"); len(found) > 0 {
+			c.session, c.transcript = c.status.SessionID, follower{path: found[0]}
+		}
+	}
+	c.transcript.read(func(line []byte) {
+		var e claudeEntry
+		if parse(line, &e) && !e.IsSidechain && !e.Timestamp.Before(c.started) {
+			c.active = time.Now()
+			c.enter(v, e)
+		}
+	})
+	was := v.mood
+	v.mood = map[string]mood{"idle": resting, "busy": busy, "shell": lingering, "waiting": asking}[c.status.Status]
+	switch {
+	case v.mood == booting && v.showsDialog(v.screen):
+		v.mood = asking
+	case v.mood != resting:
+		c.active = time.Now()
+	case was == lingering: // the end of a background task wakes the agent
+		v.outcome = nil
+	case v.outcome == nil && time.Since(c.active) > 2*time.Second: // an interrupt leaves no sure trace
+		v.report(failed(Aborted, "interrupted"))
+	}
+}
+
+// readStatus finds the file by its content: it is named by a pid, and ours may be a wrapper's.
+func (c *claudeObserver) readStatus() {
+	paths := []string{c.statusFile}
+	if c.statusFile == "" {
+		paths = find(c.config, "sessions/*.json")
+	}
+	for _, path := range paths {
+		var s claudeStatus
+		text, _ := os.ReadFile(path) // it is being rewritten
+		if parse(text, &s) && (path == c.statusFile || s.Kind == "interactive" && s.StartedAt >= c.started.UnixMilli() && sameDir(s.CWD, c.dir)) {
+			c.statusFile, c.status = path, s
+		}
+	}
+}
+
+func (c *claudeObserver) enter(v *view, e claudeEntry) {
+	m := e.Message
+	switch text := m.Content.text(); {
+	case e.Attachment.Type == "queued_command":
+		v.hear(e.Attachment.Prompt.text())
+	case e.Type == "user" && text != "" && !e.IsMeta && !e.IsCompactSummary && e.RowSource == "":
+		v.name(c.session)
+		v.hear(text)
+	case e.Type == "user":
+		for _, b := range m.Content {
+			v.report(c.open.end(b.ToolUseID, b.Content.text(), b.IsError)...)
+		}
+	case e.IsAPIErrorMessage:
+		v.report(Event{Kind: Failed, Failure: &Failure{Message: text, Status: e.APIErrorStatus, Code: e.Error}})
+	case e.Type == "assistant" && m.Model != "<synthetic>":
+		if v.outcome = nil; m.ID != c.reply {
+			u := Usage{Input: m.Usage.Input, Output: m.Usage.Output, CacheRead: m.Usage.CacheRead, CacheWrite: m.Usage.CacheWrite}
+			u.Context, c.reply = u.Tokens(), m.ID
+			v.report(Event{Kind: Used, Model: m.Model, Usage: &u})
+		}
+		v.report(say(Text, text)...)
+		for _, b := range m.Content {
+			if b.Type == "tool_use" {
+				v.report(c.open.start(newTool(b.ID, b.Name, b.Input)))
+			}
+		}
+		if m.StopReason != "tool_use" && text != "" {
+			v.report(Event{Kind: TurnEnd, Text: text})
+		}
+	}
+}

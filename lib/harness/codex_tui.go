@@ -1,0 +1,172 @@
+package harness
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+func (codex) sit(h *Harness, req Request, trusted string) (seat, error) {
+	permissions := "--sandbox workspace-write"
+	switch req.Permissions {
+	case ReadOnly:
+		permissions = "--sandbox read-only"
+	case Bypass:
+		permissions = "--dangerously-bypass-approvals-and-sandbox"
+	}
+	s := seat{interrupt: escape, told: req.Prompt != "" && len(req.Prompt) < maxArgument && !strings.Contains(req.Prompt, "\x00")}
+	// A shared daemon would do the work outside our process family, with another environment.
+	s.args = slices.Concat(when(req.Session != "", "resume"), strings.Fields("--no-daemon -c tools.update_plan.enabled=true "+permissions),
+		option("--model", req.Model), setting("model_reasoning_effort", req.Effort))
+	if trusted != "" {
+		s.args = append(s.args, "-c", "projects={"+quote(trusted)+`={trust_level="trusted"}}`)
+	}
+	if s.args = append(s.args, when(req.Session != "", req.Session)...); s.told {
+		s.args = append(s.args, "--", req.Prompt)
+	}
+	c := &codexObserver{config: h.configDir(), dir: req.Dir, started: time.Now().Truncate(time.Millisecond), open: calls{}, others: map[string]bool{}}
+	if found := find(c.config, "sessions/*/*/*/rollout-*-"+req.Session+".jsonl"); len(found) > 0 {
+		c.session, c.rollout.path = req.Session, found[0]
+	}
+	s.observer = c
+	return s, nil
+}
+
+// codexObserver reads the session's rollout file. Only the screen tells that codex is ready
+// for a first message, or shows a dialog.
+type codexObserver struct {
+	config, dir string
+	started     time.Time
+
+	session  string
+	rollout  follower
+	others   map[string]bool // rollouts that have been looked at
+	searched time.Time
+	ready    bool
+	working  bool
+	open     calls
+}
+
+type codexEntry struct {
+	Type      string
+	Timestamp time.Time
+	Payload   struct {
+		Type, ID, CWD, Source, Name, Input, Arguments string
+		CallID                                        string `json:"call_id"`
+		Answer                                        string `json:"last_agent_message"`
+		Output                                        codexTexts
+		Item                                          struct {
+			Type, ID, Status string
+			Content          codexTexts
+			Changes          json.RawMessage
+		}
+		Error *struct {
+			Message string
+			Info    json.RawMessage `json:"codex_error_info"`
+		}
+		Usage struct {
+			Input  int64 `json:"input_tokens"`
+			Cached int64 `json:"cached_input_tokens"`
+			Output int64 `json:"output_tokens"`
+		}
+	}
+}
+
+// codexTexts is content, whose blocks of text go by several names.
+type codexTexts struct{ blocks }
+
+func (c codexTexts) text() (text string) {
+	for _, b := range c.blocks {
+		text += b.Text
+	}
+	return text
+}
+
+func (c *codexObserver) observe(v *view) {
+	if !c.working && time.Since(c.searched) > time.Second/4 {
+		c.search()
+	}
+	c.rollout.read(func(line []byte) {
+		var e codexEntry
+		if parse(line, &e) && !e.Timestamp.Before(c.started) {
+			c.enter(v, e)
+		}
+	})
+	// Its editor has this hint below it, and a dialog takes the editor's place.
+	footer := strings.Join(lastLines(v.screen, 2), "\n")
+	c.ready = c.ready || c.working || strings.Contains(footer, "for shortcuts") && v.stillFor(time.Second)
+	switch {
+	case v.showsDialog(footer):
+		v.mood = asking
+	case c.working:
+		v.mood = busy
+	case c.ready:
+		v.mood = resting
+	default:
+		v.mood = booting
+	}
+}
+
+// search looks for a new session in our directory. codex makes its file at the first message,
+// and another after /new.
+func (c *codexObserver) search() {
+	c.searched = time.Now()
+	for _, day := range slices.Compact([]string{c.started.Format("2006/01/02"), c.searched.Format("2006/01/02")}) {
+		for _, path := range find(c.config, "sessions/"+day+"/rollout-*.jsonl") {
+			var meta codexEntry
+			if c.others[path] || !parse(firstLine(path), &meta) {
+				continue
+			}
+			if c.others[path] = true; meta.Payload.Source == "cli" && !meta.Timestamp.Before(c.started) && sameDir(meta.Payload.CWD, c.dir) {
+				c.session, c.rollout = meta.Payload.ID, follower{path: path}
+			}
+		}
+	}
+}
+
+func firstLine(path string) []byte {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	line, _ := bufio.NewReader(f).ReadBytes('\n') // half a line is no JSON
+	return line
+}
+
+func (c *codexObserver) enter(v *view, e codexEntry) {
+	p := e.Payload
+	switch cmp.Or(p.Item.Type, p.Type, e.Type) {
+	case "task_started":
+		c.working, v.outcome = true, nil
+		v.name(c.session)
+	case "UserMessage":
+		v.hear(p.Item.Content.text())
+	case "AgentMessage":
+		v.report(say(Text, p.Item.Content.text())...)
+	case "FileChange":
+		v.report(c.open.start(newTool(p.Item.ID, "apply_patch", p.Item.Changes)))
+		v.report(c.open.end(p.Item.ID, "", p.Item.Status != "completed")...)
+	case "function_call", "custom_tool_call":
+		v.report(c.open.start(newTool(p.CallID, p.Name, []byte(p.Input+p.Arguments))))
+	case "function_call_output", "custom_tool_call_output":
+		v.report(c.open.end(p.CallID, p.Output.text(), false)...)
+	case "token_usage_record":
+		u := p.Usage
+		v.report(Event{Kind: Used, Usage: &Usage{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Output, Context: u.Input + u.Output}})
+	case "turn_aborted":
+		c.working = false
+		v.report(failed(Aborted, "interrupted"))
+	case "task_complete":
+		c.working = false
+		if v.report(Event{Kind: TurnEnd, Text: p.Answer}); p.Error != nil {
+			v.report(Event{Kind: Failed, Failure: codexError{Message: p.Error.Message, Info: p.Error.Info}.failure()})
+		}
+	default:
+		v.report(alive()...)
+	}
+}
