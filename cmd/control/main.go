@@ -24,10 +24,15 @@ type control struct {
 	Watch     watch     `cmd:"" group:"Look:" help:"Show the fleet live in this terminal."`
 	Dashboard dashboard `cmd:"" group:"Look:" help:"Serve the fleet as a live web page."`
 	Logs      logs      `cmd:"" group:"Look:" help:"Show what a run's agents said and did."`
+	Peek      peek      `cmd:"" group:"Look:" help:"Show a run's screen, or its last activity."`
+	Diff      diff      `cmd:"" group:"Look:" help:"Show what a run has changed."`
 	Wait      wait      `cmd:"" group:"Look:" help:"Emit each task as its run ends."`
 
-	Send send `cmd:"" group:"Steer:" help:"Tell a run's worker something."`
-	Stop stop `cmd:"" group:"Steer:" help:"Stop runs, keeping their work."`
+	Send      send        `cmd:"" group:"Steer:" help:"Tell a run's worker something."`
+	Interrupt interrupt   `cmd:"" group:"Steer:" help:"End the turn that an agent is on."`
+	Attach    attach      `cmd:"" group:"Steer:" help:"Go to a run's tmux window."`
+	Relaunch  relaunching `cmd:"" group:"Steer:" help:"Replace a run's agent, keeping its work and conversation."`
+	Stop      stop        `cmd:"" group:"Steer:" help:"Stop runs, keeping their work."`
 
 	Amend   amend   `cmd:"" group:"Conclude:" help:"Change a task's brief or contract, which voids its verdict."`
 	Approve approve `cmd:"" group:"Conclude:" help:"Overrule the audit for a run's present commit."`

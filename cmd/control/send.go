@@ -13,17 +13,20 @@ import (
 )
 
 type send struct {
+	Raw  bool     `help:"Type it as it is, so that an interactive harness takes a leading / or ! for a command."`
 	ID   string   `arg:"" help:"The task's id."`
 	Text []string `arg:"" optional:"" passthrough:"" help:"The message (default: stdin)."`
 }
 
 func (*send) Help() string {
 	return `The message is stored first. A live worker gets it at once where its harness allows; otherwise it starts the next turn.
+sent.state in the output is delivered or queued.
 
 Examples:
 
   control send fix-login "Use the existing retry helper"
-  control send fix-login < review.md`
+  control send fix-login < review.md
+  control send --raw fix-login /compact`
 }
 
 func (c *send) Run(ctx context.Context, app *cli.App) error {
@@ -34,15 +37,21 @@ func (c *send) Run(ctx context.Context, app *cli.App) error {
 	if away, err := app.Follow(ctx, c.ID, strings.NewReader(text)); away {
 		return err
 	}
-	t, err := app.Store().Post(c.ID, task.Message{Text: text}, nil)
-	if t == nil {
+	t, sent, err := app.Store().Send(ctx, c.ID, task.Message{Text: text, Raw: c.Raw})
+	if t == nil || sent.State == "" {
 		return err
+	}
+	if t.Sent = &sent; sent.State == task.MessageQueued && err == nil {
+		app.Notice("%s: the message is queued, and is delivered as soon as the agent can take it", t.ID)
 	}
 	app.Emit(t, err)
 	return nil
 }
 
 func (c *send) message() (string, error) {
+	if len(c.Text) > 0 && c.Text[0] == "--" {
+		c.Text = c.Text[1:]
+	}
 	text := strings.Join(c.Text, " ")
 	if len(c.Text) == 0 && !cli.IsTerminal(os.Stdin) {
 		data, err := io.ReadAll(io.LimitReader(jsonx.TextReader(os.Stdin), jsonx.MaxTask+1))

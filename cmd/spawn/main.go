@@ -20,6 +20,7 @@ Examples:
 
   spawn tasks.jsonl | control wait | audit-run | control land
   spawn --finish land --rework 2 fix-login.md
+  spawn --tmux tasks.jsonl && tmux attach -t fleet
   control status --state failed | spawn --retry`
 
 type spawn struct {
@@ -34,10 +35,13 @@ type spawn struct {
 	Rework     int              `help:"With --finish: send disapproved or conflicting work back up to N times." placeholder:"N"`
 	ChecksOnly bool             `help:"With --finish: audit by the checks alone."`
 	DryRun     bool             `help:"Show the command line and the model, and change nothing."`
+	Terminal   terminal         `embed:""`
 	Routing    dispatch.Options `embed:""`
 
 	Supervise string `hidden:""`
+	LockFrom  string `hidden:""`
 	Alarm     bool   `hidden:""`
+	Notify    bool   `hidden:""`
 }
 
 func main() {
@@ -46,6 +50,10 @@ func main() {
 
 func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	switch {
+	case c.LockFrom != "":
+		return supervise.InPane(ctx, app.Store(), c.Supervise, c.LockFrom)
+	case c.Notify:
+		return app.Store().Notify(ctx)
 	case c.Supervise != "":
 		return supervise.Run(ctx, app.Store(), c.Supervise, stage.Inherit(runs.LockFD))
 	case c.Alarm:
@@ -66,6 +74,12 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	}
 	if c.Finish != "" {
 		l.Finish = &task.Finish{Land: c.Finish == "land", Rework: c.Rework, ChecksOnly: c.ChecksOnly}
+	}
+	if err := c.Terminal.apply(l); err != nil {
+		return err
+	}
+	if c.Terminal.Foreground && !c.DryRun {
+		return c.foreground(ctx, app, l)
 	}
 	l.All(ctx, c.staying(ctx, app, router), app.Result)
 	return nil

@@ -17,7 +17,8 @@ import (
 // Remove deletes a run with its worktree and branch. Unless forced, it refuses to discard
 // anything that is not in the base branch.
 func Remove(ctx context.Context, store runs.Store, id string, force bool) (*task.Task, error) {
-	if force {
+	// An interface that is still open on landed work is closed, as that is what it comes to.
+	if t, err := store.Load(id); force || err == nil && t.Run.State == task.Idle && t.IsLanded() {
 		if t, err := store.Stop(ctx, id); err != nil {
 			return t, err
 		}

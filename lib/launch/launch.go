@@ -19,6 +19,7 @@ import (
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
+	"fleetkit/lib/tmux"
 )
 
 // Launcher starts tasks in one home.
@@ -31,6 +32,8 @@ type Launcher struct {
 	Finish       *task.Finish // to store with each run
 	Retry, Again bool
 	DryRun       bool
+	Mode         task.Mode // when it is not headless
+	Window       *tmux.Place
 
 	said sync.Map // the warnings that are given once
 }
@@ -107,7 +110,7 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 		return nil, err
 	}
 	r := &task.Run{
-		Mode: task.Headless, Identity: t.Identity(), Generation: t.Route.Generation,
+		Mode: cmp.Or(l.Mode, task.Headless), Window: l.Window, Identity: t.Identity(), Generation: t.Route.Generation,
 		Repo: t.RepoDir(), Branch: "fleet/" + t.ID, Worktree: l.Store.Home.State("worktrees", t.ID),
 		Jobs: l.Jobs, Finish: l.Finish,
 	}
@@ -125,7 +128,10 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 		return nil, err
 	}
 	l.once(h.Warning())
-	return r, nil
+	if needs := l.Store.Needs(&task.Task{Spec: t.Spec, Stages: task.Stages{Run: r}}); r.Mode == task.Foreground && (needs.Doomed != "" || len(needs.Awaited) > 0) {
+		return nil, fault.Refuse("usage", "--foreground starts it at once, but what it needs is not done; wait for that, or use --tmux")
+	}
+	return r, h.Supports(r.Mode != task.Headless)
 }
 
 // locate resolves the task's base, and makes sure that its branch and worktree are free.
@@ -180,6 +186,9 @@ func (l *Launcher) rehearse(t *task.Task, r *task.Run) error {
 		req.Permissions = harness.ReadOnly
 	}
 	argv, err := h.Argv(req)
+	if r.Mode != task.Headless {
+		argv, err = new(harness.Desk).Argv(h, req)
+	}
 	t.DryRun = &task.DryRun{Harness: m.Harness, Model: m.Model, Argv: argv, Worktree: r.Worktree, Branch: r.Branch, BaseCommit: r.BaseCommit}
 	return err
 }

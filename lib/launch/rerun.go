@@ -48,7 +48,9 @@ func (l *Launcher) restart(t *task.Task) error {
 	r := t.Run
 	if l.restarts(r) {
 		r.Requeue()
-		r.Jobs = l.Jobs
+		if r.Jobs = l.Jobs; l.Mode != "" {
+			r.Mode, r.Window = l.Mode, l.Window
+		}
 	}
 	if l.Finish != nil && !r.Finishing() {
 		finish := *l.Finish

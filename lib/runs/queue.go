@@ -95,6 +95,8 @@ func (s Store) Post(id string, m task.Message, also func(*task.Task) error) (*ta
 		r := t.Run
 		if r.Post(m); r.State.Ended() || r.State == task.Blocked && !r.Supervised {
 			r.Requeue()
+		} else if r.Resting() { // at once, so that nobody takes the last turn's end for this one's
+			r.Enter(task.Working, "")
 		}
 		return nil
 	})

@@ -20,35 +20,51 @@ const LockFD = 3
 // start gives a run a supervisor, unless its last one is still leaving: that one calls
 // Advance as it goes. The lock is handed over held, so the run never looks lost.
 func (s Store) start(t *task.Task) (started bool, err error) {
+	if t.Run.Mode == task.Foreground && !t.Run.Finishing() { // its terminal is about to seize it
+		return false, nil
+	}
 	spawn, err := proc.Sibling("spawn")
 	if err != nil {
 		return false, err
 	}
-	lock, err := stage.TryAcquire(s.lockPath(t.ID))
+	lock, t, err := s.occupy(t)
 	if lock == nil {
 		return false, err
 	}
 	defer lock.Release()
-	if err := s.index("live", t.ID); err != nil {
-		return false, err
-	}
-	t, err = s.Update(t.ID, func(t *task.Task) error {
-		if t.Run.Supervised, t.Run.WakeAt = true, (time.Time{}); t.Run.State.Pending() {
-			t.Run.Enter(task.Starting, "")
-		}
-		return nil
-	})
-	if err != nil {
-		return false, err
-	}
 	env, err := s.Env(t.ID)
-	if err == nil {
+	switch {
+	case err != nil:
+	case t.Run.Mode == task.Tmux && !t.Run.Finishing():
+		err = s.openWindow(t, spawn, env, lock)
+	default:
 		err = s.detach(exec.Command(spawn, "--supervise", t.ID), env, lock, s.Dir(t.ID, "supervisor.log"))
 	}
 	if err != nil {
 		return false, s.failStart(t.ID, fmt.Errorf("cannot start its supervisor: %w", err))
 	}
 	return true, stage.Remove(s.Home.State("queue", entry(t)))
+}
+
+// occupy takes a run's lock, if that is free, and records that the run has a supervisor.
+func (s Store) occupy(t *task.Task) (*stage.Lock, *task.Task, error) {
+	lock, err := stage.TryAcquire(s.lockPath(t.ID))
+	if lock == nil {
+		return nil, nil, err
+	}
+	if err = s.index("live", t.ID); err == nil {
+		t, err = s.Update(t.ID, func(t *task.Task) error {
+			if t.Run.Supervised, t.Run.WakeAt = true, (time.Time{}); t.Run.State.Pending() {
+				t.Run.Enter(task.Starting, "")
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		lock.Release()
+		return nil, nil, err
+	}
+	return lock, t, nil
 }
 
 func (s Store) failStart(id string, cause error) error {

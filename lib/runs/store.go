@@ -124,15 +124,20 @@ func (s Store) Update(id string, change func(*task.Task) error) (t *task.Task, e
 		}
 		return nil, fault.Refuse("removed", "%s has landed and been removed; use spawn --again for a new run", id)
 	}
+	var before newsworthy
 	err = stage.Locked(s.Dir(id, "record.lock"), func() error {
 		if t, err = s.read(id); err != nil {
 			return err
 		}
+		before = newsOf(t)
 		if err := change(t); err != nil {
 			return err
 		}
 		return s.write(t)
 	})
+	if err == nil {
+		s.notify(t, newsOf(t).since(before))
+	}
 	return t, err
 }
 

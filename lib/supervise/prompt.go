@@ -49,13 +49,16 @@ func bullets(c task.Contract) (lines []string) {
 }
 
 // nextPrompt is what the worker has yet to answer. It is the same until a turn ends on it.
-func nextPrompt(t *task.Task, needs []*task.Task) ask.Prompt {
+func nextPrompt(t *task.Task, needs []*task.Task, given int) ask.Prompt {
 	prompt := ask.Prompt{Purpose: task.Work}
 	var p page
 	if t.Run.Turns == 0 {
 		p.add("%s", assignment(t, needs))
 	}
-	for _, m := range t.Run.Unanswered() {
+	for _, m := range t.Run.Messages[min(t.Run.Answered, given):given] {
+		if m.Raw { // it was for the harness, not the model
+			continue
+		}
 		p.add("%s", m.Text)
 		if prompt.Fresh = prompt.Fresh || m.Fresh; m.Purpose != "" {
 			prompt.Purpose = m.Purpose

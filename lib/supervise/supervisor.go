@@ -9,8 +9,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"fleetkit/lib/ask"
+	"fleetkit/lib/console"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/proc"
@@ -24,8 +26,19 @@ type supervisor struct {
 	id      string
 	journal *runs.Journal
 
-	mu   sync.Mutex
-	live harness.Conversation // the worker's turn in progress
+	live       atomic.Pointer[liveTurn]
+	delivering sync.Mutex
+	cut        atomic.Pointer[context.CancelCauseFunc] // ends the worker's attempts
+	rung       chan struct{}
+
+	// For an interactive run.
+	terminal   *console.Console
+	desk       *harness.Desk
+	unanswered bool // the latest turn was interrupted
+}
+
+func newSupervisor(store runs.Store, id string, terminal *console.Console) *supervisor {
+	return &supervisor{store: store, id: id, journal: store.Journal(id), terminal: terminal, rung: make(chan struct{}, 1)}
 }
 
 var errStopped = errors.New("stopped by a person")
@@ -33,14 +46,17 @@ var errStopped = errors.New("stopped by a person")
 // Run supervises a run whose lock the caller holds. If ctx ends first, as at a shutdown,
 // the run is left lost, to be resumed.
 func Run(ctx context.Context, store runs.Store, id string, lock *stage.Lock) error {
-	s := &supervisor{store: store, id: id, journal: store.Journal(id)}
+	return newSupervisor(store, id, nil).supervise(ctx, lock)
+}
+
+func (s *supervisor) supervise(ctx context.Context, lock *stage.Lock) error {
 	err := s.run(ctx)
 	s.journal.Close()
 	lock.Release()
 	if ctx.Err() != nil {
 		return err
 	}
-	_, advanceErr := runs.Store{Home: store.Home.Reread()}.Advance()
+	_, advanceErr := runs.Store{Home: s.store.Home.Reread()}.Advance()
 	return errors.Join(err, advanceErr)
 }
 
@@ -58,10 +74,16 @@ func (s *supervisor) run(process context.Context) error {
 	if t.Run.Stop {
 		stop(errStopped)
 	}
+	if s.terminal != nil {
+		s.furnish(t)
+	}
 	go s.listen(ctx, bell, stop)
 
 	if !t.Run.Finishing() {
 		outcome := s.work(ctx)
+		if s.desk != nil {
+			s.desk.Close()
+		}
 		if left := t.Run.Family.Sweep(); len(left) > 0 {
 			s.journal.Note("processes %v outlived SIGKILL", left)
 		}
@@ -96,6 +118,9 @@ func (s *supervisor) takeOver() (*task.Task, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.terminal != nil {
+		env = inTerminal(env)
+	}
 	family := proc.Family{Mark: rand.Text()}
 	proc.Become(env, family.Mark)
 	proc.Adopt()
@@ -121,11 +146,12 @@ func (s *supervisor) settle(outcome error) (*task.Task, error) {
 		case isCooling:
 			r.Enter(task.Waiting, cooling.Reason)
 			r.WakeAt = cooling.Until
+			r.Background()
 		case outcome != nil && fault.From(outcome).Exit == fault.Person:
 			r.Enter(task.Blocked, outcome.Error())
 		case outcome != nil:
 			r.Enter(task.Failed, outcome.Error())
-		case len(r.Unanswered()) > 0:
+		case len(r.Unanswered()) > 0 || r.Relaunch.Is(task.Asked):
 			r.Requeue()
 		case r.Question != "":
 			r.Enter(task.Blocked, "")
@@ -134,7 +160,7 @@ func (s *supervisor) settle(outcome error) (*task.Task, error) {
 				r.Finish.Due, r.Finish.Error = true, nil
 			}
 		}
-		if r.Stop, r.Activity, r.Supervised = false, "", r.Finishing(); !r.Supervised {
+		if r.Stop, r.Interrupt, r.Activity, r.Supervised = false, false, "", r.Finishing(); !r.Supervised {
 			r.Family = proc.Family{}
 		}
 		if r.Reason != "" {

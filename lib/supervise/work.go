@@ -16,7 +16,7 @@ import (
 // people have to say reaches the worker the same way: as messages in the inbox.
 func (s *supervisor) work(ctx context.Context) error {
 	t, err := s.prepare(ctx)
-	for err == nil && ctx.Err() == nil {
+	for t != nil && err == nil && ctx.Err() == nil {
 		switch r := t.Run; {
 		case t.Design && r.Design == "":
 			t, err = s.design(ctx, t)
@@ -24,8 +24,12 @@ func (s *supervisor) work(ctx context.Context) error {
 			t, err = s.reviewMilestone(ctx, t)
 		case r.Reviewed <= r.Turns && r.Question == "" && t.Loop != nil:
 			t, err = s.reviewIteration(ctx, t)
-		case r.Turns == 0 || len(r.Unanswered()) > 0:
-			t, err = s.turn(ctx, t)
+		case s.commandIsNext(r):
+			t, err = s.command(ctx, t)
+		case r.Turns == 0 || len(r.Unanswered()) > 0 || r.Relaunch.Is(task.Asked, task.Trying):
+			t, err = s.turn(ctx, t, "")
+		case s.desk != nil:
+			t, err = s.rest(ctx, t)
 		default:
 			return nil
 		}
@@ -43,24 +47,30 @@ func (s *supervisor) asker(t *task.Task, chain []routing.Member) (*ask.Asker, er
 	}, err
 }
 
-// turn gives the worker all that it has yet to answer, and commits what comes of it.
-func (s *supervisor) turn(ctx context.Context, t *task.Task) (*task.Task, error) {
-	if err := s.beginMerges(t); err != nil {
-		return nil, err
-	}
+// worker returns the worker's conversation, for a prompt that holds the first given messages.
+func (s *supervisor) worker(t *task.Task, given int) (*ask.Asker, error) {
 	asker, err := s.asker(t, t.Route.Chain)
-	if err != nil {
-		return nil, err
+	if asker.Open = s.opener(given); s.desk != nil {
+		asker.Resumes = s.desk.Resumes
 	}
-	prompt, given := nextPrompt(t, s.needs(t)), len(t.Run.Messages)
-	asker.Open = s.opener(given)
 	asker.Handover = func() string { return s.handover(t, given) }
 	asker.Fingerprint = func() string {
 		fingerprint, _ := git.At(t.Run.Worktree).Fingerprint(t.Run.Leftovers) // an error only means no sign of change
 		return fingerprint
 	}
-	reply, turnErr := asker.Turn(ctx, prompt)
-	s.hangUp()
+	return asker, err
+}
+
+// turn gives the worker all that it has yet to answer, or else what a person has typed into its
+// interface, and commits what comes of it.
+func (s *supervisor) turn(ctx context.Context, t *task.Task, typed string) (*task.Task, error) {
+	if err := s.beginMerges(t); err != nil {
+		return nil, err
+	}
+	given := s.promptable(t.Run)
+	prompt := nextPrompt(t, s.needs(t), given)
+	prompt.Text = cmp.Or(prompt.Text, typed)
+	reply, turnErr := s.askWorker(ctx, prompt, given)
 
 	// Work is committed however the turn ended, so that it is on the branch for whoever looks next.
 	commit, base, err := s.commit(t, prompt.Purpose)
@@ -68,10 +78,26 @@ func (s *supervisor) turn(ctx context.Context, t *task.Task) (*task.Task, error)
 		return nil, errors.Join(turnErr, err)
 	}
 	t, err = s.update(func(r *task.Run) {
-		if r.Commit, r.BaseCommit = commit, base; turnErr == nil {
+		r.Commit, r.BaseCommit = commit, base
+		switch {
+		case turnErr != nil && r.Interrupt: // headless, so it stops unless there is more to tell it
+			if r.Delivered == len(r.Messages) {
+				r.Stop = true
+				return
+			}
+			turnErr = nil
+		case turnErr != nil:
+		case prompt.Text == "" && reply.Text == "": // an interface was only opened
+			r.Answered = r.Delivered
+		default:
 			r.Turns, r.Answered, r.Answer = r.Turns+1, r.Delivered, reply.Text
 			r.Summary, r.Question = task.ReadAnswer(reply.Text)
+			s.unanswered = reply.Text == "" || r.Interrupt
 		}
+		if r.Interrupt && s.desk != nil && len(r.Unanswered()) == 0 {
+			r.Enter(task.Idle, "")
+		}
+		r.Interrupt = false
 	})
 	if err == nil && t.Run.Loop != nil && t.Run.Loop.Stopped == "" && overBudget(turnErr) {
 		return s.endLoop(t, "budget")

@@ -6,6 +6,7 @@ type Inbox struct {
 	Delivered int       `json:"delivered,omitzero"` // how many the agent has been given
 	Answered  int       `json:"answered,omitzero"`  // how many it has ended a turn on
 	Stop      bool      `json:"stop,omitzero"`      // a stop is asked for and not yet complete
+	Interrupt bool      `json:"interrupt,omitzero"` // so is the end of the turn
 }
 
 // Message is something to tell the worker.
@@ -14,7 +15,20 @@ type Message struct {
 	Purpose Purpose `json:"purpose,omitzero"` // of the turn that it starts
 	Fresh   bool    `json:"fresh,omitzero"`   // that turn starts a new conversation
 	Merge   string  `json:"merge,omitzero"`   // a commit to merge into the worktree before it
+	Raw     bool    `json:"raw,omitzero"`     // typed as it is, so that the harness may take it for a command
 }
+
+// Receipt says what has become of a message.
+type Receipt struct {
+	Number int    `json:"number"`
+	State  string `json:"state"`
+}
+
+// The states of a receipt.
+const (
+	MessageQueued    = "queued"
+	MessageDelivered = "delivered"
+)
 
 // Post adds a message and returns its number, from 1.
 func (in *Inbox) Post(m Message) int {

@@ -5,6 +5,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/proc"
+	"fleetkit/lib/tmux"
 )
 
 // Run is the stored state of one task being worked on.
@@ -14,6 +15,9 @@ type Run struct {
 	Reason  string `json:"reason,omitzero"` // why it is in this state
 	Mode    Mode   `json:"mode"`
 	Created Time   `json:"created"`
+
+	Window   *tmux.Place `json:"tmux,omitzero"`
+	Relaunch *Relaunch   `json:"relaunch,omitzero"`
 
 	Identity   string `json:"identity"` // of the task as first submitted
 	Generation string `json:"generation"`
@@ -124,8 +128,22 @@ func (r *Run) Requeue() {
 	if r.State == Failed || r.State == Stopped {
 		r.Forgive()
 	}
-	r.Stop = false
+	r.Stop, r.Interrupt = false, false
+	r.Background()
 	r.Enter(Queued, "")
+}
+
+// Background makes a foreground run headless, for when it goes on without its terminal.
+func (r *Run) Background() {
+	if r.Mode == Foreground {
+		r.Mode = Headless
+	}
+}
+
+// Resting reports whether an interactive harness is there, between turns. One that has asked a
+// question is blocked, but unlike one that shows a dialog it has no other reason.
+func (r *Run) Resting() bool {
+	return r.Supervised && (r.State == Idle || r.State == Blocked && r.Reason == "")
 }
 
 // Doing is the state, in words that also cover a finished run's stored pipeline.

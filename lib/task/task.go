@@ -30,6 +30,7 @@ type Stages struct {
 	Audit  *Audit       `json:"audit,omitzero"`
 	Landed *Landed      `json:"landed,omitzero"`
 	DryRun *DryRun      `json:"dry_run,omitzero"`
+	Sent   *Receipt     `json:"sent,omitzero"`  // of the message that control send was given; never stored
 	Error  *fault.Error `json:"error,omitzero"` // of this pass through the pipe; never stored
 }
 

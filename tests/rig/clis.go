@@ -9,7 +9,7 @@ var CLIs = []CLI{
 	},
 	{
 		Name: "claude", Big: "claude-opus-5-6", Small: "claude-sonnet-5-6",
-		files: map[string]string{".claude.json": `{"hasCompletedOnboarding": true}`, "run/.keep": ""},
+		files: map[string]string{".claude.json": `{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["dummy"]}}`, "run/.keep": ""},
 		env: []string{
 			"ANTHROPIC_BASE_URL={url}", "ANTHROPIC_API_KEY=dummy", "XDG_RUNTIME_DIR={home}/run", "CLAUDE_CODE_TMPDIR={home}/run",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1",

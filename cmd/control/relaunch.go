@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+
+	"fleetkit/lib/cli"
+	"fleetkit/lib/dispatch"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/relaunch"
+	"fleetkit/lib/task"
+)
+
+type relaunching struct {
+	cli.Selection
+	relaunch.Options
+	Stale bool `help:"Select every live or queued run whose role now resolves to another id."`
+}
+
+func (*relaunching) Help() string {
+	return `The role is resolved anew and checked before the agent is stopped. The replacement gets the same worktree and window, and the conversation where it can.
+
+Examples:
+
+  control relaunch fix-login --harness claude --note "The last agent went in circles"
+  control relaunch --stale --dry-run --jq .id`
+}
+
+func (c *relaunching) Run(ctx context.Context, app *cli.App) error {
+	if c.Stale && (!c.Piped() || c.Harness+c.Model != "") {
+		return fault.Refuse("usage", "--stale chooses its own runs and models; leave out the ids, --harness and --model")
+	}
+	router, err := dispatch.New(app.Home, dispatch.Options{DryRun: c.DryRun, Notice: app.Notice})
+	if err != nil {
+		return err
+	}
+	l := relaunch.Relauncher{Store: app.Store(), Router: router, Options: c.Options}
+	if c.Stale {
+		return l.Stale(ctx, app.Result)
+	}
+	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) { return l.Relaunch(ctx, t) })
+	return nil
+}

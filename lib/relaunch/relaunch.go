@@ -1,0 +1,157 @@
+// Package relaunch replaces the agent of a run. Everything is checked against one generation
+// before the record changes, and the run's supervisor does the rest from that record.
+package relaunch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"fleetkit/lib/ask"
+	"fleetkit/lib/dispatch"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/harness"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// Options says what is to differ from the run's first profile. A command can embed them in its grammar.
+type Options struct {
+	Harness string `help:"Move to this harness." placeholder:"NAME" json:"harness,omitzero"`
+	Model   string `help:"Move to role:NAME, stand-in:NAME, a literal id, or inherit." placeholder:"SELECTOR" json:"model,omitzero"`
+	Effort  string `help:"Move to this effort." placeholder:"LEVEL" json:"effort,omitzero"`
+	Note    string `help:"Tell the replacement this." placeholder:"TEXT" json:"note,omitzero"`
+	DryRun  bool   `help:"Show the new route, and change nothing." json:"dry_run,omitzero"`
+}
+
+// Relauncher relaunches runs of one home, all by its router's generation.
+type Relauncher struct {
+	Store  runs.Store
+	Router *dispatch.Router
+	Options
+}
+
+// patience is how long a replacement is waited for.
+const patience = 3 * time.Minute
+
+// Relaunch returns once the replacement has started, or the run is queued with its new route.
+func (l Relauncher) Relaunch(ctx context.Context, t *task.Task) (*task.Task, error) {
+	route, err := l.route(ctx, t)
+	if err == nil {
+		err = l.check(t, route.Chain)
+	}
+	if err != nil {
+		return t, fmt.Errorf("is left as it was: %w", err)
+	}
+	if l.DryRun {
+		t.Route = route
+		return t, nil
+	}
+	after, err := l.Store.Change(t.ID, func(t *task.Task) error { return l.request(t, route) })
+	if err != nil {
+		return t, err
+	}
+	l.Store.Ring(t.ID)
+	m := route.Chain[0]
+	err = ledger.Append(l.Store.Home, ledger.Entry{Kind: ledger.Route, Task: t.ID, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: route.Reason})
+	if _, advanceErr := l.Store.Advance(); cmp.Or(err, advanceErr) != nil {
+		return after, cmp.Or(err, advanceErr)
+	}
+	return l.await(ctx, t.ID)
+}
+
+// route resolves the run's profiles anew. The first must be able to run: a fallback would hide that it cannot.
+func (l Relauncher) route(ctx context.Context, t *task.Task) (*task.Route, error) {
+	chain := make(routing.Chain, len(t.Route.Chain))
+	for i, m := range t.Route.Chain {
+		chain[i] = m.Profile()
+	}
+	chain[0] = l.apply(chain[0])
+	g, err := l.Router.Generation()
+	if first := chain[0]; err != nil && first.Role == "" && (first.Model == "" || first.Model == routing.Inherit) {
+		g, err = routing.Open(l.Store.Home, t.Run.Generation) // a harness's own default owes nothing to today's files
+	}
+	if err == nil {
+		_, _, err = l.Router.Resolve(ctx, g, chain[:1])
+	}
+	if err != nil {
+		return nil, err
+	}
+	route := *t.Route
+	route.Generation, route.Reason = g.ID, "relaunched by a person"
+	route.Chain, route.Skipped, err = l.Router.Resolve(ctx, g, chain)
+	route.Chain = slices.CompactFunc(route.Chain, func(a, b routing.Member) bool { return a.String() == b.String() })
+	return &route, cmp.Or(err, context.Cause(ctx))
+}
+
+// apply returns a profile with the options' changes.
+func (o Options) apply(p routing.Profile) routing.Profile {
+	if o.Harness != "" && !strings.EqualFold(o.Harness, p.Harness) {
+		p.Harness, p.Model, p.Then = o.Harness, "", nil // a role means something there too, and an id does not
+	}
+	if o.Model != "" {
+		chosen := routing.Select(p.Harness, o.Model)
+		p.Model, p.Role, p.StandIn, p.Then = chosen.Model, chosen.Role, chosen.StandIn, nil
+	}
+	p.Effort = cmp.Or(o.Effort, p.Effort)
+	return p
+}
+
+// check makes sure that the replacement can run in the way that this run does.
+func (l Relauncher) check(t *task.Task, chain []routing.Member) error {
+	set, err := harness.Load(l.Store.Home)
+	if err != nil {
+		return err
+	}
+	h, err := set.Get(chain[0].Harness)
+	if err != nil {
+		return err
+	}
+	if err := h.Supports(t.Run.Mode != task.Headless); err != nil {
+		return err
+	}
+	return ask.CheckBudget(l.Store.Home, t.Budget, chain)
+}
+
+// request is the one write that makes a relaunch happen, whoever dies after it.
+func (l Relauncher) request(t *task.Task, route *task.Route) error {
+	r := t.Run
+	if r.Finishing() || r.Stop {
+		return fault.TryLater("busy", "is being audited, landed or stopped; control wait %s, then relaunch it", t.ID)
+	}
+	relaunch := &task.Relaunch{State: task.Asked, At: task.Now(), Note: l.Note, Previous: t.Route}
+	if r.Relaunch.Is(task.Asked, task.Trying) { // its route has yet to prove itself
+		relaunch.Previous = r.Relaunch.Previous
+	}
+	r.Relaunch, r.WakeAt = relaunch, time.Time{}
+	t.Reroute(route)
+	switch answered := r.State == task.Finished || r.State == task.Blocked && r.Question != ""; {
+	case r.Supervised:
+	case answered && r.Mode != task.Tmux && l.Note == "": // there is nothing to ask until its next turn
+		relaunch.State, relaunch.Previous = task.Done, nil
+	default:
+		r.Requeue()
+	}
+	return nil
+}
+
+func (l Relauncher) await(ctx context.Context, id string) (*task.Task, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.TryLater("timeout",
+		"its replacement has not started after %s; the relaunch goes on, so see control status %s", patience, id))
+	defer cancel()
+	t, err := l.Store.Await(ctx, id, func(t *task.Task) bool { return !t.Run.Supervised || !t.Run.Relaunch.Is(task.Asked, task.Trying) })
+	switch {
+	case err != nil:
+		return t, err
+	case t.Run.Relaunch.Is(task.Undone):
+		return t, fault.Fail("not-started", "its replacement did not start, so it is back on %s: %s", t.Route.Chain[0], t.Run.Relaunch.Error)
+	case t.Run.Relaunch.Is(task.Done):
+		return t, nil
+	}
+	return t, t.Err()
+}

@@ -1,0 +1,115 @@
+package supervise
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"fleetkit/lib/console"
+	"fleetkit/lib/git"
+	"fleetkit/lib/harness"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/stage"
+	"fleetkit/lib/task"
+)
+
+// ofTerminal is the variables that describe the terminal that a process is in. A harness gets
+// ours in place of those that were saved with the run.
+var ofTerminal = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "LINES", "COLUMNS"}
+
+// InPane is Run in a tmux pane. If the pane is killed, the run is left lost, to be resumed.
+func InPane(ctx context.Context, store runs.Store, id, lockFrom string) error {
+	lock, err := runs.LockFrom(lockFrom)
+	if err != nil {
+		return err
+	}
+	if log, err := stage.Open(store.Dir(id, "supervisor.log"), os.O_WRONLY|os.O_APPEND); err == nil {
+		_ = unix.Dup2(int(log.Fd()), syscall.Stderr) // or a crash would be told only to a window that is closing
+		log.Close()
+	}
+	terminal, err := console.Open()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go whenOver(ctx, terminal, cancel)
+	return newSupervisor(store, id, terminal).supervise(ctx, lock)
+}
+
+// InForeground is Run in the caller's terminal. If that closes, the run is stopped.
+func InForeground(ctx context.Context, store runs.Store, id string, terminal *console.Console) error {
+	lock, err := store.Seize(id)
+	if err != nil {
+		return err
+	}
+	lasting := context.WithoutCancel(ctx)
+	go whenOver(ctx, terminal, func() { _, _ = store.Stop(lasting, id) }) // the record tells how that went
+	return newSupervisor(store, id, terminal).supervise(lasting, lock)
+}
+
+func whenOver(ctx context.Context, terminal *console.Console, act func()) {
+	// A closing terminal may send several of these, and the second must not cut the sweep short.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	select {
+	case <-ctx.Done():
+	case <-terminal.Gone():
+	}
+	act()
+}
+
+// inTerminal returns a run's environment as a program in this terminal needs it.
+func inTerminal(env []string) []string {
+	env = slices.DeleteFunc(env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(ofTerminal, name)
+	})
+	for _, name := range ofTerminal {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// furnish gives an interactive run the desk at which its harnesses sit.
+func (s *supervisor) furnish(t *task.Task) {
+	trusted, err := s.trusted(t.Run.Repo)
+	if err != nil {
+		s.journal.Note("the repository is taken as untrusted: %v", err)
+	}
+	s.terminal.Say("Starting " + t.ID + "…")
+	s.desk = &harness.Desk{
+		Trusted: trusted,
+		Start:   func(cmd *exec.Cmd) (harness.Pane, error) { return s.terminal.Start(cmd) },
+		Show:    func(screen string) { s.store.ShowScreen(s.id, screen) },
+	}
+}
+
+// trusted returns the repository's root, if fleet.json lists it under trust.
+func (s *supervisor) trusted(repo string) (string, error) {
+	settings, err := s.store.Home.Settings()
+	if err != nil || len(settings.Trust) == 0 {
+		return "", err
+	}
+	root, err := git.At(repo).Root()
+	if err != nil {
+		return "", err
+	}
+	for _, listed := range settings.Trust {
+		if rest, ok := strings.CutPrefix(listed, "~/"); ok {
+			listed = filepath.Join(os.Getenv("HOME"), rest)
+		}
+		if listed, _ := filepath.EvalSymlinks(listed); listed == root {
+			return root, nil
+		}
+	}
+	return "", err
+}
