@@ -52,14 +52,6 @@ func (c Cooling) Returns() string {
 	return "due for another try"
 }
 
-// Lane is another home, as it last answered.
-type Lane struct {
-	Name   string
-	State  Label
-	Reason string
-	Runs   []*Run
-}
-
 // Tally is how many runs are in one state.
 type Tally struct {
 	Label

@@ -1,8 +1,10 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"fleetkit/lib/view"
 )
@@ -67,8 +69,9 @@ func (s *sheet) needs(needs []view.Need, lines int) {
 func (s *sheet) command(text string) {
 	lead := "  $ "
 	for room := s.Width - len(lead); len(text) > room && room > 10; room = s.Width {
-		s.line(quiet(lead), label{Text: text[:room-1] + `\`, Tone: view.Busy})
-		lead, text = "", text[room-1:]
+		end := cmp.Or(strings.LastIndexByte(text[:room-1], ' ')+1, room-1)
+		s.line(quiet(lead), label{Text: text[:end] + `\`, Tone: view.Busy})
+		lead, text = "", text[end:]
 	}
 	s.line(quiet(lead), label{Text: text, Tone: view.Busy})
 }

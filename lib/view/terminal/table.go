@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -10,10 +11,11 @@ import (
 type column struct {
 	title string
 	cell  func(*view.Run) label
-	rank  int    // the lowest gets room first
-	least int    // the width to which it may be cut; zero is not at all
-	right bool   // is the side that it keeps to
-	aside string // its words, around {}, when a live run has it on a second line for want of room
+	brief func(*view.Run) label // in place of cell, when the column is cut
+	rank  int                   // the lowest gets room first
+	least int                   // the width to which it may be cut; zero is not at all
+	right bool                  // is the side that it keeps to
+	aside string                // its words, around {}, when a live run has it on a second line for want of room
 }
 
 var columns = []column{
@@ -22,7 +24,7 @@ var columns = []column{
 	{title: "STATE", rank: 1, cell: func(r *view.Run) label { return r.State }},
 	{title: "FOR", rank: 2, right: true, cell: func(r *view.Run) label { return quiet(view.Ago(r.Since)) }},
 	{title: "ROLE", rank: 10, least: 14, cell: func(r *view.Run) label { return plain(r.Role) }},
-	{title: "MODEL", rank: 3, least: 18, aside: "{}", cell: func(r *view.Run) label { return r.Model.Label() }},
+	{title: "MODEL", rank: 3, least: 18, aside: "{}", cell: func(r *view.Run) label { return r.Model.Label() }, brief: bareModel},
 	{title: "TURNS", rank: 12, right: true, cell: func(r *view.Run) label { return plain(r.Turns) }},
 	{title: "TOKENS", rank: 11, right: true, cell: func(r *view.Run) label { return plain(r.Tokens) }},
 	{title: "COST", rank: 5, right: true, aside: "{}", cell: func(r *view.Run) label { return plain(r.Cost) }},
@@ -30,6 +32,15 @@ var columns = []column{
 	{title: "STEPS", rank: 8, right: true, aside: "steps {}", cell: func(r *view.Run) label { return plain(r.Milestones.String()) }},
 	{title: "VERDICT", rank: 6, aside: "{}", cell: func(r *view.Run) label { return r.Verdict }},
 	{title: "DOING", rank: 13, least: 24, aside: "{}", cell: func(r *view.Run) label { return quiet(r.Doing) }},
+}
+
+// bareModel leaves out the harness and the provider, since ids differ most at their ends.
+func bareModel(r *view.Run) label {
+	m := r.Model
+	if _, id, ok := strings.Cut(m.Name, ":"); ok {
+		m.Name = path.Base(id)
+	}
+	return m.Label()
 }
 
 const gutter = 2
@@ -87,6 +98,11 @@ func (s *sheet) table(runs []*view.Run, chosen *view.Run) (starts []int) {
 	s.row(margin, titles, widths)
 	for y, r := range runs {
 		starts = append(starts, len(s.lines))
+		for x, c := range columns {
+			if c.brief != nil && wanted[x] > widths[x] {
+				rows[y][x] = c.brief(r)
+			}
+		}
 		if r == chosen {
 			s.row("›", rows[y], widths)
 		} else {

@@ -77,9 +77,10 @@ func (w *watch) overview(screen Screen, room int) []string {
 	if len(f.Needs) > 0 {
 		s.gap()
 	}
-	for i, limit := 0, len(s.lines)+max(3, room*2/5-1); i < len(f.Needs); i++ {
+	share := max(3, room*2/5-1)
+	for i, limit := 0, len(s.lines)+share; i < len(f.Needs); i++ {
 		before := len(s.lines)
-		if s.needs(f.Needs[i:i+1], 1); len(s.lines) > limit && i > 0 {
+		if s.needs(f.Needs[i:i+1], max(1, share/len(f.Needs)-2)); len(s.lines) > limit && i > 0 {
 			s.lines = s.lines[:before]
 			s.line(label{Text: fmt.Sprintf("! and %d more: control status lists them", len(f.Needs)-i), Tone: view.Warn})
 			break

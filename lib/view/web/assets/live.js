@@ -29,13 +29,15 @@ function morph(old, next) {
   });
   for (const unmatched of spare.values()) unmatched.forEach((node) => node.remove());
 
-  // Moving a node loses what is selected in it, so the space between elements gives way to them.
+  // Moving a node loses its selection, focus and scroll. So text gives way to an element, and
+  // anything gives way to one that is in use; what gave way is put back in its turn.
+  const inUse = (node) => node.contains(document.activeElement) || node.contains(getSelection().anchorNode);
+  const givesWay = (node, to) => inUse(to) || (node.nodeType === Node.TEXT_NODE && to.nodeType === Node.ELEMENT_NODE);
   let at = old.firstChild;
   for (const child of children) {
-    while (at && at !== child && at.nodeType === Node.TEXT_NODE && child.nodeType !== Node.TEXT_NODE && child.parentNode === old) {
-      const text = at;
+    while (at !== child && child.parentNode === old && givesWay(at, child)) {
       at = at.nextSibling;
-      text.remove();
+      at.previousSibling.remove();
     }
     if (child === at) at = at.nextSibling;
     else old.insertBefore(child, at);

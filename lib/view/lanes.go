@@ -1,0 +1,70 @@
+package view
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"fleetkit/lib/lane"
+	"fleetkit/lib/remote"
+	"fleetkit/lib/task"
+)
+
+const lanesEvery = 30 * time.Second // each look is a login on every host
+
+// Lane is another home, as it last answered.
+type Lane struct {
+	Name   string
+	State  Label
+	Reason string
+	Runs   []*Run
+}
+
+// SurveyLanes adds the lanes, as they are now, to the fleets that follow.
+func (s *Source) SurveyLanes(ctx context.Context, set lane.Set) error {
+	sights, err := remote.Survey(ctx, set)
+	if err != nil {
+		return err
+	}
+	lanes := make([]Lane, len(sights))
+	for i, sight := range sights {
+		lanes[i] = laneOf(sight)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lanes, s.expires = lanes, time.Time{}
+	return nil
+}
+
+// FollowLanes surveys the lanes now and then, until ctx ends.
+func (s *Source) FollowLanes(ctx context.Context, set lane.Set) {
+	for ctx.Err() == nil {
+		set.Home = set.Home.Reread()
+		_ = s.SurveyLanes(ctx, set) // it fails on a bad fleet.json, which is among the fleet's Problems
+		select {
+		case <-ctx.Done():
+		case <-time.After(lanesEvery):
+		}
+	}
+}
+
+func laneOf(sight remote.Sight) Lane {
+	l := Lane{Name: sight.Lane, State: Label{"in step", Good}}
+	switch {
+	case sight.Error != nil:
+		l.State, l.Reason = Label{"unreachable", Bad}, sight.Error.Message
+	case sight.Drift != "":
+		l.State, l.Reason = Label{"drifted", Warn}, sight.Drift
+	case sight.Damaged != nil:
+		l.State, l.Reason = Label{"damaged", Bad}, sight.Damaged[0]
+	}
+	for _, t := range sight.Runs {
+		if t.Run == nil || t.Route == nil || task.CheckID(t.ID) != nil { // its id goes into commands
+			continue
+		}
+		open := func(a task.Attempt) bool { return a.Purpose == task.Auditing && a.Ended.IsZero() }
+		r := NewRun(t, slices.ContainsFunc(t.Run.Attempts, open))
+		r.Remote, l.Runs = true, append(l.Runs, r)
+	}
+	return l
+}

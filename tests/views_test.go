@@ -1,0 +1,96 @@
+package tests
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"fleetkit/lib/proc"
+)
+
+func init() {
+	commands["talkative"] = talkative
+	commands["onterminal"] = onTerminal
+	commands["pane"] = pane
+	commands["shows"] = shows
+}
+
+// talkative is scripted with an agent whose lines of JSON are events. Its default chain is the
+// models big and small, and does/ files can use what testdata/views/events.sh defines.
+func talkative(ts *testscript.TestScript, _ bool, args []string) {
+	scripted(ts, false, nil)
+	config := filepath.Join(ts.Getenv("FLEET_HOME"), "config")
+	for name, text := range map[string]string{
+		"fleet.json": `{` + strings.Join(append(args, `"harnesses": {
+			"talk": {"headless": ["scripted-agent", "{model}"], "events": "."},
+			"plain": {"headless": ["scripted-agent"], "read_only": ["--read-only"]}}`), ",") + `}`,
+		"model-index.json": `{"version": 1, "models": {"big": {"context_window": 1000}},
+			"roles": {"strong": {"talk": {"model": "big"}}, "cheap": {"talk": {"model": "small"}}}}`,
+		"crew-dispatch.json": `{"auditor": {"harness": "plain"},
+			"default": [{"harness": "talk", "role": "strong"}, {"harness": "talk", "role": "cheap"}],
+			"rules": [{"if": ".risky", "approval": true, "use": {"harness": "plain"}}]}`,
+	} {
+		ts.Check(os.WriteFile(filepath.Join(config, name), []byte(text), 0o644))
+	}
+	ts.Setenv("EVENTS", filepath.Join(ts.Getenv("ROOT"), "tests", "testdata", "views", "events.sh"))
+}
+
+// onterminal COLUMNS SCRIPT runs a line of sh on a terminal of that width. All that reaches the
+// terminal is the stdout, with plain newlines.
+func onTerminal(ts *testscript.TestScript, neg bool, args []string) {
+	columns, err := strconv.ParseUint(args[0], 10, 16)
+	ts.Check(err)
+	master, tty, err := pty.Open()
+	ts.Check(err)
+	defer master.Close()
+	ts.Check(pty.Setsize(master, &pty.Winsize{Cols: uint16(columns), Rows: 40}))
+	shown := make(chan []byte)
+	go func() {
+		text, _ := io.ReadAll(master) // it ends in EIO
+		shown <- text
+	}()
+	err = ts.Exec("sh", "-c", `exec <>"$0" >&0 2>&0; `+args[1], tty.Name())
+	tty.Close()
+	_, _ = io.WriteString(ts.Stdout(), strings.ReplaceAll(string(<-shown), "\r\n", "\n"))
+	if (err != nil) != neg {
+		ts.Fatalf("exit status %d", proc.ExitCode(err))
+	}
+}
+
+// pane ARGS... runs tmux on a socket that is the script's own.
+func pane(ts *testscript.TestScript, _ bool, args []string) {
+	if ts.Getenv("PANES") == "" {
+		needs(ts, false, []string{"tmux"})
+		dir, err := os.MkdirTemp("", "panes") // $WORK is too long for a socket
+		ts.Check(err)
+		ts.Setenv("PANES", dir+"/socket")
+		ts.Defer(func() {
+			_ = exec.Command("tmux", "-S", dir+"/socket", "kill-server").Run()
+			os.RemoveAll(dir)
+		})
+	}
+	ts.Check(ts.Exec("tmux", append([]string{"-u", "-f", "/dev/null", "-S", ts.Getenv("PANES")}, args...)...))
+}
+
+// [!] shows PATTERN waits until the pane's screen matches, or no longer does. The screen is the stdout.
+func shows(ts *testscript.TestScript, neg bool, args []string) {
+	pattern := regexp.MustCompile("(?m)" + args[0])
+	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		screen, err := exec.Command("tmux", "-u", "-S", ts.Getenv("PANES"), "capture-pane", "-p").Output()
+		if ts.Check(err); pattern.Match(screen) != neg {
+			_, _ = ts.Stdout().Write(screen)
+			return
+		}
+		if time.Since(began) > 90*time.Second {
+			ts.Fatalf("the screen is still:\n%s", screen)
+		}
+	}
+}
