@@ -135,7 +135,7 @@ func (p *Progress) tell(r *told) {
 	}
 	standing := view.Join(" · ", r.State.Text, r.Model.Label().Text, around("", r.Milestones.String(), " milestones").Text)
 	if standing != r.standing || r.Doing != r.doing && r.Doing != "" && time.Since(r.at) > actionEvery {
-		p.Say("%s: %s", r.ID, view.Join(" · ", standing, r.Cost, view.Plain(r.Doing)))
+		p.Say("%s: %s", r.ID, view.Join(" · ", safe(standing), r.Cost, safe(r.Doing)))
 		r.standing, r.doing, r.at, p.next = standing, r.Doing, time.Now(), time.Now().Add(longQuiet)
 	}
 }

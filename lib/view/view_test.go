@@ -1,0 +1,94 @@
+package view
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/home"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+func TestWords(t *testing.T) {
+	for _, c := range [][2]string{
+		{Span(-time.Second), "0s"}, {Span(59 * time.Second), "59s"}, {Span(time.Hour), "1h00m"}, {Span(50 * time.Hour), "2d2h"},
+		{Figure(0), ""}, {Figure(999), "999"}, {Figure(9949), "9.9k"}, {Figure(9999), "10k"}, {Figure(999_999), "1.0M"},
+		{Cost(harness.Usage{Input: 5}), ""}, {Cost(harness.Usage{USD: new(0.0)}), "$0.00"},
+		{Cost(harness.Usage{USD: new(0.001)}), "<$0.01"}, {Cost(harness.Usage{USD: new(1.5), Estimated: true}), "~$1.50"},
+		{Context(0).Label().Text, ""}, {string(Context(75).Label().Tone), ""}, {string(Context(76).Label().Tone), "warn"},
+		{Gist("\n first \nsecond"), "first"}, {Gist(strings.Repeat("日", 100)), strings.Repeat("日", 66) + "…"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestSubstituted(t *testing.T) {
+	for _, c := range []struct {
+		asked, resolved, served string
+		want                    bool
+	}{
+		{"acme/big", "", "big", false},
+		{"acme/big:high", "", "big", false},
+		{"large-5[1m]", "", "large-5-20260101", false},
+		{"large", "large-5", "large-5", false},
+		{"", "", "large-5", false},
+		{"large-5", "", "", false},
+		{"large-5", "", "large-5-mini", true},
+		{"acme/big", "", "acme/small", true},
+	} {
+		if got := substituted(routing.Member{Model: c.asked, ResolvedID: c.resolved}, c.served); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
+func TestDiff(t *testing.T) {
+	const head = "diff --git a/a b/c.sql b/a b/c.sql\nindex 1..2 100644\n--- a/a b/c.sql\n+++ b/a b/c.sql\n@@ -1 +1 @@\n"
+	e := parseDiff(head + "--- a comment\n+++ more\n")
+	want := []Label{{"@@ -1 +1 @@", Quiet}, {"--- a comment", Bad}, {"+++ more", Good}}
+	if f := e.Files[0]; e.Cut || f.Name != "a b/c.sql" || !slices.Equal(f.Lines, want) {
+		t.Errorf("got %+v", e)
+	}
+	e = parseDiff(head + strings.Repeat("+x\n", 2*maxDiffLines) + head)
+	if f := e.Files[0]; !e.Cut || f.Added != 2*maxDiffLines || len(f.Lines) > maxDiffLines {
+		t.Errorf("a long diff is cut: %v, with %d lines of %d", e.Cut, len(f.Lines), f.Added)
+	}
+}
+
+func TestSourceFollowsTheLedger(t *testing.T) {
+	h, _ := home.Find(t.TempDir())
+	source := &Source{Store: runs.Store{Home: h}}
+	add := func(entries ...ledger.Entry) *Fleet {
+		for _, e := range entries {
+			if err := ledger.Append(h, e); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return source.Fleet()
+	}
+	spend := ledger.Entry{Kind: ledger.Attempt, Task: "a", Purpose: task.Judge, Usage: harness.Usage{USD: new(2.0)}}
+	f := add(ledger.Entry{Kind: ledger.Kill, Task: "b"}, ledger.Entry{Kind: ledger.Route, Task: "a", Status: task.Ambiguous}, spend)
+	if len(f.Needs) != 1 || f.Needs[0].What.Text != "ambiguous" || Cost(f.Total) != "$2.00" {
+		t.Errorf("needs %v, total %s", f.Needs, Cost(f.Total))
+	}
+	if f = add(slices.Repeat([]ledger.Entry{{Kind: ledger.Route, Task: "a"}}, maxEvents+1)...); len(f.Needs) != 0 {
+		t.Errorf("a task that was routed still needs %v", f.Needs)
+	}
+	if errors := f.Activity(Error, 10); len(errors) != 1 || errors[0].Task != "b" {
+		t.Errorf("routine lines left these errors: %v", errors)
+	}
+	if err := os.Remove(h.State("ledger.jsonl")); err != nil {
+		t.Fatal(err)
+	}
+	if f = add(spend); Cost(f.Total) != "$2.00" || len(f.Activity(Info, 10)) != 1 {
+		t.Errorf("a new ledger gives %s and %v", Cost(f.Total), f.Activity(Info, 10))
+	}
+}

@@ -1,0 +1,213 @@
+package tests
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/creack/pty"
+
+	"fleetkit/lib/home"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// crowd is a home of 1,000 runs in one plan: copies of one that was really worked and audited, an hour ago.
+type crowd struct {
+	b       *testing.B
+	dir     string
+	records []string
+}
+
+func newCrowd(b *testing.B) *crowd {
+	c := &crowd{b: b, dir: b.TempDir()}
+	const seed = `mkdir config project && cd project && git init -q && git commit -q --allow-empty -m start &&
+		echo '{"harnesses": {"scripted": {"headless": ["scripted-agent"], "read_only": ["--read-only"]}}}' >../config/fleet.json &&
+		echo '{"id": "run-XXXX", "brief": "Fix the flaky login test, and explain why it failed", "use": {"harness": "scripted"},
+			"done_when": [{"run": "true"}, "It is fixed"], "plan": {"goal": "Stability", "sprint": "Sprint YY", "task": "Task XXXX"}}' |
+		spawn | control wait | audit-run >/dev/null`
+	if out, err := c.command("sh", "-c", seed).CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
+	}
+	c.change("run-XXXX", func(r *task.Run) { r.Since, r.Supervised = r.Since.Add(-time.Hour), false })
+	state := filepath.Join(c.dir, "state")
+	record, err := os.ReadFile(state + "/runs/run-XXXX/record.json")
+	c.check(err)
+	lines, err := os.ReadFile(state + "/ledger.jsonl")
+	c.check(err)
+	c.check(os.RemoveAll(state + "/runs"))
+	var ledger strings.Builder
+	for i := range 1000 {
+		number := strings.NewReplacer("XXXX", fmt.Sprintf("%04d", i), "YY", strconv.Itoa(i/25))
+		path := number.Replace("state/runs/run-XXXX/record.json")
+		c.check(os.MkdirAll(filepath.Join(c.dir, filepath.Dir(path)), 0o700))
+		c.check(os.WriteFile(filepath.Join(c.dir, path), []byte(number.Replace(string(record))), 0o600))
+		c.records = append(c.records, path)
+		ledger.WriteString(number.Replace(string(lines)))
+	}
+	c.check(os.WriteFile(state+"/ledger.jsonl", []byte(ledger.String()), 0o600))
+	return c
+}
+
+func (c *crowd) check(err error) {
+	if c.b.Helper(); err != nil {
+		c.b.Fatal(err)
+	}
+}
+
+func (c *crowd) change(id string, change func(*task.Run)) {
+	h, err := home.Find(c.dir)
+	c.check(err)
+	_, err = runs.Store{Home: h}.Update(id, func(t *task.Task) error { change(t.Run); return nil })
+	c.check(err)
+}
+
+func (c *crowd) command(name string, args ...string) *exec.Cmd {
+	agents, _ := filepath.Abs("testdata")
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Env = c.dir, []string{
+		"PATH=" + bin + ":" + agents + ":/usr/bin:/bin", "HOME=" + c.dir, "FLEET_HOME=" + c.dir, "WORK=" + c.dir,
+		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+	}
+	return cmd
+}
+
+func (c *crowd) control(args ...string) *exec.Cmd {
+	return c.command(filepath.Join(bin, "control"), args...)
+}
+
+// start runs a command on a terminal until the benchmark ends.
+func (c *crowd) start(cmd *exec.Cmd) *bufio.Reader {
+	screen, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 160, Rows: 50})
+	c.check(err)
+	c.b.Cleanup(func() { _ = cmd.Process.Signal(syscall.SIGTERM); _ = cmd.Wait(); screen.Close() })
+	return bufio.NewReader(screen)
+}
+
+func middle(times []time.Duration) float64 {
+	slices.Sort(times)
+	return times[len(times)/2].Seconds()
+}
+
+// BenchmarkStatus times control status on 1,000 runs beside jq -c . over their records.
+func BenchmarkStatus(b *testing.B) {
+	if _, err := exec.LookPath("jq"); err != nil {
+		b.Skip("jq is not installed")
+	}
+	c := newCrowd(b)
+	took := func(cmd *exec.Cmd, onTerminal bool) time.Duration {
+		began := time.Now()
+		if onTerminal {
+			_, _ = io.Copy(io.Discard, c.start(cmd)) // it ends in EIO
+		} else {
+			c.check(cmd.Run())
+		}
+		return time.Since(began)
+	}
+	var json, table, baseline []time.Duration
+	for b.Loop() {
+		for range 15 {
+			json, table = append(json, took(c.control("status"), false)), append(table, took(c.control("status"), true))
+			baseline = append(baseline, took(c.command("jq", append([]string{"-c", "."}, c.records...)...), false))
+		}
+	}
+	b.ReportMetric(1e9*middle(json), "ns/op")
+	b.ReportMetric(middle(json)/middle(baseline), "json-x-baseline")
+	b.ReportMetric(middle(table)/middle(baseline), "table-x-baseline")
+}
+
+// BenchmarkViews has control watch and the dashboard in Chromium on 1,000 runs. It reports the
+// share of a core that each uses in an idle minute, the browser's beside that of the same browser
+// on a blank page, and the longest that a change of state takes to be seen.
+func BenchmarkViews(b *testing.B) {
+	if _, err := os.Stat("/proc/self/stat"); err != nil || findChromium() == "" {
+		b.Skip("it needs /proc and chromium")
+	}
+	c := newCrowd(b)
+	watch, dashboard := c.control("watch"), c.control("dashboard")
+	screen, shown := c.start(watch), make(chan string, 1<<10)
+	go func() {
+		for {
+			line, err := screen.ReadString('K') // which ends each line that is drawn
+			if err != nil {
+				return
+			}
+			shown <- line
+		}
+	}()
+	url, err := c.start(dashboard).ReadString('\r')
+	c.check(err)
+	tab, stop, err := startChromium(c.dir)
+	defer stop()
+	c.check(err)
+	browser := chromedp.FromContext(tab).Browser.Process().Pid
+	for b.Loop() {
+		time.Sleep(10 * time.Second) // the browser is still starting
+		blank := busy(30*time.Second, browser)
+		began := time.Now()
+		c.check(chromedp.Do(tab, chromedp.Navigate(strings.TrimSpace(url))))
+		b.ReportMetric(time.Since(began).Seconds(), "s-page-load")
+		time.Sleep(10 * time.Second)
+		idle := busy(time.Minute, watch.Process.Pid, dashboard.Process.Pid, browser)
+		b.ReportMetric(idle[0], "%core-watch")
+		b.ReportMetric(idle[1], "%core-dashboard")
+		b.ReportMetric(idle[2], "%core-browser")
+		b.ReportMetric(blank[0], "%core-blank-browser")
+
+		var onPage, onScreen time.Duration
+		for i := range 10 {
+			began := time.Now()
+			c.change(fmt.Sprintf("run-%04d", i), func(r *task.Run) { r.Enter(task.Stopped, "") })
+			want := fmt.Sprint(i+1, " stopped")
+			for !strings.Contains(<-shown, want) {
+			}
+			onScreen = max(onScreen, time.Since(began))
+			c.check(until(tab, fmt.Sprintf(`text("#hero li").includes(%q)`, want)))
+			onPage = max(onPage, time.Since(began))
+		}
+		b.ReportMetric(onScreen.Seconds(), "s-change-watch")
+		b.ReportMetric(onPage.Seconds(), "s-change-page")
+	}
+}
+
+// busy returns the percent of a core that each process, with its descendants, uses over a span.
+func busy(span time.Duration, pids ...int) []float64 {
+	percents := make([]float64, len(pids))
+	for i, pid := range pids {
+		percents[i] = -ticks(pid)
+	}
+	time.Sleep(span)
+	for i, pid := range pids {
+		percents[i] = (percents[i] + ticks(pid)) / span.Seconds() // a tick is a hundredth of a second
+	}
+	return percents
+}
+
+func ticks(pid int) (sum float64) {
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range stats {
+		stat, _ := os.ReadFile(path)
+		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+		switch id, _ := strconv.Atoi(filepath.Base(filepath.Dir(path))); {
+		case len(fields) < 15: // it has ended
+		case id == pid:
+			for _, field := range fields[11:15] { // its own time, and that of its children that have ended
+				n, _ := strconv.ParseFloat(field, 64)
+				sum += n
+			}
+		case fields[1] == strconv.Itoa(pid):
+			sum += ticks(id)
+		}
+	}
+	return sum
+}
