@@ -82,7 +82,7 @@ func until(tab context.Context, expression string) error {
 		if ok {
 			return nil
 		}
-		if time.Since(began) > 20*time.Second {
+		if time.Since(began) > 90*time.Second {
 			shown, _ := chromedp.Run(tab, chromedp.Evaluate[string]("document.body.innerText"))
 			return fmt.Errorf("still false (error: %v) of this page:\n%s", err, shown)
 		}

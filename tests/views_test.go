@@ -89,7 +89,7 @@ func shows(ts *testscript.TestScript, neg bool, args []string) {
 			_, _ = ts.Stdout().Write(screen)
 			return
 		}
-		if time.Since(began) > 20*time.Second {
+		if time.Since(began) > 90*time.Second {
 			ts.Fatalf("the screen is still:\n%s", screen)
 		}
 	}

@@ -7,14 +7,16 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/remote"
 	"fleetkit/lib/view"
 	"fleetkit/lib/view/terminal"
 )
 
 type status struct {
 	cli.Selection
-	JSON bool `help:"Print JSON even on a terminal." xor:"form"`
-	Line bool `help:"Print one short line, for a tmux status bar." xor:"form"`
+	JSON  bool `help:"Print JSON even on a terminal." xor:"form"`
+	Lanes bool `help:"Add the runs on every lane, and say which lanes have drifted or are unreachable."`
+	Line  bool `help:"Print one short line, for a tmux status bar." xor:"form"`
 }
 
 func (*status) Help() string {
@@ -33,8 +35,6 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 	switch {
 	case c.Line && (flags.JQ != "" || len(c.IDs) > 0):
 		return fault.Refuse("usage", "--line prints text about the whole home; leave out --jq and task ids")
-	case c.Line:
-		fmt.Fprintln(app, terminal.Line(c.fleet(app)))
 	case len(c.IDs) > 0:
 		var gap string
 		for t := range app.SelectHere(ctx, c.Selection, cli.Always) {
@@ -45,23 +45,30 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 				app.Print(t)
 			}
 		}
-	case forPerson:
-		fmt.Fprint(app, screen.Status(c.fleet(app)))
-	default:
-		c.records(app)
+		return nil
+	case !c.Line && !forPerson:
+		return c.records(ctx, app)
+	}
+	app.NotAStage()
+	source := &view.Source{Store: app.Store()}
+	if c.Lanes {
+		if err := source.SurveyLanes(ctx, app.Lanes()); err != nil {
+			return err
+		}
+	}
+	f := source.Fleet()
+	if !c.Piped() && !c.All { // a flag leaves some out
+		f = f.Only(c.Matches)
+	}
+	if c.Line {
+		fmt.Fprintln(app, terminal.Line(f))
+	} else {
+		fmt.Fprint(app, screen.Status(f))
 	}
 	return nil
 }
 
-func (c *status) fleet(app *cli.App) *view.Fleet {
-	f := (&view.Source{Store: app.Store()}).Fleet()
-	if c.Piped() || c.All { // nothing is left out
-		return f
-	}
-	return f.Only(c.Matches)
-}
-
-func (c *status) records(app *cli.App) {
+func (c *status) records(ctx context.Context, app *cli.App) error {
 	for t, err := range app.Store().All() {
 		if err != nil {
 			app.Notice("%v", err) // one damaged record breaks no listing
@@ -69,4 +76,24 @@ func (c *status) records(app *cli.App) {
 			app.Print(t)
 		}
 	}
+	if !c.Lanes {
+		return nil
+	}
+	sights, err := remote.Survey(ctx, app.Lanes())
+	for _, sight := range sights {
+		if sight.Error != nil {
+			app.Print(sight)
+		}
+		for _, trouble := range append(sight.Damaged, sight.Drift) {
+			if trouble != "" {
+				app.Notice("lane %s: %s", sight.Lane, trouble)
+			}
+		}
+		for _, t := range sight.Runs {
+			if c.Matches(t) {
+				app.Print(t)
+			}
+		}
+	}
+	return err
 }

@@ -11,7 +11,22 @@ import (
 	"fleetkit/lib/view/web"
 )
 
+// live is what the two live views share.
+type live struct {
+	Lanes bool `help:"Look at every lane twice a minute." default:"true" negatable:""`
+}
+
+func (c live) source(ctx context.Context, app *cli.App) *view.Source {
+	app.NotAStage()
+	source := &view.Source{Store: app.Store()}
+	if c.Lanes {
+		go source.FollowLanes(ctx, app.Lanes())
+	}
+	return source
+}
+
 type watch struct {
+	live
 	Level view.Level `help:"The least level in the activity log: info, warn or error." default:"info"`
 }
 
@@ -25,11 +40,11 @@ Examples:
 }
 
 func (c *watch) Run(ctx context.Context, app *cli.App) error {
-	app.NotAStage()
-	return terminal.Watch(ctx, &view.Source{Store: app.Store()}, os.Stdout, c.Level)
+	return terminal.Watch(ctx, c.source(ctx, app), os.Stdout, c.Level)
 }
 
 type dashboard struct {
+	live
 	Listen string `help:"A loopback address. Port 0 is any that is free." default:"127.0.0.1:0" placeholder:"HOST:PORT"`
 }
 
@@ -43,8 +58,7 @@ Examples:
 }
 
 func (c *dashboard) Run(ctx context.Context, app *cli.App) error {
-	app.NotAStage()
-	server, err := web.Listen(&view.Source{Store: app.Store()}, c.Listen)
+	server, err := web.Listen(c.source(ctx, app), c.Listen)
 	if err != nil {
 		return err
 	}

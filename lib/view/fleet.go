@@ -23,6 +23,7 @@ type Fleet struct {
 	Surroundings
 
 	Total, Today harness.Usage // of this home, with removed runs and attempts in progress
+	OnLanes      harness.Usage // of the runs that the lanes have
 
 	events []Event
 }

@@ -2,9 +2,11 @@ package view
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
+	"fleetkit/lib/home"
 	"fleetkit/lib/lane"
 	"fleetkit/lib/remote"
 	"fleetkit/lib/task"
@@ -26,18 +28,21 @@ func (s *Source) SurveyLanes(ctx context.Context, set lane.Set) error {
 	if err != nil {
 		return err
 	}
-	lanes := make([]Lane, len(sights))
-	for i, sight := range sights {
-		lanes[i] = laneOf(sight)
+	var lanes []Lane
+	for _, sight := range sights {
+		lanes = append(lanes, laneOf(set.Home, sight))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lanes, s.expires = lanes, time.Time{}
+	if !reflect.DeepEqual(lanes, s.lanes) {
+		s.lanes, s.expires = lanes, time.Time{}
+	}
 	return nil
 }
 
 // FollowLanes surveys the lanes now and then, until ctx ends.
 func (s *Source) FollowLanes(ctx context.Context, set lane.Set) {
+	set.Notice = func(string, ...any) {} // it would be written across the view
 	for ctx.Err() == nil {
 		set.Home = set.Home.Reread()
 		_ = s.SurveyLanes(ctx, set) // it fails on a bad fleet.json, which is among the fleet's Problems
@@ -48,7 +53,7 @@ func (s *Source) FollowLanes(ctx context.Context, set lane.Set) {
 	}
 }
 
-func laneOf(sight remote.Sight) Lane {
+func laneOf(h *home.Home, sight remote.Sight) Lane {
 	l := Lane{Name: sight.Lane, State: Label{"in step", Good}}
 	switch {
 	case sight.Error != nil:
@@ -64,6 +69,9 @@ func laneOf(sight remote.Sight) Lane {
 		}
 		open := func(a task.Attempt) bool { return a.Purpose == task.Auditing && a.Ended.IsZero() }
 		r := NewRun(t, slices.ContainsFunc(t.Run.Attempts, open))
+		if r.Need != nil && !remote.Taken(h, t.ID) { // it was not sent from here, so our commands do not know it
+			r.Need.Command += " # on lane " + l.Name
+		}
 		r.Remote, l.Runs = true, append(l.Runs, r)
 	}
 	return l

@@ -39,8 +39,10 @@ func needOf(t *task.Task, verdict task.Verdict) *Need {
 		return need("blocked", Warn, r.Since, cmp.Or(r.Question, r.Reason), "control send {} 'ANSWER'")
 	case r.State == task.Failed:
 		return need("failed", Bad, r.Since, r.Reason, retry)
+	case r.State == task.Lost && t.Lane != "": // resume acts on one home
+		return need("lost", Bad, r.Since, r.Reason, retry)
 	case r.State == task.Lost:
-		return need("lost", Bad, r.Since, "its supervisor died; the work is kept", "control resume")
+		return need("lost", Bad, r.Since, r.Reason, "control resume")
 	case r.State != task.Finished && r.State != task.Idle, t.IsLanded():
 		return nil
 	case verdict == task.Disapproved:

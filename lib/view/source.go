@@ -10,6 +10,7 @@ import (
 
 	"fleetkit/lib/health"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/remote"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
 )
@@ -165,15 +166,16 @@ func (s *Source) compose() *Fleet {
 		}
 	}
 	for _, lane := range s.lanes {
-		f.Runs = append(f.Runs, lane.Runs...)
+		for _, r := range lane.Runs {
+			f.Runs, f.OnLanes = append(f.Runs, r), f.OnLanes.Plus(r.Task.Run.Usage)
+		}
 	}
 	slices.SortFunc(f.Runs, (*Run).compare)
 	maps.DeleteFunc(s.digest.escalated, func(id string, n Need) bool {
 		if time.Since(n.Since) > escalationLapse {
 			return true
 		}
-		_, err := s.Store.Load(id) // which also knows a run that has landed and been removed
-		return err == nil
+		return remote.Taken(s.Store.Home, id) // here, on a lane, or landed and removed
 	})
 	f.Needs = needs(f.Runs, slices.Collect(maps.Values(s.digest.escalated)))
 	return f

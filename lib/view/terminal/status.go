@@ -106,7 +106,8 @@ func (s *sheet) surroundings(f *view.Fleet) {
 			s.wrap(label{Text: "! ", Tone: view.Bad}, plain(problem), 3)
 		}
 	}
-	s.flow(0, around("", view.Cost(f.Today), " today"), around("", view.Cost(f.Total), " in all"), around("generation ", view.Short(f.Generation), ""))
+	s.flow(0, around("", view.Cost(f.Today), " today"), around("", view.Cost(f.Total), " in all"),
+		around("", view.Cost(f.OnLanes), " on lanes"), around("generation ", view.Short(f.Generation), ""))
 	if f.Dashboard != "" {
 		s.flow(0, quiet("dashboard"), label{Text: f.Dashboard, Tone: view.Busy})
 	}
