@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"fleetkit/lib/cli"
@@ -13,15 +15,17 @@ import (
 
 type wait struct {
 	cli.Selection
+	For     []task.State  `help:"Wait for one of these states instead, and count it as success." placeholder:"STATE"`
 	Timeout time.Duration `help:"Give up after this long, with exit 75. The runs go on." placeholder:"DURATION"`
 }
 
 func (*wait) Help() string {
-	return `A run with spawn --finish has ended when that is done too.
+	return `An interactive run is emitted when its turn ends, with the work committed. A run with spawn --finish has ended when that is done too.
 
 Examples:
 
   spawn tasks.jsonl | control wait --timeout 2h
+  control wait --for blocked,finished fix-login
   control wait --all --jq '.id + " " + .run.state'`
 }
 
@@ -36,10 +40,10 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 	progress := terminal.NewProgress(app)
 	w := runs.Waiter{
 		Store: app.Store(),
-		Until: func(t *task.Task) bool { return t.Run.Settled() },
+		Until: c.over,
 		Done: func(t *task.Task, err error) {
 			if err == nil {
-				err = t.Outcome()
+				err = c.outcome(t)
 			}
 			progress.Done(t, err)
 			app.Emit(t, err)
@@ -79,4 +83,19 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 		late(t)
 	}
 	return nil
+}
+
+// over reports whether the wait for a run is. One that has ended will reach no other state by itself.
+func (c *wait) over(t *task.Task) bool {
+	return slices.Contains(c.For, t.Run.State) || t.Run.Settled() && (c.For == nil || t.Run.State.Ended())
+}
+
+func (c *wait) outcome(t *task.Task) error {
+	switch {
+	case c.For == nil:
+		return t.Outcome()
+	case slices.Contains(c.For, t.Run.State):
+		return nil
+	}
+	return cmp.Or(t.Outcome(), fault.Fail("ended", "has %s, so it will not become %s; add that state to --for", t.Run.State, c.For[0]))
 }
