@@ -33,6 +33,8 @@ func needOf(t *task.Task, verdict task.Verdict) *Need {
 	switch {
 	case r.State == task.Blocked && r.Mode == task.Tmux && r.Question == "":
 		return need("blocked", Warn, r.Since, r.Reason, "control attach {}")
+	case r.State == task.Blocked && r.Mode == task.Foreground && r.Question == "":
+		return need("blocked", Warn, r.Since, r.Reason, "control peek {}")
 	case r.State == task.Blocked && !r.Prepared: // its dependencies conflict
 		return need("blocked", Warn, r.Since, r.Reason, retry)
 	case r.State == task.Blocked:

@@ -123,7 +123,7 @@ func (p *Progress) update(changed []string, all bool) {
 func (p *Progress) look(id string) {
 	if r := p.runs[id]; r != nil {
 		if t, err := p.app.Store().Load(id); err == nil { // the stage reports one that cannot be read
-			r.Run = view.NewRun(t, false)
+			r.Run = view.Examine(p.app.Store(), t)
 			p.tell(r)
 		}
 	}
