@@ -28,6 +28,7 @@ Examples:
 type command struct {
 	cli.Globals
 	cli.Selection
+	terminal.Audience
 
 	Rework       int            `help:"Send a disapproval back to the worker, up to N times in all." placeholder:"N"`
 	ChecksOnly   bool           `help:"Ask no auditor: approve when every check passes." xor:"independent,auditor"`
@@ -61,7 +62,7 @@ func (c *command) Run(ctx context.Context, app *cli.App) error {
 	if err != nil {
 		return err
 	}
-	progress := terminal.NewProgress(app)
+	progress := c.Progress(app)
 	o.Step = progress.Say
 	proc.Adopt()
 	if c.Repo+c.Base+c.Setup+c.Brief != "" || len(spec.DoneWhen)+len(spec.Protect) > 0 {

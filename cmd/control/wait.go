@@ -15,6 +15,7 @@ import (
 
 type wait struct {
 	cli.Selection
+	terminal.Audience
 	For     []task.State  `help:"Wait for one of these states instead, and count it as success." placeholder:"STATE"`
 	Timeout time.Duration `help:"Give up after this long, with exit 75. The runs go on." placeholder:"DURATION"`
 }
@@ -37,7 +38,7 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 		defer cancel()
 	}
 	var said string
-	progress := terminal.NewProgress(app)
+	progress := c.Progress(app)
 	w := runs.Waiter{
 		Store: app.Store(),
 		Until: c.over,

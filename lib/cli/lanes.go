@@ -20,6 +20,7 @@ import (
 type forwarding struct {
 	key   string // set when this is such a command, on a lane
 	until time.Time
+	extra []string // flags that only the lanes get
 
 	mu       sync.Mutex
 	relays   []*remote.Relay
@@ -40,6 +41,9 @@ func (a *App) CallKey() string { return a.away.key }
 func (a *App) Persist(limit time.Duration) {
 	a.away.until = time.Now().Add(cmp.Or(limit, math.MaxInt64))
 }
+
+// TellLanes adds a flag to this command wherever it is run on a lane.
+func (a *App) TellLanes(flag string) { a.away.extra = append(a.away.extra, flag) }
 
 // Follow is for a verb that takes one id, and no Selection. If that run is on a lane, it
 // runs the command there, with stdin if that is given, and reports true.
@@ -88,6 +92,7 @@ func (a *App) onLane(l *lane.Lane, args []string) remote.Command {
 	if onTerminal() {
 		out.Text = plainWriter{a}
 	}
+	args = slices.Insert(args, slices.Index(append(args, "--"), "--"), a.away.extra...)
 	return remote.Command{Home: a.Home, Lane: l, Argv: append([]string{a.name}, args...), Output: out}
 }
 

@@ -149,7 +149,7 @@ func (f *Fleet) lifetime() time.Duration {
 	if young {
 		return time.Second
 	}
-	return 15 * time.Second
+	return 30 * time.Second
 }
 
 func byReturn(a, b Cooling) int {

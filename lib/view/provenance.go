@@ -86,7 +86,10 @@ func substituted(asked routing.Member, served string) bool {
 	if served == "" || asked.Model == "" || served == asked.Model || strings.HasSuffix(asked.Model, "/"+served) {
 		return false
 	}
-	return !slices.Contains(routing.Identities(asked.Model, asked.ResolvedID), routing.Identities(served)[0])
+	wanted, got := routing.Identities(asked.Model, asked.ResolvedID), routing.Identities(served)[0]
+	// Where no catalog has resolved it, one word of the name is an alias for the latest of a family.
+	alias := asked.ResolvedID == "" && slices.Contains(strings.Split(got, "-"), wanted[0])
+	return !alias && !slices.Contains(wanted, got)
 }
 
 // Choice is a model that routing considered for a run.

@@ -38,11 +38,18 @@ type told struct {
 	at              time.Time
 }
 
-// NewProgress returns a Progress that says nothing unless stderr is a terminal.
-func NewProgress(app *cli.App) *Progress {
+// Audience is for a command's grammar to embed. A command that is run on a lane has no terminal,
+// and learns from this flag that its caller has.
+type Audience struct {
+	Watched bool `hidden:""`
+}
+
+// Progress returns one that says nothing unless stderr leads to a terminal.
+func (a Audience) Progress(app *cli.App) *Progress {
 	p := &Progress{app: app}
-	if cli.IsTerminal(os.Stderr) {
+	if a.Watched || cli.IsTerminal(os.Stderr) {
 		p.runs = map[string]*told{}
+		app.TellLanes("--watched")
 	}
 	return p
 }

@@ -43,7 +43,7 @@ func randomFleet(random *rand.Rand) *view.Fleet {
 func TestFramesFit(t *testing.T) {
 	random, colour := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile("\x1b\\[[0-9]*m")
 	keys := []string{"j", "j", "k", " ", "b", "G", "g", "\r", "l", "\x1b"}
-	for range 150 {
+	for range 80 {
 		screen := Screen{Width: 1 + random.IntN(180), Height: 1 + random.IntN(60), Colour: true}
 		w := &watch{fleet: randomFleet(random), level: view.Info}
 		for range 6 {

@@ -3,7 +3,7 @@
 
 const page = document.getElementById("page");
 const lost = document.getElementById("lost");
-const patience = 25_000; // the server answers within 15 s even when nothing has happened
+const patience = 40_000; // the server answers within 30 s even when nothing has happened
 let request = new AbortController();
 
 function morph(old, next) {
