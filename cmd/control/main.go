@@ -44,6 +44,8 @@ type control struct {
 	Health cooldowns `cmd:"" group:"The whole home:" help:"List the models that are cooling down."`
 	Ledger decisions `cmd:"" group:"The whole home:" help:"List the decisions that were made."`
 	Usage  usage     `cmd:"" group:"The whole home:" help:"Total cost, tokens and first-time approvals by role and model."`
+	Doctor checkup   `cmd:"" group:"The whole home:" help:"Look for what would keep runs from working, and say how to mend it."`
+	Gc     collect   `cmd:"" group:"The whole home:" help:"Delete old logs, ledger lines, generations and temporary files."`
 }
 
 func main() {

@@ -73,7 +73,9 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 	}
 	defer log.Close()
 	tail := &proc.Tail{Max: keptOutput}
-	output := io.MultiWriter(tail, log)
+	bounded := &boundedLog{file: log, rest: proc.Tail{Max: keptLog}}
+	defer bounded.finish()
+	output := io.MultiWriter(tail, bounded)
 
 	cmd := exec.Command("/bin/sh", append([]string{"-c", command}, args...)...)
 	cmd.Dir, cmd.Env = c.Dir, append(proc.Marked(git.Environ(), c.Mark()), "PWD="+c.Dir)

@@ -17,9 +17,6 @@ import (
 	"fleetkit/lib/lane"
 )
 
-// Version is set by the build.
-var Version = "unversioned"
-
 // Globals are the flags of every binary.
 type Globals struct {
 	Home    string           `help:"The fleet's home (default: FLEET_HOME, else FM_HOME, else ~/.fleet)." placeholder:"DIR"`
@@ -94,6 +91,9 @@ func (p Program) run(ctx context.Context, app *App) error {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(app, p.Grammar.globals()))
 	if err != nil {
+		return err
+	}
+	if asked, err := p.describe(app, parser.Model.Node, os.Args[1:]); asked {
 		return err
 	}
 	command, err := parser.Parse(os.Args[1:])

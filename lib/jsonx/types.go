@@ -133,5 +133,17 @@ func OneOf[T ~string](v *T, text []byte, allowed ...T) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%q is not one of %q", text, allowed)
+	words := make([]string, len(allowed))
+	for i, word := range allowed {
+		words[i] = string(word)
+	}
+	return &NotOneOf{string(text), words}
 }
+
+// NotOneOf is the error of OneOf.
+type NotOneOf struct {
+	Text    string
+	Allowed []string
+}
+
+func (e *NotOneOf) Error() string { return fmt.Sprintf("%q is not one of %q", e.Text, e.Allowed) }

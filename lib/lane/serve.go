@@ -23,8 +23,6 @@ func Key() string {
 	return os.Getenv(keyName)
 }
 
-var binaries = []string{"audit-run", "config-push", "control", "dispatch-resolve", "model-index", "spawn"}
-
 // Serve carries out one call, on the lane's side. Writes to out must be safe for concurrent use.
 func Serve(ctx context.Context, release string, in io.Reader, out io.Writer) error {
 	ours, frames := hello{protocol, release}, newReceiver(in)
@@ -71,7 +69,7 @@ func (f frame) command(ctx context.Context, ours hello) (*exec.Cmd, error) {
 		return nil, fault.Refuse("bad-call", "the call names no program; install the same release on both")
 	}
 	name := string(f.Start.Argv[0])
-	if !slices.Contains(binaries, name) {
+	if !slices.Contains(proc.Binaries, name) {
 		return nil, fault.Refuse("bad-call", "%.80q is not one of fleetkit's programs; install the same release on both", name)
 	}
 	path, err := proc.Sibling(name)

@@ -17,7 +17,7 @@ type Follower struct {
 // Read calls fn for each entry not yet read, and reports whether the ledger has changed. When it
 // has been replaced or cut, restart is called first and every entry is new again.
 func (f *Follower) Read(restart func(), fn func(Entry)) (changed bool, err error) {
-	info, err := os.Stat(path(f.Home))
+	info, err := os.Stat(Path(f.Home))
 	if err != nil && !os.IsNotExist(err) {
 		return false, err
 	}

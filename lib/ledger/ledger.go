@@ -47,7 +47,8 @@ type Entry struct {
 // Person is the By of a verdict that a person gave.
 const Person = "person"
 
-func path(h *home.Home) string { return h.State("ledger.jsonl") }
+// Path returns where a home keeps its ledger.
+func Path(h *home.Home) string { return h.State("ledger.jsonl") }
 
 // Append stamps an entry and adds it durably.
 func Append(h *home.Home, e Entry) error {
@@ -56,13 +57,13 @@ func Append(h *home.Home, e Entry) error {
 	if err != nil {
 		return err
 	}
-	return stage.AppendLine(path(h), line, true)
+	return stage.AppendLine(Path(h), line, true)
 }
 
 // Read calls fn for each entry from offset on, oldest first, and returns the offset at which
 // to go on later. It passes over a line that a crash tore.
 func Read(h *home.Home, offset int64, fn func(Entry) error) (int64, error) {
-	return stage.ReadLines(path(h), offset, func(line []byte) error {
+	return stage.ReadLines(Path(h), offset, func(line []byte) error {
 		var e Entry
 		if json.Unmarshal(line, &e) == nil {
 			return fn(e)

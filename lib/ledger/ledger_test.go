@@ -18,8 +18,8 @@ func TestConcurrentWritersAfterATornLine(t *testing.T) {
 	if err := Append(h, Entry{Kind: Route, Task: "first"}); err != nil {
 		t.Fatal(err)
 	}
-	whole, _ := os.ReadFile(path(h))
-	if err := os.WriteFile(path(h), append(whole, whole[:len(whole)/2]...), 0o600); err != nil {
+	whole, _ := os.ReadFile(Path(h))
+	if err := os.WriteFile(Path(h), append(whole, whole[:len(whole)/2]...), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	const writers, each = 8, 5

@@ -21,6 +21,9 @@ func Look(name string) (string, error) {
 	return "", fault.Refuse("not-installed", "%s is not found in PATH=%s; install it or extend PATH", name, os.Getenv("PATH"))
 }
 
+// Binaries are the names of our programs.
+var Binaries = []string{"audit-run", "config-push", "control", "dispatch-resolve", "model-index", "spawn"}
+
 // Sibling returns the path of another of our binaries: the one installed beside this one.
 func Sibling(name string) (string, error) {
 	self, err := os.Executable()

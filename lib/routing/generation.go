@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
@@ -119,6 +120,7 @@ func (g *Generation) Store(h *home.Home) error {
 	if err := stage.MkdirAll(dir); err != nil {
 		return fmt.Errorf("cannot store the routing pair: %w; check that the home is writable", err)
 	}
+	_ = os.Chtimes(dir, time.Time{}, time.Now()) // so that control gc spares it until a run refers to it
 	return g.Files.Write(dir)
 }
 

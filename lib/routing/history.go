@@ -17,12 +17,13 @@ type Epoch struct {
 	Generation string    `json:"generation"`
 }
 
-func historyPath(h *home.Home) string { return h.State("generations.jsonl") }
+// HistoryPath returns where a home keeps its history, one Epoch a line.
+func HistoryPath(h *home.Home) string { return h.State("generations.jsonl") }
 
 // History lists the pairs that the home has had, oldest first.
 func History(h *home.Home) ([]Epoch, error) {
 	var all []Epoch
-	_, err := stage.ReadLines(historyPath(h), 0, func(line []byte) error {
+	_, err := stage.ReadLines(HistoryPath(h), 0, func(line []byte) error {
 		var e Epoch
 		// A line that a crash tore is passed over, and so is one that two commands both wrote.
 		if json.Unmarshal(line, &e) == nil && (all == nil || all[len(all)-1].Generation != e.Generation) {
@@ -46,5 +47,5 @@ func (g *Generation) Remember(h *home.Home) error {
 	if err != nil {
 		return err
 	}
-	return stage.AppendLine(historyPath(h), line, true)
+	return stage.AppendLine(HistoryPath(h), line, true)
 }

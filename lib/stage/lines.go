@@ -12,14 +12,11 @@ import (
 // AppendLine adds a line to a log that many processes write. A last line that a crash tore
 // is closed first, so that it spoils only itself.
 func AppendLine(path string, line []byte, durable bool) error {
-	f, err := Open(path, os.O_RDWR|os.O_APPEND)
+	f, err := openLog(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	if err := flock(f, syscall.LOCK_EX); err != nil {
-		return err
-	}
 	var text []byte
 	if size, err := f.Seek(0, io.SeekEnd); err == nil && size > 0 {
 		var last [1]byte
@@ -31,6 +28,52 @@ func AppendLine(path string, line []byte, durable bool) error {
 		return err
 	}
 	return f.Sync()
+}
+
+// openLog opens and locks the file that is the log now: TrimLines may replace it during the wait.
+func openLog(path string) (*os.File, error) {
+	for {
+		f, err := Open(path, os.O_RDWR|os.O_APPEND)
+		if err != nil {
+			return nil, err
+		}
+		err = flock(f, syscall.LOCK_EX)
+		held, statErr := f.Stat()
+		if current, _ := os.Stat(path); err == nil && os.SameFile(held, current) {
+			return f, nil
+		}
+		if f.Close(); err != nil || statErr != nil {
+			return nil, errors.Join(err, statErr)
+		}
+	}
+}
+
+// TrimLines takes lines out of a log, atomically and losing none that is being appended, and
+// returns their size. A dry run only measures.
+func TrimLines(path string, dryRun bool, drop func(line []byte) bool) (dropped int64, err error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	if !dryRun {
+		f, err := openLog(path)
+		if err != nil {
+			return 0, err
+		}
+		defer f.Close()
+	}
+	var kept []byte
+	_, err = ReadLines(path, 0, func(line []byte) error {
+		if drop(line) {
+			dropped += int64(len(line)) + 1
+		} else {
+			kept = append(append(kept, line...), '\n')
+		}
+		return nil
+	})
+	if err != nil || dropped == 0 || dryRun {
+		return dropped, err
+	}
+	return dropped, Write(path, kept, PrivateFile)
 }
 
 // ReadLines calls fn for each complete line of a log from offset on, and returns the offset

@@ -1,0 +1,133 @@
+// Package gc deletes what a home no longer needs. It never touches a record, a worktree or a
+// branch, so no work can be lost by it.
+package gc
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+	"fleetkit/lib/ledger"
+	"fleetkit/lib/remote"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/runs"
+)
+
+// Garbage is a file or a directory that goes, or the old lines of a file.
+type Garbage struct {
+	Kind  string `json:"kind"`
+	Path  string `json:"path"`
+	Bytes int64  `json:"bytes"`
+}
+
+// Collector makes one pass over a home.
+type Collector struct {
+	Home   *home.Home
+	Days   int // that are kept, besides today
+	DryRun bool
+	Found  func(Garbage)
+	Notice func(format string, args ...any)
+
+	cutoff time.Time
+	faults []error
+}
+
+// Collect deletes what it can, and returns what went wrong with the rest.
+func (c *Collector) Collect() error {
+	// With a whole day's margin nothing that is in use looks old, and today's spend stays in the
+	// ledger in every time zone.
+	if c.Days < 1 {
+		return fault.Refuse("usage", "--days must be 1 or more; control rm --landed frees space at once")
+	}
+	year, month, day := time.Now().Date()
+	c.cutoff = time.Date(year, month, day-c.Days, 0, 0, 0, 0, time.Local)
+
+	// Whole files go first: on a full disk, that makes room for rewriting the others.
+	c.temporaries()
+	c.sweep("log", "alarm.log", "audits/*")
+	c.sweep("cache", "catalogs/*.json", "remote/unsure/*")
+	used, sure := c.runs()
+	trim(c, "ledger", ledger.Path(c.Home), func(e ledger.Entry) bool { return e.At.Before(c.cutoff) && !c.listed(e.Task) })
+	if sure {
+		c.generations(used)
+	}
+	return errors.Join(c.faults...)
+}
+
+// runs collects the logs of landed runs. It returns the generations that runs refer to, and
+// whether those are all of them.
+func (c *Collector) runs() (used map[string]bool, sure bool) {
+	store := runs.Store{Home: c.Home}
+	used, sure = map[string]bool{}, true
+	unreadable := func(err error) {
+		c.Notice("every generation is kept, since %v", err)
+		sure = false
+	}
+	for t, err := range store.All() {
+		if err != nil {
+			unreadable(err)
+			continue
+		}
+		used[t.Run.Generation], used[t.Route.Generation] = true, true
+		if t.IsLanded() && t.Run.State.Ended() && t.Landed.At.Before(c.cutoff) {
+			for _, name := range []string{"*.log", "events*.jsonl", "audit", "review", "land"} {
+				c.sweep("log", "runs/"+t.ID+"/"+name)
+			}
+		}
+	}
+	for _, id := range remote.IDs(c.Home) {
+		if p, err := remote.Find(c.Home, id); err != nil {
+			unreadable(err)
+		} else if p != nil {
+			used[p.Task.Route.Generation] = true
+		}
+	}
+	return used, sure
+}
+
+// listed reports whether the home still has a task's run, here or on a lane.
+func (c *Collector) listed(id string) bool {
+	_, here := os.Stat(runs.Store{Home: c.Home}.Dir(id))
+	p, err := remote.Find(c.Home, id)
+	return id != "" && (here == nil || err != nil || p != nil && !p.Removed)
+}
+
+// rollbacks is how many generations the history keeps, however old they are.
+const rollbacks = 10
+
+func (c *Collector) generations(used map[string]bool) {
+	history, err := routing.History(c.Home)
+	if err != nil {
+		c.faults = append(c.faults, err)
+		return
+	}
+	// A generation was in use until the next one came.
+	for len(history) > rollbacks && history[1].At.Before(c.cutoff) {
+		history = history[1:]
+	}
+	if len(history) > 0 && !trim(c, "history", routing.HistoryPath(c.Home), func(e routing.Epoch) bool { return e.At.Before(history[0].At) }) {
+		return
+	}
+	for _, e := range history {
+		used[e.Generation] = true
+	}
+	for _, dir := range c.glob("generations/*") {
+		if !used[filepath.Base(dir)] {
+			c.remove("generation", dir, c.cutoff)
+		}
+	}
+}
+
+// temporaries collects what a writer that was killed leaves: its target's name, and digits.
+func (c *Collector) temporaries() {
+	temporary := regexp.MustCompile(`^(.*\.jsonl?|env|changes|dashboard)\d+$`)
+	for _, path := range c.glob("*", "runs/*/*", "generations/*/*", "catalogs/*", "push/*", "remote/*") {
+		if temporary.MatchString(filepath.Base(path)) {
+			c.remove("temporary", path, time.Now().Add(-time.Hour))
+		}
+	}
+}
