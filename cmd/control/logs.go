@@ -36,7 +36,10 @@ func (c *logs) Run(ctx context.Context, app *cli.App, flags *cli.Globals) error 
 		if len(c.IDs) != 1 && !c.JSON && flags.JQ == "" {
 			fmt.Fprintf(app, "==> %s <==\n", t.ID)
 		}
-		over := func(t *task.Task) bool { return !c.Follow || t.Run.Settled() }
+		over := func(t *task.Task) bool {
+			app.MindReader()
+			return !c.Follow || t.Run.Settled()
+		}
 		if err := app.Store().Follow(ctx, t.ID, over, show); err != nil {
 			return err
 		}

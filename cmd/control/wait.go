@@ -50,6 +50,7 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 			app.Emit(t, err)
 		},
 		Tick: func(left map[string]*task.Task, o runs.Outlook) {
+			app.MindReader()
 			if why := app.Store().Standstill(left, o); why != said {
 				if said = why; why != "" {
 					app.Notice("%s", why)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"fleetkit/lib/fault"
@@ -48,6 +49,15 @@ func (a *App) Write(p []byte) (int, error) {
 		a.cancel(err)
 	}
 	return n, err
+}
+
+// MindReader ends the command as Write does if the reader of stdout has gone. A command that
+// waits calls it now and then, since what it waits for may have been that reader's to do.
+func (a *App) MindReader() {
+	stdout := []unix.PollFd{{Fd: 1, Events: unix.POLLOUT}}
+	if n, _ := unix.Poll(stdout, 0); n > 0 && stdout[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
+		a.cancel(signalled(syscall.SIGPIPE))
+	}
 }
 
 // Print writes v as one line of JSON, or what --jq makes of it.
