@@ -7,7 +7,7 @@ SCRIPTS = $(wildcard scripts/fleet-*)
 RACE    = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 TEST    = go run ./tests/summary -count=1 -timeout=30m -parallel=4
 
-.PHONY: build install demo test test-all test-harnesses bench clean
+.PHONY: build install demo test test-all test-harnesses soak bench clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -31,6 +31,10 @@ test-all:
 test-harnesses:
 	tests/install-harnesses pi claude codex omp opencode
 	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 FLEETKIT_ALL_HARNESSES=1 $(TEST) ./...
+
+SEED ?= 1
+soak:
+	go test ./tests -run TestSoak -count=1 -v -timeout 2h -soak.tasks=200 -soak.seed=$(SEED)
 
 BENCH ?= .
 bench:

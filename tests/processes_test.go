@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -29,18 +31,35 @@ func gone(ts *testscript.TestScript, neg bool, files []string) {
 	}
 }
 
-// killAll ends what a script started and left running, such as a detached supervisor. It
-// knows those processes by the script's own directory in their environment.
+// process is one that a test started, directly or not.
+type process struct {
+	pid  int
+	argv []string
+}
+
+// processesOf finds a test's processes, detached ones included, by the test's own directory
+// in their environment.
+func processesOf(work string) (found []process) {
+	dirs, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range dirs {
+		if env, _ := os.ReadFile(dir + "/environ"); bytes.Contains(env, []byte("="+work+"/")) {
+			pid, _ := strconv.Atoi(filepath.Base(dir))
+			argv, _ := os.ReadFile(dir + "/cmdline")
+			found = append(found, process{pid, strings.Split(string(argv), "\x00")})
+		}
+	}
+	return found
+}
+
+func supervisorsOf(work string) []process {
+	return slices.DeleteFunc(processesOf(work), func(p process) bool { return !slices.Contains(p.argv, "--supervise") })
+}
+
+// killAll ends what a test left running.
 func killAll(work string) {
-	for found := true; found; {
-		found = false
-		environs, _ := filepath.Glob("/proc/[0-9]*/environ")
-		for _, path := range environs {
-			env, _ := os.ReadFile(path)
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-			if bytes.Contains(env, []byte("="+work+"/")) && syscall.Kill(pid, syscall.SIGKILL) == nil {
-				found = true
-			}
+	for left := processesOf(work); len(left) > 0; left = processesOf(work) {
+		for _, p := range left {
+			_ = syscall.Kill(p.pid, syscall.SIGKILL) // it may have gone by itself
 		}
 	}
 }
