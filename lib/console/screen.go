@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
@@ -17,6 +18,8 @@ type screen struct {
 	terminal *vt.Emulator
 	brackets bool
 	cached   *string
+
+	escaped, inTitle bool // where the output so far has ended
 }
 
 func newScreen(cols, rows int) *screen {
@@ -42,7 +45,23 @@ func (s *screen) change(apply func()) {
 	apply()
 }
 
-func (s *screen) draw(output []byte)    { s.change(func() { _, _ = s.terminal.Write(output) }) }
+func (s *screen) draw(output []byte) {
+	s.change(func() { _, _ = s.terminal.Write(s.plainTitles(output)) })
+}
+
+// plainTitles keeps only ASCII inside a title. The emulator takes the byte 0x9c for the end of
+// one, even in the middle of a character such as ✳, and would print the rest.
+func (s *screen) plainTitles(output []byte) []byte {
+	kept := make([]byte, 0, len(output))
+	for _, b := range output {
+		s.inTitle = s.escaped && b == ']' || s.inTitle && b != ansi.BEL && b != ansi.ESC
+		if s.escaped = b == ansi.ESC; !s.inTitle || b < utf8.RuneSelf {
+			kept = append(kept, b)
+		}
+	}
+	return kept
+}
+
 func (s *screen) resize(cols, rows int) { s.change(func() { s.terminal.Resize(cols, rows) }) }
 
 func (s *screen) text() string {

@@ -61,7 +61,7 @@ type screenReader struct {
 	last     string    // the screen at the last look
 	quiet    bool      // the watchdogs have been told that silence means nothing
 	sent     time.Time // when it last took a message
-	helpers  []proc.ID // its processes then
+	helpers  []proc.ID // its processes before the first
 	counted  time.Time
 	children bool      // it had more than those when they were last counted
 	dialog   string    // the screen, when it last showed one
@@ -70,7 +70,7 @@ type screenReader struct {
 
 // submitted stands in for the echo of a message.
 func (s *screenReader) submitted(v *view) {
-	s.sent, s.helpers, s.told = time.Now(), v.pane.Members(), false
+	s.sent, s.told = time.Now(), false
 	v.hear("")
 }
 
@@ -83,10 +83,15 @@ func (s *screenReader) observe(v *view) {
 		return
 	}
 	if s.told && (v.screen != "" || closed(v.pane.Done()) || time.Since(s.began) > calm) {
+		s.helpers = v.pane.Members()
 		s.submitted(v)
 	}
 	shown := prompting || s.idle == nil && (v.screen != "" || !v.pane.LineMode() || time.Since(s.began) > 3*calm)
-	s.ready = s.ready || shown && v.stillFor(calm/2) && time.Since(s.asked) > calm
+	if !s.ready && shown && v.stillFor(calm/2) && time.Since(s.asked) > calm {
+		if s.ready = true; s.sent.IsZero() {
+			s.helpers = v.pane.Members()
+		}
+	}
 	switch {
 	case !s.ready && s.sent.IsZero():
 		v.mood = booting
@@ -129,7 +134,7 @@ func (s *screenReader) asking(v *view, prompting bool) bool {
 	return true
 }
 
-// hasChildren reports whether a process that began during the turn is still running.
+// hasChildren reports whether a process that the agent started is still running.
 func (s *screenReader) hasChildren(v *view) bool {
 	if v.mood == resting && s.counted.After(s.sent) || s.sent.IsZero() {
 		return false

@@ -97,13 +97,13 @@ func newSitting(d *Desk, h *Harness, req Request, seat seat, pane Pane) *sitting
 
 // suits reports whether a turn can be taken by this process, of which there may be none.
 func (s *sitting) suits(h *Harness, req Request) bool {
-	if s == nil || closed(s.left) {
+	if s == nil {
 		return false
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.harness == h.Name && s.req.Model == req.Model && s.req.Effort == req.Effort && s.req.Permissions == req.Permissions &&
-		(cmp.Or(s.session, s.req.Session) == req.Session || s.claimed)
+		(s.claimed || !closed(s.left) && cmp.Or(s.session, s.req.Session) == req.Session)
 }
 
 // watch looks at the harness until it has gone. Every change of state shows on the screen, so
