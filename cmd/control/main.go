@@ -36,6 +36,7 @@ type control struct {
 
 	Amend   amend   `cmd:"" group:"Conclude:" help:"Change a task's brief or contract, which voids its verdict."`
 	Approve approve `cmd:"" group:"Conclude:" help:"Overrule the audit for a run's present commit."`
+	Fetch   fetch   `cmd:"" group:"Conclude:" help:"Bring the branch of a run on a lane to the repository here."`
 	Land    landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
 	Rm      remove  `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
 

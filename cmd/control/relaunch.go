@@ -6,7 +6,9 @@ import (
 	"fleetkit/lib/cli"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/push"
 	"fleetkit/lib/relaunch"
+	"fleetkit/lib/remote"
 	"fleetkit/lib/task"
 )
 
@@ -34,9 +36,23 @@ func (c *relaunching) Run(ctx context.Context, app *cli.App) error {
 		return err
 	}
 	l := relaunch.Relauncher{Store: app.Store(), Router: router, Options: c.Options}
-	if c.Stale {
-		return l.Stale(ctx, app.Result)
+	done := func(before, after *task.Task, err error) {
+		if err == nil && !c.DryRun {
+			err = push.Relaunched(app.Home, before.ID)
+		}
+		app.Result(before, after, err)
 	}
-	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) { return l.Relaunch(ctx, t) })
+	if c.Stale {
+		return l.Stale(ctx, done)
+	}
+	for t := range app.SelectHere(ctx, c.Selection, cli.Always) {
+		if p, _ := remote.Find(app.Home, t.ID); p != nil { // Select has just read it
+			if err := c.onLane(ctx, app, p, t); err != nil {
+				app.Emit(t, err)
+			}
+		} else if after, err := l.Relaunch(ctx, t); ctx.Err() == nil {
+			done(t, after, err)
+		}
+	}
 	return nil
 }

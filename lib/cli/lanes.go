@@ -118,12 +118,8 @@ func (a *App) argsWithout(names ...string) (kept []string) {
 // follow passes a selected task on to its lane.
 func (a *App) follow(ctx context.Context, p *remote.Pointer, piped *task.Task) error {
 	l, err := p.Lane(a.Lanes())
-	if err != nil {
-		return err
-	}
-	id, err := task.New(task.Spec{ID: piped.ID})
 	if err == nil {
-		a.Forward(ctx, l, &remote.Parcel{Pointer: p, Piped: piped, Send: id})
+		a.Forward(ctx, l, p.Parcel(piped))
 	}
 	return err
 }

@@ -39,7 +39,7 @@ func (i Item) Changed() bool { return i.Result == Pushed || i.Result == Removed 
 
 // HasPair reports whether the lane now has the pack's routing pair.
 func (r *Report) HasPair() bool {
-	return len(r.Items) >= 2 && !slices.ContainsFunc(r.Items[:2], func(i Item) bool { return i.Result == Withheld || i.Result == Failed })
+	return !slices.ContainsFunc(r.Items[:2], func(i Item) bool { return i.Result == Withheld || i.Result == Failed })
 }
 
 func (r *Report) fail(err error) {

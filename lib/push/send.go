@@ -2,6 +2,7 @@ package push
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"fleetkit/lib/home"
@@ -25,7 +26,11 @@ func (p *Pack) send(ctx context.Context, from *home.Home, to *lane.Lane, opts Op
 			argv = append(argv, "--dry-run")
 		}
 		var r Report
-		return &r, to.Ask(ctx, p, &r, argv...)
+		err := to.Ask(ctx, p, &r, argv...)
+		if err == nil && len(r.Items) != len(p.Pair)+len(p.Files) {
+			err = fmt.Errorf("lane %s did not report on every file; install the same release on both", to.Name)
+		}
+		return &r, err
 	}
 	h, err := home.Find(home.Expand(to.Home))
 	if err != nil {

@@ -120,6 +120,12 @@ func (p *Pointer) Lane(lanes lane.Set) (*lane.Lane, error) {
 	return l, err
 }
 
+// Parcel names the run to its lane. Nothing else of the piped task travels.
+func (p *Pointer) Parcel(piped *task.Task) *Parcel {
+	id, _ := task.New(task.Spec{ID: p.Task.ID}) // an id is all that it has to encode
+	return &Parcel{Pointer: p, Piped: piped, Send: id}
+}
+
 // Address tells apart the places that one lane's name may come to mean.
 func Address(l *lane.Lane) string { return fmt.Sprint(l.SSH, l.Via, l.Home) }
 

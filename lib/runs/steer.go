@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"fleetkit/lib/fault"
@@ -34,12 +35,20 @@ func (s Store) Interrupt(ctx context.Context, id string) (*task.Task, error) {
 // Send stores a message, and reports whether the agent has it by the time of returning. It waits
 // for an interactive harness that is not ready. A message that is not delivered stays queued.
 func (s Store) Send(ctx context.Context, id string, m task.Message) (t *task.Task, sent task.Receipt, err error) {
+	stored := errors.New("the message is stored already")
 	t, err = s.Post(id, m, func(t *task.Task) error {
+		if i := slices.IndexFunc(t.Run.Messages, func(old task.Message) bool { return m.Key != "" && old.Key == m.Key }); i >= 0 {
+			sent.Number = i + 1
+			return stored
+		}
 		if sent.Number = len(t.Run.Messages) + 1; m.Raw && t.Run.Mode == task.Headless {
 			return fault.Refuse("usage", "%s is headless, so it has no interface to take a command; leave out --raw", id)
 		}
 		return nil
 	})
+	if errors.Is(err, stored) {
+		_, err = s.Advance() // the first try may not have got this far
+	}
 	if err != nil {
 		return t, sent, err
 	}

@@ -16,6 +16,7 @@ type Message struct {
 	Fresh   bool    `json:"fresh,omitzero"`   // that turn starts a new conversation
 	Merge   string  `json:"merge,omitzero"`   // a commit to merge into the worktree before it
 	Raw     bool    `json:"raw,omitzero"`     // typed as it is, so that the harness may take it for a command
+	Key     string  `json:"key,omitzero"`     // the same for a send that is repeated after a broken connection
 }
 
 // Receipt says what has become of a message.
