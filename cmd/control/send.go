@@ -37,7 +37,7 @@ func (c *send) Run(ctx context.Context, app *cli.App) error {
 	if away, err := app.Follow(ctx, c.ID, strings.NewReader(text)); away {
 		return err
 	}
-	t, sent, err := app.Store().Send(ctx, c.ID, task.Message{Text: text, Raw: c.Raw})
+	t, sent, err := app.Store().Send(ctx, c.ID, task.Message{Text: text, Raw: c.Raw, Key: app.CallKey()})
 	if t == nil || sent.State == "" {
 		return err
 	}

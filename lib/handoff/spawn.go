@@ -53,9 +53,12 @@ func (s *Sender) Prepare(ctx context.Context, t *task.Task) (*lane.Lane, *remote
 	}
 	p := earlier
 	if p == nil || !p.Stored {
-		if p, err = s.first(ctx, l, t, earlier); err != nil {
-			return nil, nil, err
-		}
+		p, err = s.first(ctx, l, t, earlier)
+	} else {
+		err = s.checkFinish(p)
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	parcel := &remote.Parcel{Pointer: p, Piped: t, Send: p.Task.Submitted()}
 	parcel.Send.Route = p.Task.Route
@@ -71,6 +74,13 @@ func (s *Sender) Prepare(ctx context.Context, t *task.Task) (*lane.Lane, *remote
 		return cmp.Or(p.Restore(answer), p.Drop(s.Lanes.Home)) // a refusal leaves nothing behind
 	}
 	return l, parcel, err
+}
+
+func (s *Sender) checkFinish(p *remote.Pointer) error {
+	if s.FinishLand && p.Mapping != nil {
+		return fault.Refuse("usage", "its work lands in %s, which lane %s cannot reach; use --finish audit, and later control land", p.Mapping.Repo, p.Task.Lane)
+	}
+	return nil
 }
 
 // earlier returns the pointer of a task that has been sent before, if this is a rerun of it.
@@ -128,8 +138,8 @@ func (s *Sender) first(ctx context.Context, l *lane.Lane, piped *task.Task, earl
 	} else if p.Repo, p.Mapping, err = s.locate(l, t); err != nil {
 		return nil, err
 	}
-	if s.FinishLand && p.Mapping != nil {
-		return nil, fault.Refuse("usage", "its work lands in %s, which lane %s cannot reach; use --finish audit, and later control land", p.Mapping.Repo, l.Name)
+	if err := s.checkFinish(p); err != nil {
+		return nil, err
 	}
 	if s.DryRun {
 		piped.Route, piped.DryRun = t.Route, &task.DryRun{Branch: "fleet/" + t.ID}

@@ -1,6 +1,7 @@
 package push
 
 import (
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -62,10 +63,11 @@ func takeOver(h *home.Home, pair group) error {
 // point writes a new directory and turns the pair's link to it. No name is used twice, so a
 // reader that finds the link as it left it knows that no push came in between.
 func point(h *home.Home, pair group, content func(*change) []byte) error {
-	if err := stage.MkdirAll(h.Config(pairsDir)); err != nil {
-		return err
+	dir := h.Config(pairsDir, rand.Text())
+	err := stage.MkdirAll(h.Config())
+	if err == nil {
+		err = os.MkdirAll(dir, 0o755) // whoever may read config/ may read the pair
 	}
-	dir, err := os.MkdirTemp(h.Config(pairsDir), "")
 	if err != nil {
 		return err
 	}
