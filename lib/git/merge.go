@@ -101,6 +101,9 @@ func (r Repo) rebasing(branch string) bool {
 // because they were squashed or rebased onto it.
 func (r Repo) Absorbed(target, commit string) (bool, error) {
 	fork, err := r.MergeBase(target, commit)
+	if e, ok := errors.AsType[*Error](err); ok && e.Exit == 1 { // they share no history
+		return false, nil
+	}
 	if err != nil || fork == commit {
 		return err == nil, err
 	}
