@@ -1,21 +1,49 @@
 PREFIX  ?= /usr/local
-VERSION ?= $(shell git describe --always --dirty --abbrev=12 2>/dev/null || echo unversioned)
+VERSION ?= $(shell git describe --always --long --dirty --abbrev=12 2>/dev/null || echo unversioned)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-BUILD   = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X fleetkit/lib/cli.Version=$(VERSION)'
+BUILD   = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X fleetkit/lib/cli.release=$(VERSION)'
 SCRIPTS = $(wildcard scripts/fleet-*)
+BINARIES = $(notdir $(wildcard cmd/*))
+MANUAL  = $(wildcard *.md cmd/*/*.md lib/*.md lib/*/*.md scripts/*.md tests/*.md schemas/*)
+# What is generated from each binary, by format, as a pattern of its name.
+GENERATED = man:man/man1/%.1 bash:bash-completion/completions/% zsh:zsh/site-functions/_% fish:fish/vendor_completions.d/%.fish
+generated = $(foreach name,$(BINARIES),$(subst %,$(name),$(addprefix $(name):,$(GENERATED))))
 # The race detector needs a C compiler, and Go turns cgo off where there is none.
 RACE    = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 TEST    = go run ./tests/summary -count=1 -timeout=30m -parallel=4
 
-.PHONY: build install demo test test-all test-harnesses soak bench clean
+.PHONY: build share install uninstall dist demo test test-all test-harnesses soak bench clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
 	install -m 755 $(SCRIPTS) bin/
 
-install: build
-	install -d '$(DESTDIR)$(PREFIX)/bin'
+share: build
+	rm -rf dist/share && mkdir -p dist/share/doc/fleetkit
+	@tar -cf - $(MANUAL) | tar -xof - -C dist/share/doc/fleetkit
+	@printf '%s\n' $(generated) | while IFS=: read -r name format file; do \
+		mkdir -p "dist/share/$${file%/*}" && "bin/$$name" --generate "$$format" >"dist/share/$$file" || exit; \
+	done
+
+install: share
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/share'
 	install -m 755 bin/* '$(DESTDIR)$(PREFIX)/bin'
+	cp -R dist/share/. '$(DESTDIR)$(PREFIX)/share'
+
+uninstall:
+	cd '$(DESTDIR)$(PREFIX)' && rm -rf share/doc/fleetkit $(addprefix bin/,$(BINARIES) $(notdir $(SCRIPTS))) \
+		$(foreach entry,$(generated),share/$(lastword $(subst :, ,$(entry))))
+
+dist: share
+	rm -rf dist/fleetkit-*
+	for platform in $(PLATFORMS); do \
+		name=fleetkit-$(VERSION)-$$platform && \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o dist/$$name/bin/ ./cmd/... && \
+		install -m 755 $(SCRIPTS) dist/$$name/bin && cp -R dist/share dist/$$name && \
+		tar -czf dist/$$name.tar.gz -C dist $$name && rm -r dist/$$name || exit; \
+	done
+	cd dist && shasum -a 256 fleetkit-*.tar.gz >SHA256SUMS
 
 demo:
 	@$(MAKE) --silent build
