@@ -16,6 +16,7 @@ type Branch struct {
 	Progress      // in runs
 	Active   bool // an agent is at work in it
 	Stuck    bool // a person is needed in it
+	Pruned   int  // runs under it that Prune has left out
 }
 
 // Goals lists the goals of the runs that came from plans, oldest first.
@@ -57,6 +58,35 @@ func (f *Fleet) Plan(goal, phase string) *Branch {
 		leaf.count(r)
 	}
 	return root
+}
+
+// Prune leaves about n runs in a tree: all that are active, then those that are stuck, then
+// those still to do.
+func (b *Branch) Prune(n int) {
+	if b.Total <= n {
+		return
+	}
+	var kept []*Branch
+	room := n
+	for _, wanted := range []func(*Branch) bool{
+		func(c *Branch) bool { return c.Active },
+		func(c *Branch) bool { return room > 0 && c.Stuck },
+		func(c *Branch) bool { return room > 0 && c.Done < c.Total },
+		func(*Branch) bool { return room > 0 },
+	} {
+		for _, c := range b.Branches {
+			if wanted(c) && !slices.Contains(kept, c) {
+				share := max(1, n*c.Total/b.Total)
+				c.Prune(share)
+				kept, room = append(kept, c), room-share
+			}
+		}
+	}
+	b.Pruned = b.Total
+	for _, c := range kept {
+		b.Pruned -= c.Total
+	}
+	b.Branches = slices.DeleteFunc(b.Branches, func(c *Branch) bool { return !slices.Contains(kept, c) })
 }
 
 func (b *Branch) count(r *Run) {

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -63,6 +65,29 @@ func TestDiff(t *testing.T) {
 	e = parseDiff(head + strings.Repeat("+x\n", 2*maxDiffLines) + head)
 	if f := e.Files[0]; !e.Cut || f.Added != 2*maxDiffLines || len(f.Lines) > maxDiffLines {
 		t.Errorf("a long diff is cut: %v, with %d lines of %d", e.Cut, len(f.Lines), f.Added)
+	}
+}
+
+func TestPruneKeepsWhatMatters(t *testing.T) {
+	f := &Fleet{}
+	for i := range 1000 {
+		record := &task.Task{}
+		record.ID, record.Plan = fmt.Sprintf("%04d", i), &task.Place{Goal: "goal", Sprint: fmt.Sprint(i / 100), Task: "task"}
+		record.Route, record.Run = &task.Route{}, &task.Run{State: cmp.Or(map[int]task.State{499: task.Failed, 999: task.Working}[i], task.Finished)}
+		f.Runs = append(f.Runs, NewRun(record, false))
+	}
+	tree := f.Plan("goal", "")
+	tree.Prune(50)
+	var shown []string
+	var pruned int
+	for _, sprint := range tree.Branches {
+		pruned += sprint.Pruned
+		for _, leaf := range sprint.Branches {
+			shown = append(shown, leaf.Run.ID)
+		}
+	}
+	if len(shown) != 50 || pruned != 950 || !slices.IsSorted(shown) || !slices.Contains(shown, "0499") || !slices.Contains(shown, "0999") || tree.String() != "998/1000" {
+		t.Errorf("%s done, %d pruned, and these shown: %v", tree, pruned, shown)
 	}
 }
 

@@ -15,6 +15,7 @@ const (
 	firstNeeds = 6
 	maxNeeds   = 60
 	maxEvents  = 30
+	maxLeaves  = 150
 	maxBars    = 12
 )
 
@@ -50,6 +51,7 @@ func (s *Server) overview(p *page) (string, any) {
 		o.Goals = p.tabs("goal", "Goals", goals)
 		o.Phases = p.tabs("phase", "Phases", append([]string{""}, p.Phases(o.Goals.Chosen)...))
 		o.Tree = p.Plan(o.Goals.Chosen, o.Phases.Chosen)
+		o.Tree.Prune(maxLeaves)
 	}
 	o.Level = p.tabs("level", "Least level", []string{string(view.Info), string(view.Warning), string(view.Error)})
 	o.Events = p.Activity(view.Level(o.Level.Chosen), maxEvents)
