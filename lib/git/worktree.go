@@ -2,6 +2,9 @@ package git
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,29 +57,60 @@ func IsWorktree(dir string) bool {
 // AddWorktree checks branch out in dir, first creating it at start if it does not exist.
 // It replaces whatever an interrupted call left there.
 func (r Repo) AddWorktree(dir, branch, start string) error {
-	if err := stage.MkdirAll(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	err := r.amongWorktrees(func(r Repo) error {
-		add := []string{"worktree", "add", "--quiet", "--no-checkout", "--force", "--force"}
-		if _, err := os.Lstat(dir); err != nil && r.run(append(add, "-b", branch, dir, start)...) == nil {
-			return nil
-		}
-		if err := r.removeWorktree(dir); err != nil {
-			return err
-		}
-		if err := r.Unlock(dir, branch); err != nil {
-			return err
-		}
-		if tip, err := r.Commit(Heads + branch); err != nil || tip == "" {
-			return r.run(append(add, "-b", branch, dir, start)...)
-		}
-		return r.run(append(add, dir, branch)...)
-	})
+	common, err := r.commonDir()
 	if err != nil {
 		return err
 	}
-	return At(dir).Reset("HEAD") // the slow part needs no lock
+	if _, err := os.Lstat(dir); err == nil || r.run("update-ref", Heads+branch, start, "") != nil { // not the first call
+		if err := errors.Join(r.RemoveWorktree(dir), r.Unlock(dir, branch)); err != nil {
+			return err
+		}
+		tip, err := r.Commit(Heads + branch)
+		if err == nil && tip == "" {
+			err = r.run("update-ref", Heads+branch, start, "")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := stage.MkdirAll(dir); err != nil {
+		return err
+	}
+	if _, plain := os.Stat(filepath.Join(common, "reftable")); plain != nil {
+		err = link(common, dir, branch)
+	} else { // there, HEAD is no file that we could write
+		err = r.amongWorktrees(func(r Repo) error { return r.run("worktree", "add", "--quiet", "--no-checkout", dir, branch) })
+	}
+	if err != nil {
+		return err
+	}
+	return At(dir).Reset("HEAD")
+}
+
+// link makes dir a worktree by writing the files that gitrepository-layout(5) describes.
+// "git worktree add" would first read every other worktree, which takes most of a second
+// once there are ten thousand, and could not run beside another of itself.
+func link(common, dir, branch string) error {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return err
+	}
+	sum := sha256.Sum256([]byte(dir))
+	name := fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]) // another home may use the same id
+	admin, draft := filepath.Join(common, "worktrees", name), filepath.Join(common, "fleetkit-"+name)
+	err = errors.Join(os.MkdirAll(draft, 0o777), os.MkdirAll(filepath.Dir(admin), 0o777), os.RemoveAll(admin))
+	for path, line := range map[string]string{
+		filepath.Join(dir, ".git"):        "gitdir: " + admin,
+		filepath.Join(draft, "gitdir"):    filepath.Join(dir, ".git"),
+		filepath.Join(draft, "commondir"): "../..",
+		filepath.Join(draft, "HEAD"):      "ref: " + Heads + branch,
+	} {
+		err = errors.Join(err, os.WriteFile(path, []byte(line+"\n"), 0o666))
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(draft, admin) // so that git never meets half of it
 }
 
 // RemoveWorktree deletes a worktree and all that is in it.
@@ -95,7 +129,7 @@ func (r Repo) removeWorktree(dir string) error {
 	name := filepath.Base(dir)
 	admins, _ := os.ReadDir(filepath.Join(common, "worktrees"))
 	for _, entry := range admins {
-		if !strings.HasPrefix(entry.Name(), name) { // git adds a number to a name that is taken
+		if !strings.HasPrefix(entry.Name(), name) { // link and git both add to it
 			continue
 		}
 		admin := filepath.Join(common, "worktrees", entry.Name())
