@@ -8,6 +8,7 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/remote"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )
@@ -79,6 +80,9 @@ Examples:
 
 func (c *attach) Run(app *cli.App) error {
 	app.NotAStage()
+	if p, _ := remote.Find(app.Home, c.ID); p != nil {
+		return fault.Refuse("no-window", "%s runs on lane %s; use control peek, or run control attach there through ssh -t", c.ID, p.Task.Lane)
+	}
 	t, err := app.Store().Load(c.ID)
 	switch {
 	case err != nil:

@@ -46,7 +46,7 @@ func (a *App) Persist(limit time.Duration) {
 func (a *App) TellLanes(flag string) { a.away.extra = append(a.away.extra, flag) }
 
 // Follow is for a verb that takes one id, and no Selection. If that run is on a lane, it
-// runs the command there, with stdin if that is given, and reports true.
+// runs the command there, with stdin in place of any file, and reports true.
 func (a *App) Follow(ctx context.Context, id string, stdin io.Reader) (bool, error) {
 	p, err := remote.Find(a.Home, id)
 	if p == nil || a.Forwarded() {
@@ -56,7 +56,7 @@ func (a *App) Follow(ctx context.Context, id string, stdin io.Reader) (bool, err
 	if err != nil {
 		return true, err
 	}
-	return true, a.onLane(l, a.argsWithout()).Once(ctx, p, stdin)
+	return true, a.onLane(l, a.argsWithout("file")).Once(ctx, p, stdin)
 }
 
 // Forward sends a task through this command on a lane, leaving out the named flags and

@@ -3,6 +3,7 @@ package lane
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -78,5 +79,21 @@ func TestOnlyEndClosesInput(t *testing.T) {
 		if feed(&stdin, newReceiver(&in)); stdin.String() != "text" || stdin.closed != ended {
 			t.Errorf("with End %v: got %q, closed %v", ended, stdin.String(), stdin.closed)
 		}
+	}
+}
+
+func TestAnotherReleaseIsNamedOnce(t *testing.T) {
+	var notices []string
+	l := &Lane{Name: "big", set: Set{Release: "1.0", Notice: func(format string, args ...any) { notices = append(notices, fmt.Sprintf(format, args...)) }}}
+	for range 2 {
+		var wire bytes.Buffer
+		_ = send(&wire, frame{Hello: &hello{protocol, "1.1"}})
+		_ = send(&wire, frame{Exit: new(0)})
+		if last, _, err := l.relay(&wire, Call{}); err != nil || last.Exit == nil {
+			t.Errorf("got %+v, %v", last, err)
+		}
+	}
+	if len(notices) != 1 || !strings.HasPrefix(notices[0], "lane big runs fleetkit 1.1 and this is 1.0") {
+		t.Errorf("got the notices %q", notices)
 	}
 }
