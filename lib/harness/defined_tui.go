@@ -50,6 +50,9 @@ func screenPattern(key, text string) (*regexp.Regexp, error) {
 	return pattern, err
 }
 
+// calm is how long a screen must stay as it is to be believed.
+const calm = time.Second
+
 // screenReader judges a harness by its screen, having nothing better.
 type screenReader struct {
 	idle, blocked *regexp.Regexp
@@ -58,6 +61,7 @@ type screenReader struct {
 	told          bool // the prompt is on its command line, and has yet to be counted as heard
 
 	ready    bool
+	unseen   time.Time // when it last had yet to show itself
 	last     string    // the screen at the last look
 	quiet    bool      // the watchdogs have been told that silence means nothing
 	sent     time.Time // when it last took a message
@@ -75,7 +79,6 @@ func (s *screenReader) submitted(v *view) {
 }
 
 func (s *screenReader) observe(v *view) {
-	const calm = time.Second
 	v.name(s.session)
 	prompting := matches(s.idle, v.screen)
 	if s.asking(v, prompting) {
@@ -86,11 +89,8 @@ func (s *screenReader) observe(v *view) {
 		s.helpers = v.pane.Members()
 		s.submitted(v)
 	}
-	shown := prompting || s.idle == nil && (v.screen != "" || !v.pane.LineMode() || time.Since(s.began) > 3*calm)
-	if !s.ready && shown && v.stillFor(calm/2) && time.Since(s.asked) > calm {
-		if s.ready = true; s.sent.IsZero() {
-			s.helpers = v.pane.Members()
-		}
+	if !s.ready {
+		s.awaitStart(v, prompting)
 	}
 	switch {
 	case !s.ready && s.sent.IsZero():
@@ -111,6 +111,18 @@ func (s *screenReader) observe(v *view) {
 	} else if v.mood == opaque && !s.quiet && v.stillFor(5*calm) {
 		s.quiet = true
 		v.report(Event{Kind: Idle, Text: "its screen is still"})
+	}
+}
+
+// awaitStart takes the harness for ready once it has shown itself and settled, so that a dialog
+// that it is about to draw does not get our keys. One that never shows itself is given a while.
+func (s *screenReader) awaitStart(v *view, prompting bool) {
+	if !prompting && (s.idle != nil || v.screen == "" && v.pane.LineMode() && time.Since(s.began) < patience/2) {
+		s.unseen = time.Now()
+	}
+	s.ready = time.Since(s.unseen) > calm/2 && v.stillFor(calm/2) && time.Since(s.asked) > calm
+	if s.ready && s.sent.IsZero() {
+		s.helpers = v.pane.Members()
 	}
 }
 

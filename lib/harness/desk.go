@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"fleetkit/lib/fault"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/stage"
 )
@@ -39,6 +38,9 @@ type Desk struct {
 	Tell    func(Status)        // is told how a turn stands, when that changes
 
 	now atomic.Pointer[sitting]
+	// stranded is the messages that the last harness still had queued when it was ended.
+	// Only Open and the turn's own end touch it, and those take turns.
+	stranded []string
 }
 
 // Status is what a person should know of an interactive turn.
@@ -46,57 +48,6 @@ type Status struct {
 	Prompted bool   // the harness has taken the prompt
 	Blocked  bool   // it waits for a person
 	Why      string // the screen when blocked, or else why the turn may outlast the agent's work
-}
-
-// interactive is an adapter whose harness has an interface of its own.
-type interactive interface {
-	// sit says how to run that. It starts nothing and writes nothing.
-	sit(h *Harness, req Request, trusted string) (seat, error)
-}
-
-// seat is how to run a harness's own interface and how to read it.
-type seat struct {
-	args, env []string
-	files     map[string]string       // written before the start
-	before    func() error            // also done before it
-	stdin     string                  // in place of the terminal
-	told      bool                    // the prompt is in one of those, and need not be pasted
-	post      func(text string) error // gives it a message, if there is a better way than pasting
-	interrupt string                  // the key that ends a turn
-	clear     string                  // the key that drops the prompt which an interrupt has put back
-	observer
-}
-
-const (
-	escape, enter, ctrlC = "\x1b", "\r", "\x03"
-
-	// maxArgument is under the 128 KiB that Linux allows one argument.
-	maxArgument = 100 << 10
-)
-
-func (h *Harness) sit(req Request, trusted string) (seat, error) {
-	a, ok := h.adapter.(interactive)
-	if !ok {
-		return seat{}, fmt.Errorf(`harness %s: it runs only headless here; to run its own interface, define it with "interactive" in fleet.json`, h.Name)
-	}
-	s, err := a.sit(h, req, trusted)
-	if err != nil {
-		err = fmt.Errorf("harness %s: %w", h.Name, err)
-	}
-	return s, err
-}
-
-// Supports returns nil if the harness can be run interactively, or else headless.
-func (h *Harness) Supports(interactive bool) (err error) {
-	if interactive {
-		_, err = h.sit(Request{}, "")
-	} else {
-		_, err = h.Argv(Request{})
-	}
-	if err != nil {
-		return fault.Refuse("wrong-mode", "%w", err)
-	}
-	return nil
 }
 
 // Argv returns the command line that Open would run.
@@ -120,7 +71,10 @@ func (d *Desk) Open(h *Harness, req Request) (Conversation, error) {
 		return s.begin(req.Prompt, false), nil
 	}
 	d.Close()
-	if req.Prompt != "" {
+	if req.Session != "" { // a new conversation finds them in its handover
+		req.Prompt = strings.TrimLeft(strings.Join(append([]string{req.Prompt}, d.stranded...), "\n\n"), "\n")
+	}
+	if d.stranded = nil; req.Prompt != "" {
 		req.Prompt = asText(req.Prompt)
 	}
 	seat, err := h.sit(req, d.Trusted)

@@ -36,3 +36,9 @@ func (v *view) showsDialog(text string) bool {
 		return dialogLine().MatchString(line) && !strings.Contains(words(v.pasted), words(line))
 	})
 }
+
+// lastLines returns the last n lines of a screen that are not blank.
+func lastLines(screen string, n int) []string {
+	lines := strings.FieldsFunc(screen, func(r rune) bool { return r == '\n' })
+	return lines[max(0, len(lines)-n):]
+}

@@ -87,6 +87,8 @@ func (l *Launcher) advance(id string) (*task.Task, error) {
 	t, loadErr := l.Store.Load(id)
 	if err != nil {
 		err = fmt.Errorf("is stored but not started: %w; then run control resume", err)
+	} else if loadErr == nil && t.Run.State == task.Failed && t.Run.Window != nil && t.Run.Window.Pane == "" { // tmux refused
+		err = t.Err()
 	}
 	return t, cmp.Or(err, loadErr)
 }
@@ -131,7 +133,7 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 	if needs := l.Store.Needs(&task.Task{Spec: t.Spec, Stages: task.Stages{Run: r}}); r.Mode == task.Foreground && (needs.Doomed != "" || len(needs.Awaited) > 0) {
 		return nil, fault.Refuse("usage", "--foreground starts it at once, but what it needs is not done; wait for that, or use --tmux")
 	}
-	return r, h.Supports(r.Mode != task.Headless)
+	return r, ask.CheckMode(l.Store.Home, r.Mode, t.Budget, t.Route.Chain)
 }
 
 // locate resolves the task's base, and makes sure that its branch and worktree are free.

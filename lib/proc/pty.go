@@ -43,7 +43,7 @@ func StartOnPTY(cmd *exec.Cmd, size *pty.Winsize) (*Process, *os.File, error) {
 		p.err = inner.Wait()
 		select {
 		case <-drawn:
-		case <-time.After(time.Second): // for a process that escaped the sweep
+		case <-time.After(Grace): // for a process that escaped the sweep
 		}
 	}()
 	return p, keyboard, nil

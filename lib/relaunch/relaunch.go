@@ -13,7 +13,6 @@ import (
 	"fleetkit/lib/ask"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
@@ -43,7 +42,7 @@ const patience = 3 * time.Minute
 func (l Relauncher) Relaunch(ctx context.Context, t *task.Task) (*task.Task, error) {
 	route, err := l.route(ctx, t)
 	if err == nil {
-		err = l.check(t, route.Chain)
+		err = cmp.Or(ask.CheckMode(l.Store.Home, t.Run.Mode, t.Budget, route.Chain), ask.CheckBudget(l.Store.Home, t.Budget, route.Chain))
 	}
 	if err != nil {
 		return t, fmt.Errorf("is left as it was: %w", err)
@@ -100,22 +99,6 @@ func (o Options) apply(p routing.Profile) routing.Profile {
 	}
 	p.Effort = cmp.Or(o.Effort, p.Effort)
 	return p
-}
-
-// check makes sure that the replacement can run in the way that this run does.
-func (l Relauncher) check(t *task.Task, chain []routing.Member) error {
-	set, err := harness.Load(l.Store.Home)
-	if err != nil {
-		return err
-	}
-	h, err := set.Get(chain[0].Harness)
-	if err != nil {
-		return err
-	}
-	if err := h.Supports(t.Run.Mode != task.Headless); err != nil {
-		return err
-	}
-	return ask.CheckBudget(l.Store.Home, t.Budget, chain)
 }
 
 // request is the one write that makes a relaunch happen, whoever dies after it.

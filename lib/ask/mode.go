@@ -1,0 +1,37 @@
+package ask
+
+import (
+	"fleetkit/lib/fault"
+	"fleetkit/lib/harness"
+	"fleetkit/lib/home"
+	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
+)
+
+// CheckMode refuses a chain whose primary cannot be run in a mode, and a cap on usage that
+// the mode would keep a member from reporting.
+func CheckMode(h *home.Home, mode task.Mode, b home.Budget, chain []routing.Member) error {
+	settings, err := h.Settings()
+	if err != nil {
+		return err
+	}
+	set, err := harness.Load(h)
+	if err != nil {
+		return err
+	}
+	b = withDefaults(b, settings.Budget.Budget)
+	interactive := mode != task.Headless
+	for i, m := range chain {
+		agent, err := set.Get(m.Harness)
+		if err == nil && i == 0 {
+			err = agent.Supports(interactive)
+		}
+		if err != nil {
+			return err
+		}
+		if interactive && agent.KnownByScreen() && (b.Tokens > 0 || b.USD > 0) {
+			return fault.Refuse("unmeasurable-budget", "%s reports no usage from its own interface, so a budget in tokens or usd cannot be kept; cap time instead, or run it headless", m)
+		}
+	}
+	return nil
+}
