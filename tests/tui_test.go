@@ -114,7 +114,7 @@ func (t *tui) edit() string {
 		case k.rune == 3:
 			t.note("key", "ctrl-c")
 		case k.rune == '\r' && !t.deaf && text.Len() > 0 && (k.at.Sub(last) > 100*time.Millisecond || strings.HasSuffix(text.String(), "\x1b[201~")):
-			return strings.NewReplacer("\x1b[200~", "", "\x1b[201~", "", "\r", "\n").Replace(text.String())
+			return strings.NewReplacer("\x1b[200~", "", "\x1b[201~", "", "\r", "\n").Replace(strings.TrimRight(text.String(), "\r"))
 		case k.rune == '\r':
 			fmt.Print("\r\n")
 			fallthrough
