@@ -46,6 +46,12 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 			if err == nil {
 				err = c.outcome(t)
 			}
+			// Storing the loss meets what the supervisor could not report, such as a full disk.
+			if fault.Is(err, "lost") {
+				if _, cause := app.Store().Advance(); cause != nil {
+					app.Report(cause)
+				}
+			}
 			progress.Done(t, err)
 			app.Emit(t, err)
 		},

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -41,6 +43,14 @@ type signalled syscall.Signal
 
 func (s signalled) Error() string { return "ended by signal: " + syscall.Signal(s).String() }
 
+// exit ends the process. After Ctrl-C it dies of the signal, or a shell would go on with its loop.
+func (s signalled) exit() {
+	if syscall.Signal(s) == syscall.SIGINT && syscall.Kill(os.Getpid(), syscall.SIGINT) == nil {
+		time.Sleep(time.Second)
+	}
+	os.Exit(128 + int(s))
+}
+
 // Main runs the program and exits.
 func (p Program) Main() {
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -55,15 +65,22 @@ func (p Program) Main() {
 			signal.Notify(signals, sig)
 		}
 	}
+	heard, stop := make(chan struct{}), sync.OnceFunc(func() { signal.Stop(signals) })
 	go func() {
-		sig := <-signals
-		signal.Stop(signals) // a second one ends us at once
-		cancel(signalled(sig.(syscall.Signal)))
+		defer close(heard)
+		if sig, ok := <-signals; ok {
+			stop() // a second one ends us at once
+			cancel(signalled(sig.(syscall.Signal)))
+		}
 	}()
 
 	err := p.run(ctx, app)
+	// Ctrl-C also ends our input, and that can be noticed first. Stopping waits for a signal on its way.
+	stop()
+	close(signals)
+	<-heard
 	if sig, ok := errors.AsType[signalled](context.Cause(ctx)); ok {
-		os.Exit(128 + int(sig))
+		sig.exit()
 	}
 	if err != nil {
 		app.Abort(err)

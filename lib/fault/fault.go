@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"syscall"
 )
 
 // The exit codes of every binary.
@@ -65,7 +67,18 @@ func From(err error) *Error {
 		e = *inner
 	}
 	e.Message, e.cause = err.Error(), err
+	if errno, ok := errors.AsType[syscall.Errno](err); ok && strings.HasSuffix(e.Message, errno.Error()) {
+		e.Message += remedies[errno]
+	}
 	return &e
+}
+
+// remedies complete a message that ends in the system's words. Any write can meet these.
+var remedies = map[syscall.Errno]string{
+	syscall.ENOSPC: "; free some space and run this again",
+	syscall.EDQUOT: "; free some space and run this again",
+	syscall.EROFS:  "; make it writable and run this again",
+	syscall.EACCES: "; check its permissions",
 }
 
 // Is reports whether err has the given code.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os/exec"
 	"slices"
+	"syscall"
 	"testing"
 )
 
@@ -28,6 +29,8 @@ func TestFrom(t *testing.T) {
 	}{
 		{fmt.Errorf("rule 2: %w", inner), "inner 2 rule 2: no file: file does not exist"},
 		{TryLater("outer", "lane: %w", inner), "outer 75 lane: no file: file does not exist"},
+		{From(fmt.Errorf("write f: %w", syscall.EROFS)), "error 1 write f: read-only file system; make it writable and run this again"},
+		{fmt.Errorf("write f: %w; move it", syscall.EROFS), "error 1 write f: read-only file system; move it"},
 		{exec.Command("sh", "-c", "exit 75").Run(), "error 1 exit status 75"},
 	} {
 		if e := From(c.err); fmt.Sprint(e.Code, " ", e.Exit, " ", e.Message) != c.want {
