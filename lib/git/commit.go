@@ -17,25 +17,30 @@ import (
 // "". A tracked file maps to a hash of its content, and is held back only while it has it.
 type Leftovers = map[string]string
 
-// Leftovers lists what is in a checkout now that is neither committed nor ignored.
+// status lists the paths that differ from HEAD, each after two letters and a space: how the
+// index differs, and how the file differs from that. A submodule with edits in it is one.
+func (r Repo) status(flags ...string) ([]string, error) {
+	return r.list(append([]string{"status", "-z", "--no-renames", "--ignore-submodules=none"}, flags...)...)
+}
+
+// Leftovers lists what is in a checkout now and is not committed. That includes what is
+// ignored, since the worker may rewrite .gitignore.
 func (r Repo) Leftovers() (Leftovers, error) {
-	tracked, err := r.list("diff", "-z", "--name-only", "--no-renames", "HEAD", "--")
+	entries, err := r.status("--untracked-files=normal", "--ignored=matching")
 	if err != nil {
 		return nil, err
 	}
-	files, err := r.list("ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return nil, err
-	}
-	dirs, err := r.list("ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+	files, err := r.list("ls-files", "-z", "--others")
 	if err != nil {
 		return nil, err
 	}
 	left := Leftovers{}
-	for _, name := range tracked {
-		left[name] = r.hash(name)
-	}
-	for _, dir := range dirs {
+	for _, entry := range entries {
+		dir := entry[3:]
+		if entry[0] != '?' && entry[0] != '!' {
+			left[dir] = r.hash(dir)
+			continue
+		}
 		// A small directory is listed file by file, so that work added to it is kept. A
 		// large one holds installed packages, and more may be installed there.
 		const large = 100
@@ -75,19 +80,25 @@ func (r Repo) isLeftover(left Leftovers, name string) bool {
 	return false
 }
 
-func (r Repo) unstaged(left Leftovers) ([]string, error) {
-	names, err := r.list("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return r.isLeftover(left, name) }), err
+// pending lists the paths that differ from HEAD, but for leftovers, and those among them that
+// the index does not have as they are.
+func (r Repo) pending(left Leftovers) (all, unstaged []string, err error) {
+	entries, err := r.status("--untracked-files=all")
+	for _, entry := range entries {
+		if name := entry[3:]; !r.isLeftover(left, name) {
+			if all = append(all, name); entry[1] != ' ' {
+				unstaged = append(unstaged, name)
+			}
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all), unstaged, err
 }
 
-// Uncommitted lists the files that CommitAll would commit.
+// Uncommitted lists the work in a checkout that no commit holds.
 func (r Repo) Uncommitted(left Leftovers) ([]string, error) {
-	names, err := r.unstaged(left)
-	if err != nil {
-		return nil, err
-	}
-	staged, err := r.list("diff-index", "-z", "--cached", "--name-only", "HEAD", "--")
-	return slices.Compact(slices.Sorted(slices.Values(append(names, staged...)))), err
+	names, _, err := r.pending(left)
+	return names, err
 }
 
 // Fingerprint changes whenever a checkout's commit or its uncommitted content does.
@@ -111,7 +122,7 @@ func (r Repo) CommitAll(branch, base, message string, left Leftovers) (string, e
 	if err := r.attach(branch); err != nil {
 		return "", err
 	}
-	names, err := r.unstaged(left)
+	_, names, err := r.pending(left)
 	if err == nil && len(names) > 0 {
 		err = r.reading(strings.Join(names, "\x00")+"\x00").run("update-index", "-z", "--add", "--remove", "--replace", "--stdin")
 	}

@@ -47,7 +47,7 @@ var options = []string{
 	"--no-replace-objects", "--literal-pathspecs", "--no-optional-locks",
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 	"-c", "commit.gpgSign=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
-	"-c", "submodule.recurse=false", "-c", "core.fsync=committed",
+	"-c", "submodule.recurse=false", "-c", "core.fsync=committed", "-c", "core.safecrlf=false",
 }
 
 // Environ returns this process's environment without the variables that tie git to one
