@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -53,18 +54,31 @@ var ErrMoved = errors.New("the branch has moved")
 // Advance moves a branch from one commit to a descendant. Where the branch is checked out
 // the files follow, and git refuses if that would overwrite anything uncommitted.
 func (r Repo) Advance(branch, from, to string) error {
-	var checkout string
+	var found string
 	err := r.amongWorktrees(func(r Repo) (err error) {
-		checkout, err = r.line("for-each-ref", "--count=1", "--format=%(worktreepath)", Heads+branch)
+		found, err = r.line("for-each-ref", "--count=1", "--format=%(objectname) %(HEAD)%(worktreepath)", Heads+branch)
 		return err
 	})
 	if err != nil {
 		return err
 	}
+	place, unmoved := strings.CutPrefix(found, from+" ")
+	if found == "" {
+		return fmt.Errorf("%s is no branch", branch)
+	} else if !unmoved { // if it went back, a fast-forward would restore what was dropped
+		return ErrMoved
+	}
+	checkout := place[1:]
+	if place[0] == '*' { // git cannot name a main checkout whose .git is kept elsewhere
+		checkout = r.Dir
+	}
 	if bare, _ := At(checkout).line("rev-parse", "--is-bare-repository"); checkout != "" && bare == "false" {
 		at := At(checkout).Holding(r.lock)
 		// The user's config must not turn this into a squash or stash their edits.
-		at.env = []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=branch." + branch + ".mergeOptions", "GIT_CONFIG_VALUE_0="}
+		n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+		at.env = []string{
+			fmt.Sprint("GIT_CONFIG_COUNT=", n+1), fmt.Sprintf("GIT_CONFIG_KEY_%d=branch.%s.mergeOptions", n, branch), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", n),
+		}
 		err = at.run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", to)
 	} else if r.rebasing(branch) {
 		return fmt.Errorf("%s is being rebased", branch)
