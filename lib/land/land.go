@@ -50,7 +50,7 @@ func Land(ctx context.Context, store runs.Store, id string, o Options) (*task.Ta
 	if l.into == "" {
 		return t, fault.Refuse("no-branch", "it did not start from a local branch; say where it should land with --into")
 	}
-	if err := afterNeeds(ctx, store, t); err != nil {
+	if err := afterNeeds(ctx, store, t, l.forced); err != nil {
 		return t, err
 	}
 	commit, err := l.run(ctx)
@@ -84,14 +84,18 @@ func approved(t *task.Task) error {
 }
 
 // afterNeeds refuses a run whose commit would carry in the work of a dependency that has not landed.
-func afterNeeds(ctx context.Context, store runs.Store, t *task.Task) error {
+func afterNeeds(ctx context.Context, store runs.Store, t *task.Task, forced bool) error {
 	for _, id := range t.Needs {
 		need, err := store.Await(ctx, id, func(need *task.Task) bool { return need.Landed != nil || need.Run.Settled() })
 		switch {
+		case fault.Is(err, runs.NoSuchRun):
+			if !forced {
+				return fault.Fail("need-removed", "it needs %s, which was removed, and would bring in any work that did; name the branch with --into to land it anyway", id)
+			}
 		case err != nil:
 			return fmt.Errorf("it needs %s: %w", id, err)
 		case need.Kind == task.Scout:
-			if err := afterNeeds(ctx, store, need); err != nil {
+			if err := afterNeeds(ctx, store, need, forced); err != nil {
 				return err
 			}
 		case need.Landed == nil:

@@ -15,10 +15,16 @@ import (
 // All launches tasks as they arrive, and reports on each. A task is held back until all
 // that it needs is stored, so the store never has a cycle or an unknown id.
 func (l *Launcher) All(ctx context.Context, tasks iter.Seq[*task.Task], report func(before, after *task.Task, err error)) {
-	b := batch{Launcher: l, report: report, runs: map[string]string{}, waiting: map[string][]*task.Task{}, held: map[string]*task.Task{}}
+	b := batch{
+		Launcher: l, report: report, runs: map[string]string{}, refused: map[string]bool{},
+		waiting: map[string][]*task.Task{}, held: map[string]*task.Task{},
+	}
 	for t := range tasks {
 		if err := t.Admit(); err != nil {
+			b.refused[t.ID] = true
 			report(t, nil, err)
+		} else if twin := b.held[t.ID]; twin != nil && twin.Identity() != t.Identity() {
+			report(t, nil, fault.Refuse("id-taken", "an earlier task in the input has this id; give this one another"))
 		} else {
 			b.offer(ctx, t)
 		}
@@ -40,6 +46,7 @@ type batch struct {
 	*Launcher
 	report   func(before, after *task.Task, err error)
 	runs     map[string]string       // the id of the run that each submitted id got
+	refused  map[string]bool         // a stored run of such an id is not the one that was meant
 	waiting  map[string][]*task.Task // by the id that they wait for
 	held     map[string]*task.Task
 	order    []*task.Task // of all that were ever held
@@ -53,18 +60,24 @@ func (b *batch) missing(t *task.Task) string {
 			continue
 		}
 		need, err := b.Store.Load(id)
-		if fault.Is(err, runs.NoSuchRun) {
+		if b.refused[id] || fault.Is(err, runs.NoSuchRun) {
 			if _, err := b.Store.Load(t.ID); err != nil || b.Again { // a rerun's needs were there the first time
 				return id
 			}
 		}
-		// Further down, the input may restart the dependency or give it a new run.
-		down := err == nil && need.Run.State.Ended() && need.Run.State != task.Finished
-		if b.held[id] != nil || !b.complete && (down || b.Again) {
+		if b.held[id] != nil || !b.complete && (b.Again || err == nil && b.mayRevive(need)) {
 			return id
 		}
 	}
 	return ""
+}
+
+// mayRevive reports whether a run that has ended would go on if it came further down the input.
+func (b *batch) mayRevive(t *task.Task) bool {
+	if t.Run.State == task.Finished {
+		return b.Finish != nil && b.Finish.Land && t.Run.Settled() && !t.IsLanded() && t.Kind != task.Scout
+	}
+	return t.Run.State.Ended()
 }
 
 func (b *batch) offer(ctx context.Context, t *task.Task) {
@@ -84,6 +97,7 @@ func (b *batch) offer(ctx context.Context, t *task.Task) {
 	delete(b.held, id)
 	run, err := b.launch(ctx, t)
 	if b.report(t, run, err); err != nil && (run == nil || run.Run == nil) {
+		b.refused[id] = true
 		return
 	}
 	b.runs[id] = run.ID
@@ -119,7 +133,7 @@ func (b *batch) explain(t *task.Task) error {
 		if t = b.held[id]; seen[id] {
 			return fault.Refuse("cycle", "its needs go in a circle: %s; take one of them out", strings.Join(path, " -> "))
 		} else if t == nil {
-			return fault.Refuse("unknown-need", "it needs %q, which has no run and was missing from the input or refused: %s; add or mend that task", id, strings.Join(path, " -> "))
+			return fault.Refuse("unknown-need", "it needs %q, which was refused, or is neither stored nor in the input: %s; add or mend that task", id, strings.Join(path, " -> "))
 		}
 		seen[id] = true
 	}
