@@ -80,7 +80,7 @@ func Open(path string, flag int) (*os.File, error) {
 
 // Remove deletes a file that may be gone already.
 func Remove(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		return err
 	}
 	return nil
