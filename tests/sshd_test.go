@@ -167,7 +167,7 @@ func sshdCommand(ts *testscript.TestScript, _ bool, _ []string) {
 	}
 	work := ts.Getenv("WORK")
 	env := []string{"PATH=" + filepath.Join(work, ".system")}
-	for _, name := range strings.Fields("WORK GORACE GIT_CONFIG_NOSYSTEM GIT_CEILING_DIRECTORIES GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL") {
+	for name := range strings.FieldsSeq("WORK GORACE GIT_CONFIG_NOSYSTEM GIT_CEILING_DIRECTORIES GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL") {
 		env = append(env, name+"="+ts.Getenv(name))
 	}
 	h, err := startHost(work, env...)
