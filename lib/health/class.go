@@ -23,25 +23,32 @@ var meanings = []struct {
 	{task.Refusal, `content (management )?(polic|filter|moderation)|usage polic|\bflagged|\brefusal|prohibited content|` +
 		`(declined|refused) to (answer|respond|help|assist|process|generate)|safety (system|filter|polic|reason|measure|setting)|(reason|due to):? safety`},
 	{task.Billing, `insufficient (\w+ )?(quota|balance|credit|fund)|spend(ing)? (limit|cap)|balance (is )?(too low|exhausted|depleted|negative|empty)|` +
-		`out of (credit|fund|extra usage)|payment (required|method|failed)|billing (error|hard limit|not active)|余额不足|欠费`},
+		`out of (credit|fund|extra usage)|payment (required|method|failed)|billing (error|hard limit|not active)|余额不足|欠费|` +
+		`unpaid|overdue|past due|arrear|\b(subscription|plan|trial) (\w+ ){0,2}(lapsed|expired|ended|inactive|cancell?ed)`},
 	{task.Quota, `usage (limit|cap)|hit your .{0,30}limit|per ?(day|week|month)|exhausted your|allowance|使用上限|限额|额度|` +
 		`\b(session|daily|weekly|monthly|hourly|\d+ hour|plan|subscription|account's|overall) (\w+ ){0,2}(limit|quota|cap)`},
-	{task.RateLimit, `\brate ?limit|too many (\w+ )?requests|throttl|per ?(min|sec)|\b[rt]pm\b|concurrency limit|slow down|quota.*(#token limit|retry in)|频繁|限流`},
+	{task.RateLimit, `\brate ?limit|too many (\w+ )?requests|throttl|per ?(min|sec)|\b[rt]pm\b|slow down|quota.*(#token limit|retry in)|频繁|限流|` +
+		`\b(call|request) rate|too (fast|quickly|frequent|often)|concurrency limit|(concurrent|simultaneous|parallel) (request|connection|session)s`},
 	{task.Billing, `\bcredits\b|\bbilling\b|key limit|budget (has been )?exceeded|http402`},
-	{task.Quota, `\bquota|limit (will )?resets?\b`},
+	{task.Quota, `\bquota|limit (will )?resets?\b|(out of|used (up|all)|no more)\b[^.]{0,30}(request|message)s|\bno [^.]{0,30}(request|message|token)s (left|remain)`},
 	{task.Overflow, `context ?(window|length|size|limit|overflow)|reduce the length|max(imum)? (prompt|input) (length|size|token)|` +
 		`\b(prompt|input|conversation|history|messages?) (\w+ )?too (long|large)|` +
-		`\b(prompt|input|history|token count|message tokens)\b[^.]{0,40}(exceed|longer than)|too many (input |prompt )tokens|上下文`},
+		`\b(prompt|input|history|token count|message tokens)\b[^.]{0,40}(exceed|longer than)|too many (input |prompt )tokens|上下文|` +
+		`\bfits? [^.]{0,30}(window|context)|\b(prompt|input)s? tokens\b[^.]{0,40}must be`},
 	{task.ModelNotFound, `\bmodels?\b.{0,120}(not found|(not|n't) exist|decommissioned|deprecated|retired|end of life|no longer|not a valid)|` +
-		`\bmodel\b( \S+)? is not (supported|available|allowed|enabled)|(unknown|invalid|unsupported|no such|not a valid) model|access to (the |this )?model|` +
+		`\bmodel\b( \S+)? is (invalid|unknown|not (supported|available|allowed|enabled))|(unknown|invalid|unsupported|no such|not a valid) model|access to (the |this )?model|` +
 		`entity was not found|no endpoints found|http404`},
 	{task.Auth, `unauthori[sz]ed|authenticat|\bapi ?key|credential|(access|refresh|oauth|bearer|auth|security|invalid|expired) token|` +
-		`token (has |is |was )?(expired|revoked|invalid)|\b(log|logged|sign|signed) ?in\b|http40[13]`},
+		`token (has |is |was )?(expired|revoked|invalid)|\b(log|logged|sign|signed) ?in\b|http40[13]|` +
+		`\b(account|organi[sz]ation|workspace|key) (\w+ ){0,2}(disabled|deactivated|suspended|banned|revoked)`},
 	{task.RateLimit, `http429`},
 	{task.Transient, `overload|capacity|high demand|unavailable|temporar|time(d )?out|deadline exceeded|server error|internal error|bad gateway|` +
+		`(servers?|service|system|model|api) (\w+ ){0,2}(busy|down|loading|warming)|maintenance|outage|healthy upstream|繁忙|` +
 		`connect|\bsocket|network|\be(conn\w+|pipe|notfound|timedout|hostunreach|ai again)\b|\beof\b|fetch failed|no such host|` +
 		`stream (\w+ )?(stalled|closed|ended|error|interrupted)|other side closed|resource exhausted|http(408|5\d\d)`},
 	{task.Aborted, `\baborted\b|\binterrupted\b|\bcancell?ed\b`},
+	// Whatever the trouble is called, its sender expects it to pass.
+	{task.Transient, `(try again|retry|come back|wait) (later|shortly|soon|(in|after|for) (a|an|\d+) |(at|until) \d)|\b(resets|renews) (at|in|on|\d)`},
 }
 
 var patterns = sync.OnceValue(func() []*regexp.Regexp {

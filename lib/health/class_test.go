@@ -10,6 +10,9 @@ import (
 // The messages are model-written imitations of what providers say, and model-labelled.
 var messages = map[task.Class][]string{
 	task.RateLimit: {
+		"This deployment is over its call rate",
+		"You are sending requests too quickly",
+		"Your account is at its cap of 3 simultaneous requests",
 		"HTTP 429",
 		"Slow down: 61 requests per minute, of 60 allowed",
 		"Your team is over its rate limit of 80000 input tokens per minute; shorten the prompt or wait",
@@ -20,6 +23,9 @@ var messages = map[task.Class][]string{
 		"调用太频繁",
 	},
 	task.Quota: {
+		"You have used all of today's free requests",
+		"You have no premium requests left this month",
+		"Out of messages until 14:30 UTC",
 		"You’ve hit your session limit · resets 4:20am (Europe/Oslo)",
 		"Weekly usage limit reached. Buy more credits, or come back on Monday",
 		"429 rate_limit_error: that is more than your subscription rate limit allows",
@@ -29,6 +35,9 @@ var messages = map[task.Class][]string{
 		"本周额度已用完",
 	},
 	task.Billing: {
+		"Your account is suspended because of an unpaid invoice",
+		"400 Access denied: the account is in arrears",
+		"Your subscription has lapsed",
 		`429: {"message":"No quota left","code":"insufficient_quota"}`,
 		"401 insufficient account balance",
 		"400 invalid_request_error: the credit balance is too low",
@@ -38,6 +47,7 @@ var messages = map[task.Class][]string{
 		"Quota used up. See the billing page.",
 	},
 	task.Auth: {
+		"400 your organisation was deactivated",
 		"401 who are you?",
 		"400 that API key has been revoked",
 		"The refresh token is stale; sign in once more",
@@ -46,6 +56,11 @@ var messages = map[task.Class][]string{
 		"warning: rate limit headers are missing\nError: not logged in",
 	},
 	task.Transient: {
+		"The model is still loading",
+		"No healthy upstream",
+		"All our servers are busy right now",
+		"Closed for scheduled maintenance",
+		"Not now. Come back in 10 minutes.",
 		"dial tcp 127.0.0.1:9: connect: connection refused",
 		"request failed: context deadline exceeded",
 		"The operation was aborted due to a timeout",
@@ -56,6 +71,8 @@ var messages = map[task.Class][]string{
 		"reviewing rate limiting, the 5-hour limit and spec.rb:418-429\nError: timed out",
 	},
 	task.Overflow: {
+		"This conversation no longer fits in the model's window",
+		"input tokens and new tokens together must be <= 32768",
 		"The prompt is too long by 9000 tokens",
 		"503 proxy error: upstream says the context length is 8192",
 		"400 input of 300000 tokens exceeds what the model takes",
@@ -63,6 +80,7 @@ var messages = map[task.Class][]string{
 		"ContextOverflowError",
 	},
 	task.ModelNotFound: {
+		"400 The model identifier is invalid",
 		"connection closed: the model acme-2.5 does not exist",
 		"400 the model `acme-1` has been decommissioned",
 		"403 your project has no access to model acme-9",
@@ -77,6 +95,7 @@ var messages = map[task.Class][]string{
 	},
 	task.Aborted: {"The user cancelled the request", "run aborted", "Interrupted by Ctrl-C"},
 	task.Unknown: {
+		"400 temperature is out of range; try again in another way",
 		"", "exited with status 3", "400 Bad Request",
 		"413 the upload exceeds the gateway's payload limit",
 		"max_tokens may be 8192 at most",

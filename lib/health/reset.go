@@ -15,7 +15,7 @@ const horizon = 366 * 24 * time.Hour
 
 const (
 	// cue sets a reset apart from other times in a message, such as "timed out after 30s".
-	cue    = `(?i)(?:reset|try again|\bretry(?:[^i]|$)|\bwait\b|\bavailable|regain|renew|until|come back)`
+	cue    = `(?i)(?:reset|try again|\bretry(?:[^i]|$)|\bwait\b|\bavailable|regain|renew|\breturns\b|restored|until|come back)`
 	span   = `(\d+(?:\.\d+)?|\ban?\b) ?(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?)`
 	months = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 	days   = "sun|mon|tue|wed|thu|fri|sat"
@@ -39,7 +39,7 @@ var (
 // Reset returns when the provider says that a limit ends, or the zero time. A time of day
 // with no zone is read in now's.
 func Reset(f harness.Failure, now time.Time) time.Time {
-	text := dropped().ReplaceAllString(f.Message, "")
+	text := strings.NewReplacer(" midnight", " 00:00", " noon", " 12:00").Replace(dropped().ReplaceAllString(f.Message, ""))
 	named := []time.Time{now.Add(f.RetryAfter.D())}
 	for _, read := range []func(string, time.Time) time.Time{readNumber, readSpan, readStamp, readCalendar} {
 		named = append(named, read(text, now))

@@ -41,6 +41,8 @@ var resets = map[string]string{
 	"resets Mon 9am (America/New_York)":            "2026-03-09T13:00:00Z", // after the clocks change
 	"Try again at Apr 3rd, 2026 8:15 PM.":          "2026-04-03T18:15:00Z",
 	"resets Jan 2 at 1am (UTC)":                    "2027-01-02T01:00:00Z",
+	"it resets at midnight UTC":                    "2026-03-07T00:00:00Z",
+	"access returns tomorrow at noon":              "2026-03-07T10:00:00Z",
 	"resets March 9":                               "2026-03-08T22:00:00Z",
 
 	"2026-03-06T09:59:00Z limited until 2026-03-07T01:00:00+01:00": "2026-03-07T00:00:00Z",
