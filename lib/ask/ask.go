@@ -4,10 +4,11 @@ package ask
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"time"
 
 	"fleetkit/lib/harness"
+	"fleetkit/lib/health"
 	"fleetkit/lib/home"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
@@ -73,9 +74,16 @@ type Reply struct {
 type Cooling struct {
 	Until  time.Time
 	Reason string
+	causes []health.Key
 }
 
 func (c Cooling) Error() string { return c.Reason }
+
+// Lifted reports whether one of the cooldowns that caused it has gone since.
+func (c Cooling) Lifted(h *home.Home) bool {
+	left, err := health.Read(h)
+	return err == nil && slices.ContainsFunc(c.causes, func(k health.Key) bool { return left.Find(k) == nil })
+}
 
 // Turn says p and returns the answer, after as many attempts as that takes. Given the same
 // prompt after an error or a crash, it goes on from where the work had got to. When ctx ends,
@@ -93,21 +101,6 @@ func (a *Asker) Turn(ctx context.Context, p Prompt) (Reply, error) {
 		err = sleep(ctx, at.pause)
 	}
 	return Reply{}, err
-}
-
-// Wait is Turn, sleeping through cooldowns.
-func (a *Asker) Wait(ctx context.Context, p Prompt) (Reply, error) {
-	for {
-		reply, err := a.Turn(ctx, p)
-		cooling, ok := errors.AsType[Cooling](err)
-		if !ok {
-			return reply, err
-		}
-		// Timers stand still while a laptop sleeps, and a cooldown can be cleared.
-		if err := sleep(ctx, min(time.Until(cooling.Until), time.Minute)); err != nil {
-			return Reply{}, err
-		}
-	}
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

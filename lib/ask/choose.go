@@ -127,8 +127,11 @@ func (at *attempt) anyOther(fits func(*seat) bool) bool {
 // exhausted says what becomes of a turn that has nobody to ask.
 func (t *turn) exhausted(chain []*seat) error {
 	why, next := cmp.Or(describe(skips(chain)), "the chain is empty"), ""
-	if slices.ContainsFunc(chain, func(s *seat) bool { return s.Cooldown != nil }) {
-		next = "; once that is mended, control health --clear lifts the cooldowns"
+	var causes []health.Key
+	for _, s := range chain {
+		if s.Cooldown != nil {
+			causes, next = append(causes, s.key), "; once that is mended, control health --clear lifts the cooldowns"
+		}
 	}
 	until := health.Wake(standings(chain), &t.state, t.settings.Recovery, task.Now())
 	switch err := t.save(func(*task.History) {}); {
@@ -136,7 +139,7 @@ func (t *turn) exhausted(chain []*seat) error {
 		return err
 	case !until.IsZero():
 		until = until.Add(time.Millisecond - 1).Truncate(time.Millisecond) // up to what a record holds
-		return Cooling{until, "every model is out of action: " + why}
+		return Cooling{until, "every model is out of action: " + why, causes}
 	case slices.ContainsFunc(chain, func(s *seat) bool { return s.Barred == "" && s.Cooldown.Class.Passes() }):
 		return fault.Fail("gave-up", "gave up after waiting %s for a model: %s%s", t.settings.Recovery.GiveUp, why, next)
 	}

@@ -125,7 +125,11 @@ func TestWaitsAndGivesUp(t *testing.T) {
 		r.play("a", failure(down))
 	}
 	r.play("a", done("at last"))
-	if reply, err := r.asker().Wait(t.Context(), Prompt{Text: "BRIEF", Purpose: task.Work}); err != nil || reply.Text != "at last" {
+	reply, err := r.turn("BRIEF")
+	for cooling := (Cooling{}); errors.As(err, &cooling); reply, err = r.turn("BRIEF") {
+		check(t, sleep(t.Context(), time.Until(cooling.Until)))
+	}
+	if err != nil || reply.Text != "at last" {
 		t.Fatalf("got %+v, %v", reply, err)
 	}
 

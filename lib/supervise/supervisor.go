@@ -10,6 +10,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/console"
@@ -90,7 +91,14 @@ func (s *supervisor) run(process context.Context) error {
 		if process.Err() != nil {
 			return nil
 		}
-		if t, err = s.settle(outcome); err != nil || !t.Run.Finishing() {
+		if t, err = s.settle(outcome); err != nil {
+			return err
+		}
+		// Whoever lifted a cooldown before the record said waiting could not wake this run.
+		if cooling, ok := errors.AsType[ask.Cooling](outcome); ok && cooling.Lifted(s.store.Home) {
+			t, err = s.update(func(r *task.Run) { r.WakeAt = time.Time{} })
+		}
+		if err != nil || !t.Run.Finishing() {
 			return err
 		}
 		if _, err := s.store.Advance(); err != nil { // the slot is free already
