@@ -79,7 +79,7 @@ func (r *Router) consult(ctx context.Context, g *routing.Generation, chain []rou
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return ask.Reply{}, err
 	}
-	asker := ask.Asker{Home: r.home, Task: t.ID, Chain: chain, Dir: dir, Scratch: scratch, ReadOnly: true, Isolated: true}
+	asker := ask.Asker{Home: r.home, Task: t.ID, Chain: chain, Generation: g, Dir: dir, Scratch: scratch, ReadOnly: true, Isolated: true}
 	return asker.Turn(ctx, ask.Prompt{Text: question(g.Dispatch, t.Brief), Purpose: task.Judge})
 }
 
