@@ -24,7 +24,7 @@ var meanings = []struct {
 		`(declined|refused) to (answer|respond|help|assist|process|generate)|safety (system|filter|polic|reason|measure|setting)|(reason|due to):? safety`},
 	{task.Billing, `insufficient (\w+ )?(quota|balance|credit|fund)|spend(ing)? (limit|cap)|balance (is )?(too low|exhausted|depleted|negative|empty)|` +
 		`out of (credit|fund|extra usage)|payment (required|method|failed)|billing (error|hard limit|not active)|余额不足|欠费|` +
-		`unpaid|overdue|past due|arrear|\b(subscription|plan|trial) (\w+ ){0,2}(lapsed|expired|ended|inactive|cancell?ed)`},
+		`unpaid|overdue|past due|arrear|\b(subscription|your plan|trial) (\w+ ){0,2}(lapsed|expired|ended|inactive|cancell?ed)`},
 	{task.Quota, `usage (limit|cap)|hit your .{0,30}limit|per ?(day|week|month)|exhausted your|allowance|使用上限|限额|额度|` +
 		`\b(session|daily|weekly|monthly|hourly|\d+ hour|plan|subscription|account's|overall) (\w+ ){0,2}(limit|quota|cap)`},
 	{task.RateLimit, `\brate ?limit|too many (\w+ )?requests|throttl|per ?(min|sec)|\b[rt]pm\b|slow down|quota.*(#token limit|retry in)|频繁|限流|` +
@@ -43,12 +43,12 @@ var meanings = []struct {
 		`\b(account|organi[sz]ation|workspace|key) (\w+ ){0,2}(disabled|deactivated|suspended|banned|revoked)`},
 	{task.RateLimit, `http429`},
 	{task.Transient, `overload|capacity|high demand|unavailable|temporar|time(d )?out|deadline exceeded|server error|internal error|bad gateway|` +
-		`(servers?|service|system|model|api) (\w+ ){0,2}(busy|down|loading|warming)|maintenance|outage|healthy upstream|繁忙|` +
+		`(servers?|service|system|model|api) (\w+ ){0,2}(busy|down|loading|warming)\b|maintenance|outage|healthy upstream|繁忙|` +
 		`connect|\bsocket|network|\be(conn\w+|pipe|notfound|timedout|hostunreach|ai again)\b|\beof\b|fetch failed|no such host|` +
 		`stream (\w+ )?(stalled|closed|ended|error|interrupted)|other side closed|resource exhausted|http(408|5\d\d)`},
 	{task.Aborted, `\baborted\b|\binterrupted\b|\bcancell?ed\b`},
 	// Whatever the trouble is called, its sender expects it to pass.
-	{task.Transient, `(try again|retry|come back|wait) (later|shortly|soon|(in|after|for) (a|an|\d+) |(at|until) \d)|\b(resets|renews) (at|in|on|\d)`},
+	{task.Transient, `(try again|retry|come back|wait) (later|shortly|soon|(at|until) \d|[^.]{0,16}\b(second|minute|hour|moment)s?\b)|\b(resets|renews) (at|in|on|\d)`},
 }
 
 var patterns = sync.OnceValue(func() []*regexp.Regexp {

@@ -93,9 +93,10 @@ var messages = map[task.Class][]string{
 		"finish_reason: content_filter",
 		"stop_reason: refusal",
 	},
-	task.Aborted: {"The user cancelled the request", "run aborted", "Interrupted by Ctrl-C"},
+	task.Aborted: {"The user cancelled the request", "run aborted", "the plan was cancelled", "Interrupted by Ctrl-C"},
 	task.Unknown: {
-		"400 temperature is out of range; try again in another way",
+		"400 the tool results are out of order; try again in a new session",
+		"the model download is corrupt",
 		"", "exited with status 3", "400 Bad Request",
 		"413 the upload exceeds the gateway's payload limit",
 		"max_tokens may be 8192 at most",
