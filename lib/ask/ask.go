@@ -4,7 +4,6 @@ package ask
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"fleetkit/lib/harness"
@@ -74,7 +73,7 @@ type Reply struct {
 type Cooling struct {
 	Until  time.Time
 	Reason string
-	causes []health.Key
+	causes health.Table
 }
 
 func (c Cooling) Error() string { return c.Reason }
@@ -82,7 +81,7 @@ func (c Cooling) Error() string { return c.Reason }
 // Lifted reports whether one of the cooldowns that caused it has gone since.
 func (c Cooling) Lifted(h *home.Home) bool {
 	left, err := health.Read(h)
-	return err == nil && slices.ContainsFunc(c.causes, func(k health.Key) bool { return left.Find(k) == nil })
+	return err == nil && left.Lacks(c.causes)
 }
 
 // Turn says p and returns the answer, after as many attempts as that takes. Given the same

@@ -127,10 +127,10 @@ func (at *attempt) anyOther(fits func(*seat) bool) bool {
 // exhausted says what becomes of a turn that has nobody to ask.
 func (t *turn) exhausted(chain []*seat) error {
 	why, next := cmp.Or(describe(skips(chain)), "the chain is empty"), ""
-	var causes []health.Key
+	var causes health.Table
 	for _, s := range chain {
 		if s.Cooldown != nil {
-			causes, next = append(causes, s.key), "; once that is mended, control health --clear lifts the cooldowns"
+			causes, next = append(causes, *s.Cooldown), "; once that is mended, control health --clear lifts the cooldowns"
 		}
 	}
 	until := health.Wake(standings(chain), &t.state, t.settings.Recovery, task.Now())

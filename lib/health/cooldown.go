@@ -91,6 +91,11 @@ func (t Table) Lift(k Key, asked time.Time) Table {
 	return slices.DeleteFunc(t, func(c Cooldown) bool { return (c.Key == k || c.Key == k.whole()) && !c.Failed.After(asked) })
 }
 
+// Lacks reports whether any of some earlier cooldowns has been lifted.
+func (t Table) Lacks(earlier Table) bool {
+	return slices.ContainsFunc(earlier, func(c Cooldown) bool { return t.Find(c.Key) == nil })
+}
+
 // Outage is a failure that takes a model out of action.
 type Outage struct {
 	Key

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"fleetkit/lib/fault"
+	"fleetkit/lib/health"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
@@ -112,9 +113,16 @@ func (s Store) Alarm(ctx context.Context, lock *stage.Lock) error {
 	if err != nil {
 		return err
 	}
+	var cooling health.Table
 	for {
 		if _, err := os.Stat(s.Home.State("queue")); err != nil { // the home has been deleted
 			return err
+		}
+		earlier := cooling
+		if cooling, _ = health.Read(s.Home); cooling.Lacks(earlier) { // another run has found that a model works again
+			if err := (Store{s.Home.Reread()}).Wake(); err != nil {
+				fmt.Fprintln(os.Stderr, err)
+			}
 		}
 		var o Outlook
 		err := s.locked(func() (err error) {
