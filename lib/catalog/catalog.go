@@ -25,7 +25,7 @@ type Shelf struct {
 	Harnesses harness.Set
 	// ReadOnly keeps new listings out of the cache.
 	ReadOnly bool
-	// Notice, if set, hears once of each reason why an id cannot be verified.
+	// Notice, if set, hears once of each reason why an id cannot be verified, and of each harness's warning.
 	Notice func(format string, args ...any)
 
 	home  *home.Home
@@ -88,6 +88,16 @@ func (s *Shelf) List(ctx context.Context, name string, fresh bool) (*Listing, er
 	return at.listing, nil
 }
 
+// Harness returns a harness that a chain or the index names. Notice hears of its warning, so
+// that a fallback's or an auditor's is given while somebody is there to read it.
+func (s *Shelf) Harness(name string) (*harness.Harness, error) {
+	h, err := s.Harnesses.Get(name)
+	if err == nil {
+		s.notice("%s", h.Warning())
+	}
+	return h, err
+}
+
 // Warm reads several catalogs at once, so that List need not wait for each in turn.
 func (s *Shelf) Warm(ctx context.Context, names []string, fresh bool) {
 	var wg sync.WaitGroup
@@ -99,7 +109,7 @@ func (s *Shelf) Warm(ctx context.Context, names []string, fresh bool) {
 
 func (s *Shelf) notice(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	if _, said := s.said.LoadOrStore(text, true); !said && s.Notice != nil {
+	if _, said := s.said.LoadOrStore(text, true); !said && text != "" && s.Notice != nil {
 		s.Notice("%s", text)
 	}
 }

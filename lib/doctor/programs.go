@@ -123,11 +123,11 @@ func harnesses(ctx context.Context, h *home.Home) []Finding {
 
 func installed(ctx context.Context, h *harness.Harness) (found []Finding) {
 	check := "harness " + h.Name
+	if h.Verified == "" {
+		return []Finding{OK.of(check, "%s is installed, and no version of it is verified", h.Command)}
+	}
 	if warning := h.Warning(); warning != "" {
 		found = append(found, Warning.of(check, "%s", warning))
-	}
-	if h.Verified == "" {
-		return append(found, OK.of(check, "%s is installed, and no version of it is verified", h.Command))
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

@@ -54,9 +54,12 @@ func (h *Harness) Environ(env []string) []string {
 	}), added...)
 }
 
-// Warning says so if a key in this process's environment would be charged although the
-// harness is logged in to a subscription. Otherwise it is empty.
+// Warning says what a person should know before the harness is used, if anything: that we have
+// never run it, or that a key in this process's environment would be charged despite a subscription.
 func (h *Harness) Warning() string {
+	if h.untried {
+		return fmt.Sprintf("harness %s is not verified: its command line has never been run; if it is wrong, define yours under harnesses in fleet.json", h.Name)
+	}
 	key := slices.IndexFunc(h.login.keys, func(name string) bool { return os.Getenv(name) != "" })
 	if key < 0 || h.Account != "" || !h.subscribed() {
 		return ""

@@ -20,6 +20,7 @@ type Harness struct {
 
 	adapter adapter
 	login   login
+	untried bool              // one of the others
 	tap     func(line []byte) // sees stdout, for recordings
 }
 

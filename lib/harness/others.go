@@ -27,5 +27,8 @@ func others() Set {
 		}
 		set = append(set, h)
 	}
+	for _, h := range set {
+		h.untried = true
+	}
 	return set
 }

@@ -125,11 +125,6 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 	if l.Finish != nil && l.Finish.Land && r.Into == "" && t.Kind != task.Scout {
 		return nil, fault.Refuse("no-branch", "--finish land needs a base that is a local branch, and %s is not one; set base to a branch", cmp.Or(t.Base, "HEAD"))
 	}
-	h, err := l.primary(t)
-	if err != nil {
-		return nil, err
-	}
-	l.once(h.Warning())
 	if needs := l.Store.Needs(&task.Task{Spec: t.Spec, Stages: task.Stages{Run: r}}); r.Mode == task.Foreground && (needs.Doomed != "" || len(needs.Awaited) > 0) {
 		return nil, fault.Refuse("usage", "--foreground starts it at once, but what it needs is not done; wait for that, or use --tmux")
 	}
@@ -165,21 +160,17 @@ func (l *Launcher) locate(t *task.Task, r *task.Run) error {
 	return nil
 }
 
-func (l *Launcher) primary(t *task.Task) (*harness.Harness, error) {
-	set, err := harness.Load(l.Store.Home)
-	if err != nil {
-		return nil, err
-	}
-	return set.Get(t.Route.Chain[0].Harness)
-}
-
 // rehearse notes on the task what its first attempt would run.
 func (l *Launcher) rehearse(t *task.Task, r *task.Run) error {
-	h, err := l.primary(t)
+	set, err := harness.Load(l.Store.Home)
 	if err != nil {
 		return err
 	}
 	m := t.Route.Chain[0]
+	h, err := set.Get(m.Harness)
+	if err != nil {
+		return err
+	}
 	req := harness.Request{
 		Prompt: "{prompt}", Model: m.Model, Effort: m.Effort, Permissions: m.Permissions,
 		Dir: r.Worktree, Scratch: l.Store.Dir(t.ID, "worker"),

@@ -84,7 +84,7 @@ func (g *Generation) Check(ctx context.Context, shelf *catalog.Shelf, ask func(U
 		if asked(u) {
 			verified, err = g.verify(ctx, shelf, u)
 		}
-		if _, unknown := shelf.Harnesses.Get(u.Harness); unknown != nil && u.Chain != "" {
+		if _, unknown := shelf.Harness(u.Harness); unknown != nil && u.Chain != "" {
 			report.note("profiles for %s are skipped: this home does not know that harness", u.Harness)
 		}
 		switch {

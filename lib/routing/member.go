@@ -88,7 +88,7 @@ func (x *Index) Member(p Profile) (m Member, err error) {
 // Admit checks that a member, leaving aside its Then, can run in the shelf's home, and adds
 // what is known of its model.
 func (x *Index) Admit(ctx context.Context, shelf *catalog.Shelf, m Member) (Member, error) {
-	h, err := shelf.Harnesses.Get(m.Harness)
+	h, err := shelf.Harness(m.Harness)
 	if err != nil {
 		return m, err
 	}
