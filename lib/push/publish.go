@@ -18,8 +18,14 @@ import (
 //	.pair              -> .pairs/NAME
 const pairsDir = ".pairs"
 
+// dirMode lets whoever may read config/ read the pair.
+const dirMode = 0o755
+
 // publish makes a pair the lane's. Only step 3 changes what a reader sees, and it is one rename.
 func publish(h *home.Home, pair group) error {
+	if err := errors.Join(stage.MkdirAll(h.Config()), os.MkdirAll(h.Config(pairsDir), dirMode)); err != nil {
+		return err
+	}
 	// 1. Plain files become links to a copy of themselves.
 	if err := takeOver(h, pair); err != nil {
 		return err
@@ -64,10 +70,7 @@ func takeOver(h *home.Home, pair group) error {
 // reader that finds the link as it left it knows that no push came in between.
 func point(h *home.Home, pair group, content func(*change) []byte) error {
 	dir := h.Config(pairsDir, rand.Text())
-	err := stage.MkdirAll(h.Config())
-	if err == nil {
-		err = os.MkdirAll(dir, 0o755) // whoever may read config/ may read the pair
-	}
+	err := os.Mkdir(dir, dirMode)
 	if err != nil {
 		return err
 	}
