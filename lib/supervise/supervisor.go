@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -51,6 +52,7 @@ func Run(ctx context.Context, store runs.Store, id string, lock *stage.Lock) err
 }
 
 func (s *supervisor) supervise(ctx context.Context, lock *stage.Lock) error {
+	debug.SetGCPercent(40) // many supervisors live for hours, and each has time to spare
 	err := s.run(ctx)
 	s.journal.Close()
 	lock.Release()
