@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"os"
+	"syscall"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
@@ -90,6 +92,8 @@ func (a *App) usage() {
 	a.Abort(fault.Refuse("usage", "no tasks: pipe them in, or name them as arguments"))
 }
 
+func unreadable(err error) error { return fault.Refuse("unreadable", "%w; name a file of tasks", err) }
+
 func read(name string) iter.Seq2[*task.Task, error] {
 	return func(yield func(*task.Task, error) bool) {
 		if task.IsMarkdown(name) {
@@ -107,7 +111,7 @@ func read(name string) iter.Seq2[*task.Task, error] {
 		} else {
 			f, err := os.Open(name)
 			if err != nil {
-				yield(nil, fault.Refuse("unreadable", "%w; name a file of tasks", err))
+				yield(nil, unreadable(err))
 				return
 			}
 			defer f.Close()
@@ -117,6 +121,8 @@ func read(name string) iter.Seq2[*task.Task, error] {
 			var t *task.Task
 			if err == nil {
 				t, err = task.Parse(item)
+			} else if errors.Is(err, syscall.EISDIR) {
+				err = unreadable(err)
 			}
 			if !yield(t, err) {
 				return

@@ -82,11 +82,11 @@ func (c *Clause) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	var object check
 	if json.Unmarshal(value, &text) == nil {
 		*c = ParseClause(text)
-	} else if json.Unmarshal(value, &object) == nil {
+	} else if json.Unmarshal(value, &object, jsonx.Strict) == nil {
 		*c = Clause{Run: object.Run}
 	}
 	if strings.TrimSpace(c.Run+c.Statement) == "" {
-		return errors.New(`write a statement as a string, or a check as {"run": "COMMAND"}`)
+		return errors.New(`write a statement as a string, or a check as {"run": "COMMAND"} with no other key`)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@
 package task
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 )
 
@@ -77,6 +79,9 @@ func Parse(item jsonx.Item) (*Task, error) {
 		Stages
 	}
 	err := item.Redecode(&typed)
+	if err == nil {
+		err = checkInner(item, t.fields)
+	}
 	if t.fields = t.fields.Without(stageKeys...); err != nil {
 		// A fault that an earlier stage has reported is passed on, not found again.
 		var known struct {
@@ -90,6 +95,21 @@ func Parse(item jsonx.Item) (*Task, error) {
 	}
 	t.Spec, t.Stages = typed.Spec, typed.Stages
 	return t, nil
+}
+
+// checkInner refuses an unknown key inside one of our fields, where ignoring it would drop a
+// limit or a check.
+func checkInner(item jsonx.Item, fields jsonx.Object) error {
+	if fields.Get("budget") == nil && fields.Get("loop") == nil && fields.Get("milestones") == nil {
+		return nil
+	}
+	var inner struct {
+		Budget     home.Budget    `json:"budget"`
+		Loop       *Loop          `json:"loop"`
+		Milestones []Milestone    `json:"milestones"`
+		Rest       jsontext.Value `json:",embed"`
+	}
+	return item.At.Decode(item.Text, &inner, jsonx.Strict)
 }
 
 // Set changes a submitted field; a nil value removes it.
@@ -107,7 +127,8 @@ func (t *Task) Set(name string, value any) error {
 		return err
 	}
 	var spec Spec
-	if err := jsonx.Start("task").Decode(text, &spec); err != nil {
+	item := jsonx.Item{At: jsonx.Start("task"), Text: text}
+	if err := cmp.Or(item.Decode(&spec), checkInner(item, fields)); err != nil {
 		return err
 	}
 	t.Spec, t.fields = spec, fields
