@@ -75,7 +75,7 @@ func (b *batch) missing(t *task.Task) string {
 // mayRevive reports whether a run that has ended would go on if it came further down the input.
 func (b *batch) mayRevive(t *task.Task) bool {
 	if t.Run.State == task.Finished {
-		return b.Finish != nil && b.Finish.Land && t.Run.Settled() && !t.IsLanded() && t.Kind != task.Scout
+		return b.refinishes(t) || b.Finish != nil && b.Finish.Land && t.Run.Settled() && !t.IsLanded() && t.Kind != task.Scout
 	}
 	return t.Run.State.Ended()
 }

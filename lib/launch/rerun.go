@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"time"
 
 	"fleetkit/lib/fault"
@@ -16,7 +17,7 @@ func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
 			stored.Run.Created.Local().Format(time.DateTime))
 	}
 	r := stored.Run
-	if r.State.Ended() && !l.restarts(r) && !r.Finishing() {
+	if r.State.Ended() && !l.restarts(r) && !r.Finishing() && !l.refinishes(stored) {
 		hint := "--again makes a new run"
 		if r.State == task.Failed || r.State == task.Stopped {
 			hint = "--retry continues it"
@@ -28,7 +29,7 @@ func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
 	if l.DryRun || r.Removed || stored.IsLanded() && r.State == task.Finished {
 		return stored, nil
 	}
-	if l.restarts(r) || l.Finish != nil && !r.Finishing() {
+	if l.restarts(r) || l.refinishes(stored) || l.Finish != nil && !r.Finishing() {
 		if err := l.Store.SaveEnv(stored.ID); err != nil { // a mended key or PATH is often why it is run again
 			return stored, err
 		}
@@ -44,6 +45,11 @@ func (l *Launcher) restarts(r *task.Run) bool {
 	return r.State == task.Lost || l.Retry && (r.State == task.Failed || r.State == task.Stopped || stuck)
 }
 
+// refinishes reports whether --retry takes up a stored audit or landing that ended badly.
+func (l *Launcher) refinishes(t *task.Task) bool {
+	return l.Retry && t.Run.State == task.Finished && !t.Run.Finishing() && t.Outcome() != nil
+}
+
 func (l *Launcher) restart(t *task.Task) error {
 	r := t.Run
 	if l.restarts(r) {
@@ -52,9 +58,9 @@ func (l *Launcher) restart(t *task.Task) error {
 			r.Mode, r.Window = l.Mode, l.Window
 		}
 	}
-	if l.Finish != nil && !r.Finishing() {
-		finish := *l.Finish
-		finish.Due = r.State == task.Finished
+	if l.refinishes(t) || l.Finish != nil && !r.Finishing() {
+		finish := *cmp.Or(l.Finish, r.Finish)
+		finish.Due, finish.Error = r.State == task.Finished, nil
 		r.Finish = &finish
 	}
 	return nil

@@ -31,7 +31,7 @@ func staged(stage string, err error) error {
 		return nil
 	}
 	if errors.Is(err, errStopped) {
-		err = fault.Fail("stopped", "its audit or landing was stopped; spawn it again to go on")
+		err = fault.Fail("stopped", "its audit or landing was stopped; continue it with spawn --retry")
 	}
 	e := fault.From(err)
 	e.Stage = stage
