@@ -35,6 +35,20 @@ func (r Repo) Merge(commit, message string, owner Repo) (string, error) {
 	return "", err
 }
 
+// Unsettled returns a Conflict if a commit still has the markers that merging another left.
+func (r Repo) Unsettled(commit, merged string) error {
+	files, err := r.list("grep", "-z", "--files-with-matches", "--no-color", "-G", "-e", "^>>>>>>> "+merged, commit, "--")
+	if e, ok := errors.AsType[*Error](err); ok && e.Exit == 1 {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for i := range files {
+		files[i] = strings.TrimPrefix(files[i], commit+":")
+	}
+	return &Conflict{files}
+}
+
 // Merging reports whether a worktree is in mid-merge.
 func (r Repo) Merging() bool {
 	_, err := os.Stat(filepath.Join(adminDir(r.Dir), "MERGE_HEAD"))

@@ -188,6 +188,9 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 			return "", fault.Fail("base-rewritten", "%s no longer has %.12s, which this work builds on and would bring back; pass --into %[1]s to land it anyway", l.into, r.BaseCommit)
 		}
 	}
+	if err := l.settled(); err != nil {
+		return "", err
+	}
 	if ahead, err := l.repo.Contains(r.Commit, l.tip); err != nil || ahead {
 		return r.Commit, err
 	}

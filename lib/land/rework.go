@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fleetkit/lib/checkout"
+	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
@@ -19,6 +20,22 @@ func merges(t *task.Task) (n int) {
 		}
 	}
 	return n
+}
+
+// settled refuses work that came back with conflict markers, which no check need notice.
+func (l *landing) settled() error {
+	for _, m := range l.task.Run.Messages {
+		if m.Merge == "" {
+			continue
+		}
+		err := l.repo.Unsettled(l.task.Run.Commit, m.Merge)
+		if _, ok := errors.AsType[*git.Conflict](err); ok {
+			return fault.Fail(conflict, "the worker left the markers of a %w; control land --rework gives it back again", err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // OnceMore returns the Options.Rework that lets a run be sent back once more.
