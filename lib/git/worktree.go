@@ -16,6 +16,16 @@ func (r Repo) commonDir() (string, error) {
 	return r.line("rev-parse", "--path-format=absolute", "--git-common-dir")
 }
 
+// Shares reports whether two checkouts are of one repository.
+func (r Repo) Shares(other Repo) bool {
+	if r.Dir == other.Dir {
+		return true
+	}
+	ours, _ := r.commonDir()
+	theirs, err := other.commonDir()
+	return err == nil && ours == theirs
+}
+
 // Lock takes a lock that every home using this repository shares.
 func (r Repo) Lock(ctx context.Context, name string) (*stage.Lock, error) {
 	common, err := r.commonDir()
@@ -164,17 +174,3 @@ func (r Repo) Unlock(dir, branch string) error {
 
 // Reset moves a checkout and its branch to a commit, discarding edits to tracked files.
 func (r Repo) Reset(commit string) error { return r.run("reset", "--quiet", "--hard", commit) }
-
-// Clone checks a commit out in a new repository that borrows r's objects, and shares none
-// of its config, hooks or attributes. It has no remote to push to.
-func (r Repo) Clone(dir, commit string) (Repo, error) {
-	clone := At(dir)
-	err := r.run("clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", "--", r.Dir, dir)
-	if err == nil {
-		err = clone.run("config", "--remove-section", "remote.origin")
-	}
-	if err == nil {
-		err = clone.run("checkout", "--quiet", "--detach", commit)
-	}
-	return clone, err
-}

@@ -29,8 +29,10 @@ func Remove(ctx context.Context, store runs.Store, id string, force bool) (*task
 			r.Family.Sweep()
 		}
 		repo := git.At(r.Repo)
-		if _, err := os.Stat(r.Repo); err != nil && force {
+		if _, err := repo.Root(); err != nil && force {
 			return stage.RemoveAll(r.Worktree)
+		} else if err != nil {
+			return fault.Fail("bad-repo", "its repository %s is unusable: %w; put it back, or pass --force to discard %s", r.Repo, err, r.Worktree)
 		}
 		if err := keepsNothing(t); err != nil && !force {
 			return err

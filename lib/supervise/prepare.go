@@ -78,7 +78,7 @@ func (s *supervisor) mergeNeeds(t *task.Task) (string, error) {
 		return "", err
 	}
 	for _, need := range s.needs(t) {
-		if need.Run.Repo != t.Run.Repo {
+		if !git.At(need.Run.Repo).Shares(git.At(t.Run.Repo)) {
 			continue
 		}
 		commit := need.Run.Commit
