@@ -67,8 +67,9 @@ func lazy(pattern string) func() *regexp.Regexp {
 var (
 	// A number is a status only where one would stand, unlike in "spec.rb:418-429".
 	statusIn = lazy(`(?:^|(?:error|status|code|http(?:/[\d.]+)?)\W{1,3}|\()([45]\d\d)(?:[\s:,)}]|\.?$|\. )`)
-	// An address says nothing of the error, though its anchor may.
-	address = lazy(`https?://[^\s#"]+`)
+	// Where an error arose says nothing of what it is: an address (though its anchor may), a path,
+	// which may hold a task's id such as fix-billing, or the frames of a stack trace.
+	place = lazy(`https?://[^\s#"]+|\B/[^\s/"]+/[^\s"]*|(?:\n|\\n)[ \t]+at [^\n"]*|(?i:traceback) \(.*(?:\n[ \t].*)*`)
 	// An entry of a log is a line and the indented lines under it.
 	entry = lazy(`.+(?:\n[\s}\]].*)*`)
 	// A hump divides the words of a code such as usageLimitExceeded.
@@ -101,12 +102,12 @@ func Classify(f harness.Failure) task.Class {
 
 // words puts an error into the form that meanings is written for.
 func words(message, code string, status int) string {
-	text := address().ReplaceAllString(strings.ToLower(strings.TrimSpace(message)), "")
+	text := place().ReplaceAllString(strings.ToLower(strings.TrimSpace(message)), "")
 	number := strconv.Itoa(status)
 	if m := statusIn().FindStringSubmatch(text); m != nil && status == 0 {
 		number = m[1]
 	}
 	text += " " + strings.ToLower(hump().ReplaceAllString(code, "$1 $2"))
-	text = strings.NewReplacer("_", " ", "-", " ", "’", "'", "not your usage limit", "").Replace(text)
+	text = strings.NewReplacer("_", " ", "-", " ", "’", "'", "not your usage limit", "", "disk quota", "").Replace(text)
 	return strings.Join(strings.Fields(text), " ") + " http" + number
 }

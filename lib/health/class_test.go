@@ -14,6 +14,8 @@ var messages = map[task.Class][]string{
 		"You are sending requests too quickly",
 		"Your account is at its cap of 3 simultaneous requests",
 		"HTTP 429",
+		"Traceback (most recent call last):\n  File \"billing.py\", line 3\nacme.RateLimitError: wait",
+		"Error: too many requests\n    at charge (billing.js:1:2)",
 		"Slow down: 61 requests per minute, of 60 allowed",
 		"Your team is over its rate limit of 80000 input tokens per minute; shorten the prompt or wait",
 		"ThrottlingException: the input has too many tokens for now",
@@ -49,6 +51,7 @@ var messages = map[task.Class][]string{
 	task.Auth: {
 		"400 your organisation was deactivated",
 		"401 who are you?",
+		"Please run /login",
 		"400 that API key has been revoked",
 		"The refresh token is stale; sign in once more",
 		"Set the variable ACME_API_KEY first",
@@ -97,6 +100,11 @@ var messages = map[task.Class][]string{
 	task.Unknown: {
 		"400 the tool results are out of order; try again in a new session",
 		"the model download is corrupt",
+		"write error: Disk quota exceeded",
+		"EACCES: permission denied, open '/srv/fleet/state/worktrees/fix-billing/a.txt'",
+		"TypeError: x is undefined\n    at rateLimit (cli.js:1:2)\n    at connect (cli.js:3:4)",
+		`{"stack":"TypeError: x is undefined\n    at checkQuota (quota.js:1:2)"}`,
+		"Traceback (most recent call last):\n  File \"credits.py\", line 3, in login\n    connect()\nKeyError: 3",
 		"", "exited with status 3", "400 Bad Request",
 		"413 the upload exceeds the gateway's payload limit",
 		"max_tokens may be 8192 at most",

@@ -152,7 +152,7 @@ func namesModel(message string, k Key) bool {
 	split := func(text string) []string {
 		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	}
-	said := split(address().ReplaceAllString(message, ""))
+	said := split(place().ReplaceAllString(message, ""))
 	name := split(strings.TrimPrefix(k.Model, k.Provider+"/"))
 	return slices.ContainsFunc(append(name, "model"), func(word string) bool {
 		// A word such as "claude" or "5" is shared by the whole account.
