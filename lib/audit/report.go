@@ -40,7 +40,7 @@ func Report(t *task.Task) string {
 	if len(a.Earlier) > 0 {
 		var lines []string
 		for _, round := range a.Earlier {
-			lines = append(lines, fmt.Sprintf("round %d, %.12s: %s: %s", round.Round, round.Commit, round.Verdict, round.Reason))
+			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("round %d, %.12s: %s: %s", round.Round, round.Commit, round.Verdict, round.Reason), ": "))
 		}
 		p.say("### Earlier rounds")
 		p.quote(bullets(lines))
