@@ -123,8 +123,8 @@ func (r Repo) CommitAll(branch, base, message string, left Leftovers) (string, e
 		return "", err
 	}
 	_, names, err := r.pending(left)
-	if err == nil && len(names) > 0 {
-		err = r.reading(strings.Join(names, "\x00")+"\x00").run("update-index", "-z", "--add", "--remove", "--replace", "--stdin")
+	if err == nil {
+		err = r.index(names)
 	}
 	held := slices.DeleteFunc(slices.Collect(maps.Keys(left)), func(name string) bool { return !r.isLeftover(left, name) })
 	if err == nil && len(held) > 0 { // the agent may have added them itself
@@ -141,6 +141,38 @@ func (r Repo) CommitAll(branch, base, message string, left Leftovers) (string, e
 		return "", err
 	}
 	return r.Commit("HEAD")
+}
+
+// index makes the index hold the named files as they are in the worktree.
+func (r Repo) index(names []string) error {
+	update := func(names []string, flags ...string) error {
+		if len(names) == 0 {
+			return nil
+		}
+		return r.reading(strings.Join(names, "\x00") + "\x00").run(slices.Concat([]string{"update-index", "-z"}, flags, []string{"--stdin"})...)
+	}
+	var gone, rest []string
+	for _, name := range names {
+		if r.beyondLink(name) {
+			gone = append(gone, name)
+		} else {
+			rest = append(rest, name)
+		}
+	}
+	if err := update(gone, "--force-remove"); err != nil {
+		return err
+	}
+	return update(rest, "--add", "--remove", "--replace")
+}
+
+// beyondLink reports whether a link has replaced one of a file's directories. Git will not look at such a file.
+func (r Repo) beyondLink(name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if _, err := os.Readlink(filepath.Join(r.Dir, dir)); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // attach brings branch to HEAD and HEAD back onto branch, touching no file.

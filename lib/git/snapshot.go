@@ -21,8 +21,8 @@ func (r Repo) Snapshot(left Leftovers) (string, error) {
 	defer os.RemoveAll(dir)
 	r.env = append(slices.Clip(r.env), "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
 	err = r.run("read-tree", "HEAD")
-	if err == nil && len(names) > 0 {
-		err = r.reading(strings.Join(names, "\x00")+"\x00").run("update-index", "-z", "--add", "--remove", "--replace", "--stdin")
+	if err == nil {
+		err = r.index(names)
 	}
 	if err != nil {
 		return "", err
