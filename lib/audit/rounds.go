@@ -32,7 +32,7 @@ func rounds(a *task.Audit) []task.Audit {
 		return a.Earlier
 	}
 	alone := *a
-	alone.Earlier = nil
+	alone.Earlier, alone.Void = nil, false
 	return append(slices.Clip(a.Earlier), alone)
 }
 

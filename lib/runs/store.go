@@ -107,6 +107,9 @@ func (s Store) read(id string) (*task.Task, error) {
 }
 
 func (s Store) write(t *task.Task) error {
+	if t.Audit != nil {
+		t.Audit.Void = t.Verdict() == ""
+	}
 	data, err := jsonx.Marshal(record{version, t})
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ type Audit struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  string  `json:"reason,omitzero"`
 	Subject
+	Void   bool     `json:"void,omitzero"` // the subject has changed since; for readers of the record
 	Round  int      `json:"round"`
 	At     Time     `json:"at"`
 	Checks []Check  `json:"checks"`
