@@ -13,15 +13,10 @@ import (
 
 // CheckBudget refuses a cap, the task's or the home's default, that a member of the chain cannot measure.
 func CheckBudget(h *home.Home, b home.Budget, chain []routing.Member) error {
-	settings, err := h.Settings()
+	set, b, err := setUp(h, b)
 	if err != nil {
 		return err
 	}
-	set, err := harness.Load(h)
-	if err != nil {
-		return err
-	}
-	b = withDefaults(b, settings.Budget.Budget)
 	for _, first := range chain {
 		for m := &first; m != nil; m = m.Then {
 			agent, err := set.Get(m.Harness)
@@ -36,6 +31,16 @@ func CheckBudget(h *home.Home, b home.Budget, chain []routing.Member) error {
 		}
 	}
 	return nil
+}
+
+// setUp returns a home's harnesses, and a task's budget with that home's defaults.
+func setUp(h *home.Home, b home.Budget) (harness.Set, home.Budget, error) {
+	settings, err := h.Settings()
+	if err != nil {
+		return nil, b, err
+	}
+	set, err := harness.Load(h)
+	return set, withDefaults(b, settings.Budget.Budget), err
 }
 
 func withDefaults(b, defaults home.Budget) home.Budget {

@@ -2,7 +2,6 @@ package ask
 
 import (
 	"fleetkit/lib/fault"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
@@ -11,15 +10,10 @@ import (
 // CheckMode refuses a chain whose primary cannot be run in a mode, and a cap on usage that
 // the mode would keep a member from reporting.
 func CheckMode(h *home.Home, mode task.Mode, b home.Budget, chain []routing.Member) error {
-	settings, err := h.Settings()
+	set, b, err := setUp(h, b)
 	if err != nil {
 		return err
 	}
-	set, err := harness.Load(h)
-	if err != nil {
-		return err
-	}
-	b = withDefaults(b, settings.Budget.Budget)
 	interactive := mode != task.Headless
 	for i, m := range chain {
 		agent, err := set.Get(m.Harness)

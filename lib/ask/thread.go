@@ -75,11 +75,11 @@ func (at *attempt) compose() string {
 	if th.Cut != "" {
 		cut = th.Cut + " " + takeStock
 	}
-	if at.resumed && th.Heard == digest(at.asking()) {
-		if th.Next == "" {
+	if added, heard := after(at.asking(), th.Heard); at.resumed && heard {
+		if th.Next == "" && added == "" {
 			th.Next = goOn
 		}
-		return paragraphs(cut, th.Next)
+		return paragraphs(cut, added, th.Next)
 	}
 	if !at.resumed && th.Begun && at.Handover != nil {
 		handover = at.Handover()
@@ -113,6 +113,19 @@ func (at *attempt) takeUp() {
 
 func paragraphs(texts ...string) string {
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+}
+
+// after returns what follows those first paragraphs of a text that have a given digest, if any have.
+func after(text, heard string) (rest string, found bool) {
+	sum := sha256.New()
+	for more := heard != ""; more; sum.Write([]byte("\n\n")) {
+		var paragraph string
+		paragraph, text, more = strings.Cut(text, "\n\n")
+		if sum.Write([]byte(paragraph)); fmt.Sprintf("%.8x", sum.Sum(nil)) == heard {
+			return strings.TrimLeft(text, "\n"), true
+		}
+	}
+	return "", false
 }
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
