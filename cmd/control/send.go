@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"fleetkit/lib/cli"
@@ -51,6 +52,8 @@ func (c *send) Run(ctx context.Context, app *cli.App) error {
 func (c *send) message() (string, error) {
 	if len(c.Text) > 0 && c.Text[0] == "--" {
 		c.Text = c.Text[1:]
+	} else if i := slices.IndexFunc(c.Text, isOurFlag); i >= 0 {
+		return "", fault.Refuse("usage", "%s comes after the message; put it before the id, or put -- before a message that holds it", c.Text[i])
 	}
 	text := strings.Join(c.Text, " ")
 	if len(c.Text) == 0 && !cli.IsTerminal(os.Stdin) {
@@ -67,4 +70,10 @@ func (c *send) message() (string, error) {
 		return "", fault.Refuse("usage", "the message is empty; give it after the id, or on stdin")
 	}
 	return text, nil
+}
+
+// isOurFlag finds a flag that would otherwise be sent to the agent, since a message may start with a dash.
+func isOurFlag(word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	return name == "--raw" || name == "--home" || name == "--jq"
 }

@@ -17,9 +17,21 @@ func words(text string) string {
 	}, text)
 }
 
-// dialogText is the part of a screen that goes into a record: its end, without rules and margins.
+// dialogText is the part of a screen that goes into a record: its last part of some size,
+// as rules divide it, without margins.
 func dialogText(screen string) string {
 	lines := lastLines(screen, 20)
+	for end := len(lines); end > 0; {
+		start := end
+		for start > 0 && strings.Trim(lines[start-1], "─━▔╭╮╰╯") != "" {
+			start--
+		}
+		if end-start >= 3 {
+			lines = lines[start:end]
+			break
+		}
+		end = start - 1
+	}
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(strings.Trim(line, " ─━│╭╮╰╯"))
 	}
