@@ -23,13 +23,13 @@ func (r Repo) Pack(w io.Writer, commit string, others []string) error {
 	} else if known[0] == "" {
 		return fmt.Errorf("%s has no commit %s", r.Dir, commit)
 	}
-	revs := known[0] + "\n"
+	revs := []string{known[0]}
 	for _, other := range known[1:] {
 		if other != "" {
-			revs += "^" + other + "\n"
+			revs = append(revs, "^"+other)
 		}
 	}
-	return r.stream(strings.NewReader(revs), w, "pack-objects", "--quiet", "--revs", "--thin", "--stdout")
+	return r.stream(strings.NewReader(strings.Join(revs, "\n")+"\n"), w, "pack-objects", "--quiet", "--revs", "--thin", "--stdout")
 }
 
 // Unpack reads what Pack wrote, and makes sure that the commit's history is now whole.

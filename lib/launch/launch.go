@@ -152,6 +152,9 @@ func (l *Launcher) locate(t *task.Task, r *task.Run) error {
 	if r.Into, err = repo.Branch(base); err != nil {
 		return err
 	}
+	if _, err := os.Stat(filepath.Join(r.Repo, ".gitmodules")); err == nil && t.Setup == "" {
+		l.once(r.Repo + ` has submodules, which are empty in runs; "setup": "git submodule update --init --recursive" fills them`)
+	}
 	if _, looked := l.said.LoadOrStore(filepath.Join(r.Repo, ".git"), true); !looked {
 		if dirty, _ := repo.Dirty(); dirty { // a bare repository has nothing uncommitted
 			l.Notice("%s has uncommitted files, which are not included in runs", r.Repo)

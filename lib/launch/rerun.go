@@ -19,10 +19,13 @@ func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
 	r := stored.Run
 	if r.State.Ended() && !l.restarts(r) && !r.Finishing() && !l.refinishes(stored) {
 		hint := "--again makes a new run"
-		if r.State == task.Failed || r.State == task.Stopped {
-			hint = "--retry continues it"
-		} else if r.State == task.Skipped {
+		switch {
+		case l.Finish != nil && r.State == task.Finished && !stored.IsLanded():
+			hint = "--finish takes it from there"
+		case r.State == task.Skipped:
 			hint = "restarting what it needs revives it"
+		case stored.Outcome() != nil:
+			hint = "--retry continues it"
 		}
 		l.Notice("%s: already ended (%s) at %s; %s", stored.ID, r.State, r.Since.Local().Format(time.DateTime), hint)
 	}
