@@ -162,7 +162,8 @@ func (l *landing) run(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if now, err := l.store.Load(l.task.ID); err != nil {
+		// The record is written back as it is, so that a home that could not note the landing stops it.
+		if now, err := l.store.Update(l.task.ID, func(*task.Task) error { return nil }); err != nil {
 			return "", err
 		} else if now.Run.Commit != work || now.Verdict() != task.Approved {
 			return "", fault.Fail("not-approved", "changed while it was being landed; run audit-run %s", now.ID)

@@ -143,7 +143,7 @@ func enumerated(v *kong.Value) []string {
 	if v.IsSlice() {
 		t = t.Elem()
 	}
-	if typed, ok := reflect.New(t).Interface().(encoding.TextUnmarshaler); ok {
+	if typed, ok := reflect.TypeAssert[encoding.TextUnmarshaler](reflect.New(t)); ok {
 		if refusal, ok := errors.AsType[*jsonx.NotOneOf](typed.UnmarshalText(nil)); ok {
 			return refusal.Allowed
 		}
