@@ -65,8 +65,8 @@ func (r Repo) Take(clone Repo) error {
 // ErrMoved means that a branch is no longer where the caller saw it.
 var ErrMoved = errors.New("the branch has moved")
 
-// Advance moves a branch from one commit to a descendant. Where the branch is checked out
-// the files follow, and git refuses if that would overwrite anything uncommitted.
+// Advance moves a branch from one commit to a descendant, or makes it if from is empty. Where
+// the branch is checked out the files follow, and git refuses to overwrite anything uncommitted.
 func (r Repo) Advance(branch, from, to string) error {
 	var found string
 	err := r.amongWorktrees(func(r Repo) (err error) {
@@ -77,9 +77,12 @@ func (r Repo) Advance(branch, from, to string) error {
 		return err
 	}
 	place, unmoved := strings.CutPrefix(found, from+" ")
-	if found == "" {
+	switch {
+	case found == "" && from == "":
+		return r.run("update-ref", Heads+branch, to, "")
+	case found == "":
 		return fmt.Errorf("%s is no branch", branch)
-	} else if !unmoved { // if it went back, a fast-forward would restore what was dropped
+	case !unmoved: // if it went back, a fast-forward would restore what was dropped
 		return ErrMoved
 	}
 	checkout := place[1:]
