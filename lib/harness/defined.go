@@ -27,6 +27,10 @@ func define(name string, def home.Harness) (*Harness, error) {
 	if len(argv) == 0 || len(argv[0]) != 1 {
 		return nil, errors.New(`give "headless" or "interactive": an array that starts with the program`)
 	}
+	if len(def.Interactive) > 0 && !slices.Equal(def.Interactive[0], argv[0]) {
+		return nil, fmt.Errorf(`"headless" starts with %q and "interactive" with %q, but a harness is one program; define two, or wrap both in a script`,
+			argv[0], def.Interactive[0])
+	}
 	d := &defined{Harness: def}
 	var err error
 	if d.idle, err = screenPattern("idle", def.Idle); err != nil {
