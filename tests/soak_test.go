@@ -69,9 +69,10 @@ func TestSoak(t *testing.T) {
 		var piped, stored strings.Builder
 		for i := range soakBatch {
 			id, needs := fmt.Sprint("task", len(ids)), ""
-			if i%5 == 4 {
+			switch i % 5 {
+			case 4:
 				id = fmt.Sprint("liar", len(ids))
-			} else if i%5 == 2 {
+			case 2:
 				needs = `"` + ids[len(ids)-2] + `"`
 			}
 			for n := range max(0, random.IntN(5)-2) {

@@ -54,7 +54,7 @@ func (c *cooldowns) show(app *cli.App, table health.Table) {
 	w := tabwriter.NewWriter(app, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "MODEL\tCLASS\tNEXT TRY\tERROR")
 	for _, row := range table {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%.80s\n", cli.OneLine(row.Key.String()), row.Class, row.Until.Local().Format("Jan 2 15:04"), cli.OneLine(row.Message))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%.80s\n", cli.OneLine(row.String()), row.Class, row.Until.Local().Format("Jan 2 15:04"), cli.OneLine(row.Message))
 	}
 	_ = w.Flush() // app reports a failed write
 	if c.Clear {

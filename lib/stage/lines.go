@@ -91,7 +91,7 @@ func ReadLines(path string, offset int64, fn func(line []byte) error) (int64, er
 	}
 	for r := bufio.NewReader(f); ; {
 		line, err := r.ReadBytes('\n')
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return offset, nil
 		}
 		if err == nil {

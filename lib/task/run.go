@@ -101,6 +101,9 @@ func (t *Task) IsLanded() bool {
 func (t *Task) Err() error {
 	switch r := t.Run; r.State {
 	case Failed:
+		if n := len(r.Attempts); n > 0 && r.Attempts[n-1].KilledBy == "budget" { // a retry would end the same way
+			return fault.Fail("failed", "failed: %s", r.Reason)
+		}
 		return fault.Fail("failed", "failed: %s; see control logs %s, and continue it with spawn --retry", r.Reason, t.ID)
 	case Stopped:
 		return fault.Fail("stopped", "was stopped; continue it with spawn --retry")
