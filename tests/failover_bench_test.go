@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -44,12 +41,13 @@ func BenchmarkFailover(b *testing.B) {
 	sleepers.Wait()
 	for _, o := range outages {
 		b.Run(o.cli.Name+"/"+o.failure, func(b *testing.B) {
-			var total float64
-			for b.Loop() {
-				total += o.failover(b)
+			spans := make([]float64, 3)
+			for i := range spans {
+				spans[i] = o.failover(b)
 			}
+			slices.Sort(spans)
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(total/float64(b.N), "fleetkit-s")
+			b.ReportMetric(spans[len(spans)/2], "fleetkit-s")
 			b.ReportMetric(o.alone, "alone-s")
 		})
 	}
@@ -65,8 +63,7 @@ type outage struct {
 func (o *outage) failover(b *testing.B) float64 {
 	sh, server := o.stage(b)
 	task := fmt.Sprintf(`{"brief":"Say hello","use":[{"harness":%q,"model":%q},{"harness":"pi","model":"spare/backup"}]}`, o.cli.Name, o.cli.Big)
-	if err := sh("git init -q && git -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m start && " +
-		"echo '" + task + "' | spawn | control wait"); err != nil {
+	if err := sh("echo '" + task + "' | spawn | control wait"); err != nil {
 		b.Fatal(err)
 	}
 	requests := server.Requests()
@@ -79,37 +76,18 @@ func (o *outage) failover(b *testing.B) float64 {
 
 // stage returns a failing model, and a shell whose only agent CLIs are set up to use it.
 func (o *outage) stage(b *testing.B) (sh func(script string) error, server *model.Server) {
-	must := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
-	root, err := filepath.Abs("..")
-	must(err)
-	server, err = model.Start("on backup\n say Hello.\non *\n fail "+o.failure, io.Discard)
-	must(err)
-	user, path, dir := b.TempDir(), b.TempDir(), b.TempDir()
-	b.Cleanup(func() { server.Close(); killAll(filepath.Dir(user)) })
-	for _, tool := range []string{"sh", "env", "git"} {
-		found, err := exec.LookPath(tool)
-		must(err)
-		must(os.Symlink(found, filepath.Join(path, tool)))
-	}
-	env := []string{"PATH=" + bin + ":" + path, "GIT_CONFIG_NOSYSTEM=1"}
-	pi, _ := rig.Get("pi")
-	for _, cli := range []rig.CLI{pi, o.cli} {
-		if err := cli.Available(root); err != nil {
-			b.Skip(err)
-		}
-		more, err := cli.Install(root, user, path, server.URL)
-		must(err)
-		env = append(env, more...)
+	s := newSandbox(b)
+	server, err := model.Start("on backup\n say Hello.\non *\n fail "+o.failure, io.Discard)
+	s.must(err)
+	b.Cleanup(func() { server.Close() })
+	for _, name := range slices.Compact([]string{"pi", o.cli.Name}) {
+		s.install(name, server)
 	}
 	return func(script string) error {
 		ctx, cancel := context.WithTimeout(b.Context(), 8*time.Minute)
 		defer cancel()
-		cmd, said := exec.Command("sh", "-c", script), &proc.Tail{Max: 1 << 10}
-		cmd.Dir, cmd.Env, cmd.Stderr = dir, env, said
+		cmd, said := s.command(script), &proc.Tail{Max: 1 << 10}
+		cmd.Stderr = said
 		if err := proc.Run(ctx, cmd); err != nil {
 			return fmt.Errorf("%w: %s", err, said)
 		}

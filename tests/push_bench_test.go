@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,28 +37,18 @@ func manyLanes(n int, dir, how string) string {
 	return strings.Join(lanes, ", ")
 }
 
-// comparePush times pushes and a baseline in turns, and reports the medians and their ratio.
+// comparePush times pushes of a changed pair beside a baseline.
 func comparePush(b *testing.B, rig pushRig, baseline string) {
 	rig.mustPush(b)
-	var ours, theirs []time.Duration
-	for n := 6; b.Loop(); {
-		for range 7 {
-			writePair(b, rig.source, numberedPair(n))
-			n += 5
-			ours = append(ours, rig.mustPush(b))
-			cmd, began := exec.Command("sh", "-c", baseline), time.Now()
-			cmd.Dir = rig.dir
-			if out, err := cmd.CombinedOutput(); err != nil {
-				b.Fatalf("the baseline: %v\n%s", err, out)
-			}
-			theirs = append(theirs, time.Since(began))
+	compare(b, 7, func(round int) time.Duration {
+		writePair(b, rig.source, numberedPair(6+5*round))
+		return rig.mustPush(b)
+	}, func(int) time.Duration {
+		cmd, began := exec.Command("sh", "-c", baseline), time.Now()
+		cmd.Dir = rig.dir
+		if out, err := cmd.CombinedOutput(); err != nil {
+			b.Fatalf("the baseline: %v\n%s", err, out)
 		}
-	}
-	middle := func(times []time.Duration) float64 {
-		return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(middle(ours), "ms")
-	b.ReportMetric(middle(theirs), "baseline-ms")
-	b.ReportMetric(middle(ours)/middle(theirs), "x-baseline")
+		return time.Since(began)
+	})
 }

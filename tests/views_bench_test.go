@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,106 +23,77 @@ import (
 
 // crowd is a home of 1,000 runs in one plan: copies of one that was really worked and audited, an hour ago.
 type crowd struct {
-	b       *testing.B
-	dir     string
+	*sandbox
 	records []string
 }
 
 func newCrowd(b *testing.B) *crowd {
-	c := &crowd{b: b, dir: b.TempDir()}
-	const seed = `mkdir config project && cd project && git init -q && git commit -q --allow-empty -m start &&
-		echo '{"harnesses": {"scripted": {"headless": ["scripted-agent"], "read_only": ["--read-only"]}}}' >../config/fleet.json &&
-		echo '{"id": "run-XXXX", "brief": "Fix the flaky login test, and explain why it failed", "use": {"harness": "scripted"},
+	c := &crowd{sandbox: newSandbox(b)}
+	c.agent(`exec "$ROOT/tests/testdata/scripted-agent"`)
+	c.sh(`echo '{"id": "run-XXXX", "brief": "Fix the flaky login test, and explain why it failed", "use": {"harness": "scripted"},
 			"done_when": [{"run": "true"}, "It is fixed"], "plan": {"goal": "Stability", "sprint": "Sprint YY", "task": "Task XXXX"}}' |
-		spawn | control wait | audit-run >/dev/null`
-	if out, err := c.command("sh", "-c", seed).CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
+		spawn | control wait | audit-run`)
 	c.change("run-XXXX", func(r *task.Run) { r.Since, r.Supervised = r.Since.Add(-time.Hour), false })
-	state := filepath.Join(c.dir, "state")
+	state := c.path("home/state")
 	record, err := os.ReadFile(state + "/runs/run-XXXX/record.json")
-	c.check(err)
+	c.must(err)
 	lines, err := os.ReadFile(state + "/ledger.jsonl")
-	c.check(err)
-	c.check(os.RemoveAll(state + "/runs"))
+	c.must(err)
+	c.must(os.RemoveAll(state + "/runs"))
 	var ledger strings.Builder
 	for i := range 1000 {
 		number := strings.NewReplacer("XXXX", fmt.Sprintf("%04d", i), "YY", strconv.Itoa(i/25))
-		path := number.Replace("state/runs/run-XXXX/record.json")
-		c.check(os.MkdirAll(filepath.Join(c.dir, filepath.Dir(path)), 0o700))
-		c.check(os.WriteFile(filepath.Join(c.dir, path), []byte(number.Replace(string(record))), 0o600))
+		path := number.Replace("home/state/runs/run-XXXX/record.json")
+		c.write(path, number.Replace(string(record)))
 		c.records = append(c.records, path)
 		ledger.WriteString(number.Replace(string(lines)))
 	}
-	c.check(os.WriteFile(state+"/ledger.jsonl", []byte(ledger.String()), 0o600))
+	c.must(os.WriteFile(state+"/ledger.jsonl", []byte(ledger.String()), 0o600))
 	return c
 }
 
-func (c *crowd) check(err error) {
-	if c.b.Helper(); err != nil {
-		c.b.Fatal(err)
-	}
-}
-
 func (c *crowd) change(id string, change func(*task.Run)) {
-	h, err := home.Find(c.dir)
-	c.check(err)
+	h, err := home.Find(c.path("home"))
+	c.must(err)
 	_, err = runs.Store{Home: h}.Update(id, func(t *task.Task) error { change(t.Run); return nil })
-	c.check(err)
-}
-
-func (c *crowd) command(name string, args ...string) *exec.Cmd {
-	agents, _ := filepath.Abs("testdata")
-	cmd := exec.Command(name, args...)
-	cmd.Dir, cmd.Env = c.dir, []string{
-		"PATH=" + bin + ":" + agents + ":/usr/bin:/bin", "HOME=" + c.dir, "FLEET_HOME=" + c.dir, "WORK=" + c.dir,
-		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
-	}
-	return cmd
+	c.must(err)
 }
 
 func (c *crowd) control(args ...string) *exec.Cmd {
-	return c.command(filepath.Join(bin, "control"), args...)
+	cmd := exec.Command(filepath.Join(bin, "control"), args...)
+	cmd.Dir, cmd.Env = c.work, c.env
+	return cmd
 }
 
 // start runs a command on a terminal until the benchmark ends.
 func (c *crowd) start(cmd *exec.Cmd) *bufio.Reader {
 	screen, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 160, Rows: 50})
-	c.check(err)
-	c.b.Cleanup(func() { _ = cmd.Process.Signal(syscall.SIGTERM); _ = cmd.Wait(); screen.Close() })
+	c.must(err)
+	c.Cleanup(func() { _ = cmd.Process.Signal(syscall.SIGTERM); _ = cmd.Wait(); screen.Close() })
 	return bufio.NewReader(screen)
-}
-
-func middle(times []time.Duration) float64 {
-	slices.Sort(times)
-	return times[len(times)/2].Seconds()
 }
 
 // BenchmarkStatus times control status on 1,000 runs beside jq -c . over their records.
 func BenchmarkStatus(b *testing.B) {
-	if _, err := exec.LookPath("jq"); err != nil {
-		b.Skip("jq is not installed")
-	}
 	c := newCrowd(b)
-	took := func(cmd *exec.Cmd, onTerminal bool) time.Duration {
-		began := time.Now()
-		if onTerminal {
-			_, _ = io.Copy(io.Discard, c.start(cmd)) // it ends in EIO
-		} else {
-			c.check(cmd.Run())
-		}
-		return time.Since(began)
+	c.needs("jq")
+	baseline := func(int) time.Duration {
+		took, _ := c.exec("baseline.out", append([]string{c.path(".system/jq"), "-c", "."}, c.records...)...)
+		return took
 	}
-	var json, table, baseline []time.Duration
-	for b.Loop() {
-		for range 15 {
-			json, table = append(json, took(c.control("status"), false)), append(table, took(c.control("status"), true))
-			baseline = append(baseline, took(c.command("jq", append([]string{"-c", "."}, c.records...)...), false))
-		}
-	}
-	b.ReportMetric(1e9*middle(json), "ns/op")
-	b.ReportMetric(middle(json)/middle(baseline), "json-x-baseline")
-	b.ReportMetric(middle(table)/middle(baseline), "table-x-baseline")
+	b.Run("json", func(b *testing.B) {
+		compare(b, 15, func(int) time.Duration {
+			took, _ := c.exec("ours.out", filepath.Join(bin, "control"), "status")
+			return took
+		}, baseline)
+	})
+	b.Run("table", func(b *testing.B) {
+		compare(b, 15, func(int) time.Duration {
+			began := time.Now()
+			_, _ = io.Copy(io.Discard, c.start(c.control("status"))) // it ends in EIO
+			return time.Since(began)
+		}, baseline)
+	})
 }
 
 // BenchmarkViews has control watch and the dashboard in Chromium on 1,000 runs. It reports the
@@ -146,16 +116,16 @@ func BenchmarkViews(b *testing.B) {
 		}
 	}()
 	url, err := c.start(dashboard).ReadString('\r')
-	c.check(err)
-	tab, stop, err := startChromium(c.dir)
+	c.must(err)
+	tab, stop, err := startChromium(c.work)
 	defer stop()
-	c.check(err)
+	c.must(err)
 	browser := chromedp.FromContext(tab).Browser.Process().Pid
 	for b.Loop() {
 		time.Sleep(10 * time.Second) // the browser is still starting
 		blank := busy(30*time.Second, browser)
 		began := time.Now()
-		c.check(chromedp.Do(tab, chromedp.Navigate(strings.TrimSpace(url))))
+		c.must(chromedp.Do(tab, chromedp.Navigate(strings.TrimSpace(url))))
 		b.ReportMetric(time.Since(began).Seconds(), "s-page-load")
 		time.Sleep(10 * time.Second)
 		idle := busy(time.Minute, watch.Process.Pid, dashboard.Process.Pid, browser)
@@ -172,7 +142,7 @@ func BenchmarkViews(b *testing.B) {
 			for !strings.Contains(<-shown, want) {
 			}
 			onScreen = max(onScreen, time.Since(began))
-			c.check(until(tab, fmt.Sprintf(`text("#hero li").includes(%q)`, want)))
+			c.must(until(tab, fmt.Sprintf(`text("#hero li").includes(%q)`, want)))
 			onPage = max(onPage, time.Since(began))
 		}
 		b.ReportMetric(onScreen.Seconds(), "s-change-watch")
