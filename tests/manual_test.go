@@ -21,7 +21,10 @@ var (
 	fenced  = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
 	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	link    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`) // with no scheme
-	unnamed = regexp.MustCompile(`[^\pL\pN _-]`)                  // what an anchor drops of its heading
+	unnamed = regexp.MustCompile(`[^\pL\pN _-]`)                 // what an anchor drops of its heading
+
+	mention  = regexp.MustCompile("(?:`|\\| )((?:control|model-index|config-push) [a-z][a-z-]*|config-push|spawn|audit-run|dispatch-resolve|fleet-[a-z]+)( [^`|\n]*)?[`|]")
+	longFlag = regexp.MustCompile(`--(?:no-)?([a-z][a-z-]*)`)
 )
 
 // manual PAGE N [FILE] runs a page's Nth fenced block under sh -e, or else writes it to FILE.
@@ -114,4 +117,22 @@ func anchors(page string) (all []string) {
 		all = append(all, strings.ReplaceAll(unnamed.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-"))
 	}
 	return all
+}
+
+// A command in running text is a pattern, with words to fill in, so it is held against --help.
+func TestManualNamesRealVerbsAndFlags(t *testing.T) {
+	s, helps := newSandbox(t), map[string]string{}
+	for page, text := range pages(t) {
+		for _, found := range mention.FindAllStringSubmatch(fenced.ReplaceAllString(text, ""), -1) {
+			command := found[1]
+			if helps[command] == "" {
+				helps[command] = s.sh(command + " --help")
+			}
+			for _, flag := range longFlag.FindAllStringSubmatch(found[2], -1) {
+				if !regexp.MustCompile(`--(\[no-\]|no-)?` + flag[1] + `[^a-z-]`).MatchString(helps[command]) {
+					t.Errorf("%s gives %s the flag %s, which its help lacks", page, command, flag[0])
+				}
+			}
+		}
+	}
 }
