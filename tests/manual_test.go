@@ -23,7 +23,7 @@ var (
 	link    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`) // with no scheme
 	unnamed = regexp.MustCompile(`[^\pL\pN _-]`)                 // what an anchor drops of its heading
 
-	mention  = regexp.MustCompile("(?:`|\\| )((?:control|model-index|config-push) [a-z][a-z-]*|config-push|spawn|audit-run|dispatch-resolve|fleet-[a-z]+)( [^`|\n]*)?[`|]")
+	mention  = regexp.MustCompile("(?:`|\\| )((?:control|model-index|config-push) [a-z][a-z-]*|config-push|spawn|audit-run|dispatch-resolve|fleet-[a-z]+)( [^`|\n]*)?")
 	longFlag = regexp.MustCompile(`--(?:no-)?([a-z][a-z-]*)`)
 )
 
