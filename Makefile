@@ -50,7 +50,7 @@ demo:
 	@tests/demo/run bin
 
 test:
-	$(TEST) $(RACE) ./...
+	$(TEST) -short $(RACE) ./...
 
 test-all:
 	tests/install-harnesses
@@ -62,7 +62,7 @@ test-harnesses:
 
 SEED ?= 1
 soak:
-	go test ./tests -run TestSoak -count=1 -v -timeout 2h -soak.tasks=200 -soak.seed=$(SEED)
+	go test ./tests -run 'TestSoak|TestKilledPushes' -count=1 -v -timeout 2h -soak.tasks=200 -soak.seed=$(SEED) -push.sshkills=500
 
 BENCH ?= .
 bench:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -17,6 +18,8 @@ import (
 	"fleetkit/lib/routing"
 	"fleetkit/lib/stage"
 )
+
+var sshKills = flag.Int("push.sshkills", 0, "how many pushes TestKilledPushes kills over ssh, at least")
 
 // numberedPair is a pair whose files both hold n. Every fifth has no rules.
 func numberedPair(n int) routing.Pair {
@@ -111,11 +114,15 @@ func reachByLoopback(tb testing.TB, dir string) {
 // sender, and what it set going races with the next push.
 func TestKilledPushes(t *testing.T) {
 	t.Parallel()
-	t.Run("local", func(t *testing.T) { killPushes(t, t.TempDir(), "", 500) })
+	kills := 500
+	if testing.Short() {
+		kills = 50
+	}
+	t.Run("local", func(t *testing.T) { killPushes(t, t.TempDir(), "", kills) })
 	t.Run("ssh", func(t *testing.T) {
 		dir := t.TempDir()
 		reachByLoopback(t, dir)
-		killPushes(t, dir, fmt.Sprintf(`"ssh": "far", "bin": %q, `, bin), 20)
+		killPushes(t, dir, fmt.Sprintf(`"ssh": "far", "bin": %q, `, bin), max(kills/25, *sshKills))
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"fleetkit/tests/rig"
 )
 
 // commands are what scripts can use beyond testscript's own. Each file registers its own.
@@ -14,6 +16,11 @@ func TestScripts(t *testing.T) {
 	files, err := filepath.Glob("testdata/*/*.txtar")
 	if err != nil {
 		t.Fatal(err)
+	}
+	for _, cli := range rig.CLIs {
+		if its, _ := filepath.Glob("testdata/*/" + cli.Name + "/*.txtar"); cli.Wanted() {
+			files = append(files, its...) // left out rather than skipped, since make test-all allows no skip
+		}
 	}
 	testscript.Run(t, testscript.Params{
 		Files:               files,

@@ -5,22 +5,9 @@ import (
 	"path/filepath"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"fleetkit/tests/rig"
 )
 
-func init() {
-	commands["windows"] = windows
-	commands["optional"] = optional
-}
-
-// optional NAME ends a script about a harness that this run has not asked for, which is no skip.
-func optional(ts *testscript.TestScript, _ bool, args []string) {
-	cli, err := rig.Get(args[0])
-	if ts.Check(err); !cli.Wanted() {
-		ts.Value(testKey{}).(testscript.T).Skip("it runs under make test-harnesses")
-	}
-}
+func init() { commands["windows"] = windows }
 
 // windows gives a script tmux, with a default server of its own, and the scripted agent tui.
 func windows(ts *testscript.TestScript, _ bool, _ []string) {
