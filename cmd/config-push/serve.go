@@ -59,11 +59,11 @@ func (c *recordCmd) Run(app *cli.App) error {
 type prepareCmd struct{}
 
 func (prepareCmd) Run(app *cli.App) error {
-	var advance handoff.Advance
-	if err := json.UnmarshalRead(os.Stdin, &advance); err != nil {
+	var prerequisites handoff.Prerequisites
+	if err := json.UnmarshalRead(os.Stdin, &prerequisites); err != nil {
 		return err
 	}
-	tips, err := advance.Take(app.Home)
+	tips, err := prerequisites.Accept(app.Home)
 	return answer(app, tips, err)
 }
 

@@ -38,7 +38,7 @@ func (c terminal) apply(l *launch.Launcher) error {
 
 // foreground launches one task and supervises it here.
 func (c *spawn) foreground(ctx context.Context, app *cli.App, l *launch.Launcher) error {
-	terminal, err := console.Open()
+	tty, err := console.Open()
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (c *spawn) foreground(ctx context.Context, app *cli.App, l *launch.Launcher
 	}
 	l.All(ctx, slices.Values(tasks), func(before, t *task.Task, err error) {
 		if err == nil && !t.Run.State.Ended() {
-			if err = supervise.InForeground(ctx, l.Store, t.ID, terminal); err == nil {
+			if err = supervise.InForeground(ctx, l.Store, t.ID, tty); err == nil {
 				t, err = l.Store.Load(t.ID)
 			}
 			if err == nil {

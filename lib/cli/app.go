@@ -89,6 +89,7 @@ func (a *App) Print(v any) {
 }
 
 // Emit writes a task. With an error, the task carries it, and stderr and the exit code say so.
+// Only a stage prints a task that has an error.
 func (a *App) Emit(t *task.Task, err error) {
 	if err != nil {
 		t.Error = fault.From(err)

@@ -22,7 +22,7 @@ import (
 // release is set by the Makefile.
 var release string
 
-// Version names the commit that this binary was built from.
+// Version names the release, or else the commit, that this binary was built from.
 var Version = version()
 
 func version() string {

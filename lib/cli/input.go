@@ -18,7 +18,7 @@ import (
 // on at once and not yielded.
 func (a *App) Tasks(ctx context.Context, files []string) iter.Seq[*task.Task] {
 	return func(yield func(*task.Task) bool) {
-		for tasks := a.Feed(ctx, files); ; {
+		for tasks := a.feed(ctx, files); ; {
 			select {
 			case t, ok := <-tasks:
 				if !ok || !yield(t) {
@@ -31,11 +31,10 @@ func (a *App) Tasks(ctx context.Context, files []string) iter.Seq[*task.Task] {
 	}
 }
 
-// Feed is Tasks for a command that has other things to wait for. The channel is closed at
-// the end of the input.
-func (a *App) Feed(ctx context.Context, files []string) <-chan *task.Task {
+// feed reads in a goroutine of its own, because a read of stdin cannot be cancelled. The
+// channel is closed at the end of the input.
+func (a *App) feed(ctx context.Context, files []string) <-chan *task.Task {
 	tasks := make(chan *task.Task)
-	// Reading has a goroutine of its own because a read of stdin cannot be cancelled.
 	go func() {
 		defer close(tasks)
 		for t, err := range a.Read(files) {

@@ -115,8 +115,8 @@ func (a *App) argsWithout(names ...string) (kept []string) {
 	return kept
 }
 
-// follow passes a selected task on to its lane.
-func (a *App) follow(ctx context.Context, p *remote.Pointer, piped *task.Task) error {
+// forwardSelected passes a selected task on to its lane.
+func (a *App) forwardSelected(ctx context.Context, p *remote.Pointer, piped *task.Task) error {
 	l, err := p.Lane(a.Lanes())
 	if err == nil {
 		a.Forward(ctx, l, p.Parcel(piped))

@@ -133,7 +133,7 @@ func (a *App) stored(ctx context.Context, piped *task.Task, here func(*remote.Po
 	case here(p):
 		return p.Record(ctx, a.Lanes())
 	default:
-		return nil, a.follow(ctx, p, piped)
+		return nil, a.forwardSelected(ctx, p, piped)
 	}
 }
 

@@ -35,7 +35,9 @@ func (s Status) of(check, format string, args ...any) Finding {
 func Examine(ctx context.Context, set lane.Set) []Finding {
 	h := set.Home
 	checks := []func() []Finding{
-		func() []Finding { return []Finding{gitProgram(), tmux(ctx), ssh(ctx)} },
+		func() []Finding {
+			return []Finding{gitProgram(), optional(ctx, "tmux", "spawn --tmux"), optional(ctx, "ssh", "a lane on another host")}
+		},
 		binaries,
 		func() []Finding { return state(h) },
 		func() []Finding { return config(ctx, h) },

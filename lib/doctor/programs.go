@@ -20,15 +20,15 @@ import (
 // patience is how long a program may take to name its version.
 const patience = time.Minute
 
-// number finds a version, of at most that many parts, in what a program says.
-func number(said string, parts int) string {
+// versionIn finds a version, of at most that many parts, in what a program says.
+func versionIn(said string, parts int) string {
 	all := strings.Split(regexp.MustCompile(`\d+(\.\d+)+`).FindString(said), ".")
 	return strings.Join(all[:min(len(all), parts)], ".")
 }
 
 func gitProgram() Finding {
 	said, err := git.Version()
-	older := func(than string) bool { return version.Compare("go"+number(said, 2), "go"+than) < 0 }
+	older := func(than string) bool { return version.Compare("go"+versionIn(said, 2), "go"+than) < 0 }
 	switch {
 	case err != nil:
 		return Problem.of("git", "%v", err)
@@ -39,9 +39,6 @@ func gitProgram() Finding {
 	}
 	return OK.of("git", "%s", said)
 }
-
-func tmux(ctx context.Context) Finding { return optional(ctx, "tmux", "spawn --tmux") }
-func ssh(ctx context.Context) Finding  { return optional(ctx, "ssh", "a lane on another host") }
 
 // optional looks at a program that only one feature needs.
 func optional(ctx context.Context, name, feature string) Finding {
@@ -96,7 +93,6 @@ func harnesses(ctx context.Context, h *home.Home) []Finding {
 		return nil // config reports it
 	}
 	settings, _ := h.Settings() // Load has read them
-	var verified []string
 	found := slices.Concat(sideBySide(set, func(one *harness.Harness) []Finding {
 		_, configured := settings.Harnesses[one.Name]
 		if err := one.Installed(); err == nil {
@@ -109,6 +105,7 @@ func harnesses(ctx context.Context, h *home.Home) []Finding {
 	if found != nil {
 		return found
 	}
+	var verified []string
 	for _, one := range set {
 		if one.Verified != "" {
 			verified = append(verified, one.Name)
@@ -134,7 +131,7 @@ func installed(ctx context.Context, h *harness.Harness) (found []Finding) {
 	switch said, err := h.Version(ctx); {
 	case err != nil:
 		return append(found, Problem.of(check, "%v; reinstall it", err))
-	case number(said, 3) != h.Verified:
+	case versionIn(said, 3) != h.Verified:
 		return append(found, Warning.of(check, "it says %.80q, and the verified version is %s; install that one if runs misbehave", strings.TrimSpace(said), h.Verified))
 	}
 	return append(found, OK.of(check, "%s, the verified version", h.Verified))

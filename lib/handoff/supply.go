@@ -77,7 +77,7 @@ func (s *Sender) send(ctx context.Context, l *lane.Lane, need supplies, m *remot
 		return err
 	}
 	var tips []string
-	err = l.Ask(ctx, Advance{g.ID, g.Files.Index, g.Files.Dispatch, need.repo}, &tips, "config-push", "lane", "prepare")
+	err = l.Ask(ctx, Prerequisites{g.ID, g.Files.Index, g.Files.Dispatch, need.repo}, &tips, "config-push", "lane", "prepare")
 	if err != nil || m == nil || slices.Contains(tips, m.Base) {
 		return err
 	}
@@ -107,26 +107,26 @@ func pipe(write func(io.Writer) error, read func(io.Reader) error) error {
 	return <-failed
 }
 
-// Advance is what goes to a lane ahead of a task.
-type Advance struct {
+// Prerequisites are what goes to a lane ahead of a task.
+type Prerequisites struct {
 	Generation string `json:"generation"`
 	Index      []byte `json:"index,omitzero"`
 	Dispatch   []byte `json:"dispatch,omitzero"`
 	Repo       string `json:"repo,omitzero"` // that is to get the base commit
 }
 
-// Take is the lane's side. It stores the generation, without making it the lane's own pair,
+// Accept is the lane's side. It stores the generation, without making it the lane's own pair,
 // and returns the commits that the repository has.
-func (a Advance) Take(h *home.Home) (tips []string, err error) {
-	g, err := routing.Pair{Index: a.Index, Dispatch: a.Dispatch}.Parse("")
+func (p Prerequisites) Accept(h *home.Home) (tips []string, err error) {
+	g, err := routing.Pair{Index: p.Index, Dispatch: p.Dispatch}.Parse("")
 	if err != nil {
 		return nil, err
-	} else if g.ID != a.Generation {
-		return nil, fault.Refuse("bad-digest", "generation %s was damaged on the way; run this again", a.Generation)
+	} else if g.ID != p.Generation {
+		return nil, fault.Refuse("bad-digest", "generation %s was damaged on the way; run this again", p.Generation)
 	}
-	if a.Repo != "" {
-		if tips, err = git.At(a.Repo).Tips(); err != nil {
-			return nil, fault.Refuse("bad-repo", `cannot use the repository %s: %w; clone it or run git init there, or correct the lane's "repos"`, a.Repo, err)
+	if p.Repo != "" {
+		if tips, err = git.At(p.Repo).Tips(); err != nil {
+			return nil, fault.Refuse("bad-repo", `cannot use the repository %s: %w; clone it or run git init there, or correct the lane's "repos"`, p.Repo, err)
 		}
 	}
 	return tips, g.Store(h)

@@ -72,7 +72,7 @@ func checkDestination(h *home.Home, name string) error {
 		case last && !info.Mode().IsRegular():
 			return fault.Refuse("not-a-file", "%s is not a regular file; move it away", path)
 		case !last && !info.IsDir():
-			return fault.Refuse("not-a-file", "%s is not a directory; move it away", path)
+			return errNotDirectory(path)
 		}
 	}
 	return nil
@@ -85,9 +85,13 @@ func checkPairStore(h *home.Home) error {
 		return errForeignLink(link)
 	}
 	if info, err := os.Lstat(h.Config(pairsDir)); err == nil && !info.IsDir() {
-		return fault.Refuse("not-a-file", "%s is not a directory; move it away", h.Config(pairsDir))
+		return errNotDirectory(h.Config(pairsDir))
 	}
 	return nil
+}
+
+func errNotDirectory(path string) error {
+	return fault.Refuse("not-a-file", "%s is not a directory; move it away", path)
 }
 
 func errForeignLink(path string) error {

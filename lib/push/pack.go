@@ -25,8 +25,8 @@ import (
 const (
 	version = 1
 
-	// MaxPack bounds a whole pack, as JSON.
-	MaxPack = 64 << 20
+	// maxPack bounds a whole pack, as JSON.
+	maxPack = 64 << 20
 
 	neverSend = "dispatch-never-send"
 )

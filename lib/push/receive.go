@@ -44,11 +44,11 @@ func readReceipt(h *home.Home) (*receipt, error) {
 
 // Read decodes a pack. Its files are judged when it is received.
 func Read(r io.Reader) (*Pack, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxPack+1))
+	data, err := io.ReadAll(io.LimitReader(r, maxPack+1))
 	if err != nil {
 		return nil, err
-	} else if len(data) > MaxPack {
-		return nil, jsonx.TooLarge("the pack", MaxPack)
+	} else if len(data) > maxPack {
+		return nil, jsonx.TooLarge("the pack", maxPack)
 	}
 	var p Pack
 	err = jsonx.Decode("stdin", data, &p)
@@ -101,7 +101,7 @@ func (p *Pack) receive(ctx context.Context, h *home.Home, opts Options) (*Report
 		if err := p.apply(h, groups, memory); err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(groups, func(g group) bool { return g.halfDone() }) {
+		if !slices.ContainsFunc(groups, group.halfDone) {
 			r.Told, err = memory.tell(h, opts.Relaunching)
 			r.fail(err)
 		}
@@ -159,7 +159,7 @@ func (p *Pack) apply(h *home.Home, groups []group, memory *receipt) error {
 		}
 	}
 	memory.Stamp = p.Stamp // even when nothing changes, or an earlier push could still arrive
-	memory.intend(h, changed)
+	memory.noteUntold(h, changed)
 	if err := save(receiptPath(h), memory); err != nil {
 		return err
 	}

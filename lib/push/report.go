@@ -48,7 +48,7 @@ func (r *Report) fail(err error) {
 	}
 }
 
-// failure is the report of a pack that no file of was looked at.
+// failure is the report of a push that failed as a whole.
 func (p *Pack) failure(err error) *Report {
 	r := &Report{}
 	r.fail(err)

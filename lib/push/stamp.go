@@ -37,7 +37,7 @@ func nextStamp(h *home.Home, dryRun bool) (last Stamp, err error) {
 
 // load leaves v as it is when the file is absent.
 func load(path string, v any) error {
-	data, err := jsonx.ReadFile(path, MaxPack)
+	data, err := jsonx.ReadFile(path, maxPack)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -31,8 +31,8 @@ func (n news) heardBy(t *task.Task) bool {
 	return slices.ContainsFunc(t.Run.Messages, func(m task.Message) bool { return strings.HasPrefix(m.Text, n.opening()) })
 }
 
-// intend notes, for each live run that asked to be told, that files are about to change.
-func (r *receipt) intend(h *home.Home, files []string) {
+// noteUntold records, for each live run that asked to be told, that files are about to change.
+func (r *receipt) noteUntold(h *home.Home, files []string) {
 	if len(files) == 0 {
 		return
 	}
