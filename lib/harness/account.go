@@ -41,6 +41,11 @@ func (h *Harness) pin(dir string) error {
 	return nil
 }
 
+// configDir returns the directory in which the harness keeps its account and its sessions.
+func (h *Harness) configDir() string {
+	return cmp.Or(h.Account, os.Getenv(h.login.variable), filepath.Join(os.Getenv("HOME"), h.login.home))
+}
+
 // Environ returns env as the harness must get it: with its pinned account, and nothing that would override that.
 func (h *Harness) Environ(env []string) []string {
 	dropped, added := h.login.nested, []string(nil)
@@ -69,9 +74,8 @@ func (h *Harness) Warning() string {
 }
 
 func (h *Harness) subscribed() bool {
-	dir := cmp.Or(os.Getenv(h.login.variable), filepath.Join(os.Getenv("HOME"), h.login.home))
 	return slices.ContainsFunc(h.login.files, func(name string) bool {
-		text, err := os.ReadFile(filepath.Join(dir, name))
+		text, err := os.ReadFile(filepath.Join(h.configDir(), name))
 		return err == nil && h.login.subscription().Match(text)
 	})
 }

@@ -116,7 +116,7 @@ func (c *claudeObserver) enter(v *view, e claudeEntry) {
 	case e.Attachment.Type == "queued_command":
 		v.hear(e.Attachment.Prompt.text())
 	case e.Type == "user" && text != "" && !e.IsMeta && !e.IsCompactSummary && e.RowSource == "":
-		v.name(c.session)
+		v.setSession(c.session)
 		v.hear(text)
 	case e.Type == "user":
 		for _, b := range m.Content {

@@ -28,7 +28,7 @@ func (codex) sit(h *Harness, req Request, trusted string) (seat, error) {
 	if s.args = append(s.args, when(req.Session != "", req.Session)...); s.told {
 		s.args = append(s.args, "--", req.Prompt)
 	}
-	c := &codexObserver{config: h.configDir(), dir: req.Dir, started: time.Now().Truncate(time.Millisecond), open: calls{}, others: map[string]bool{}}
+	c := &codexObserver{config: h.configDir(), dir: req.Dir, started: time.Now().Truncate(time.Millisecond), open: calls{}, examined: map[string]bool{}}
 	if found := find(c.config, "sessions/*/*/*/rollout-*-"+req.Session+".jsonl"); len(found) > 0 {
 		c.session, c.rollout.path = req.Session, found[0]
 	}
@@ -44,7 +44,7 @@ type codexObserver struct {
 
 	session  string
 	rollout  follower
-	others   map[string]bool // rollouts that have been looked at
+	examined map[string]bool // rollouts, by path
 	searched time.Time
 	ready    bool
 	working  bool
@@ -118,10 +118,10 @@ func (c *codexObserver) search() {
 	for _, day := range slices.Compact([]string{c.started.Format("2006/01/02"), c.searched.Format("2006/01/02")}) {
 		for _, path := range find(c.config, "sessions/"+day+"/rollout-*.jsonl") {
 			var meta codexEntry
-			if c.others[path] || !parse(firstLine(path), &meta) {
+			if c.examined[path] || !parse(firstLine(path), &meta) {
 				continue
 			}
-			if c.others[path] = true; meta.Payload.Source == "cli" && !meta.Timestamp.Before(c.started) && sameDir(meta.Payload.CWD, c.dir) {
+			if c.examined[path] = true; meta.Payload.Source == "cli" && !meta.Timestamp.Before(c.started) && sameDir(meta.Payload.CWD, c.dir) {
 				c.session, c.rollout = meta.Payload.ID, follower{path: path}
 			}
 		}
@@ -143,7 +143,7 @@ func (c *codexObserver) enter(v *view, e codexEntry) {
 	switch cmp.Or(p.Item.Type, p.Type, e.Type) {
 	case "task_started":
 		c.working, v.outcome = true, nil
-		v.name(c.session)
+		v.setSession(c.session)
 	case "UserMessage":
 		v.hear(p.Item.Content.text())
 	case "AgentMessage":

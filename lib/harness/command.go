@@ -60,9 +60,9 @@ func when(cond bool, text string) []string {
 	return strings.Fields(text)
 }
 
-// aloof isolates a harness that has no switch for everything it would load from its working
-// directory. It returns a directory to start in instead, and a prompt that says where the files are.
-func aloof(req Request) (dir, prompt string) {
+// startElsewhere isolates a harness that has no switch for everything it would load from its
+// working directory. It returns the directory to start in, and a prompt that says where the files are.
+func startElsewhere(req Request) (dir, prompt string) {
 	if !req.Isolated {
 		return "", req.Prompt
 	}

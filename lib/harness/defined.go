@@ -148,7 +148,7 @@ func (o *definedOutput) keep(e Event) []Event {
 
 func (o *definedOutput) exited(status int, stderr string) Event {
 	if status != 0 {
-		return Event{Kind: Failed, Failure: &Failure{Message: cmp.Or(stderr, fmt.Sprintf("exited with status %d", status))}}
+		return died(status, stderr)
 	}
 	return Event{Kind: TurnEnd, Text: o.answer.String()}
 }

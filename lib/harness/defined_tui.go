@@ -79,7 +79,7 @@ func (s *screenReader) submitted(v *view) {
 }
 
 func (s *screenReader) observe(v *view) {
-	v.name(s.session)
+	v.setSession(s.session)
 	prompting := matches(s.idle, v.screen)
 	if s.asking(v, prompting) {
 		v.mood, s.ready = asking, s.ready && !s.sent.IsZero() // another dialog may follow the first

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,12 +22,7 @@ func (f *follower) read(each func(line []byte)) {
 	})
 }
 
-// configDir returns the directory in which the harness keeps its account and its sessions.
-func (h *Harness) configDir() string {
-	return cmp.Or(h.Account, os.Getenv(h.login.variable), filepath.Join(os.Getenv("HOME"), h.login.home))
-}
-
-// find returns the files under dir that match a pattern. dir is not one.
+// find returns the files under dir that match a pattern. Nothing in dir is taken for a wildcard.
 func find(dir, pattern string) []string {
 	names, _ := fs.Glob(os.DirFS(dir), pattern)
 	for i, name := range names {

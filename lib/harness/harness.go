@@ -20,7 +20,7 @@ type Harness struct {
 
 	adapter adapter
 	login   login
-	untried bool              // one of the others
+	untried bool              // we have never run it; see others
 	tap     func(line []byte) // sees stdout, for recordings
 }
 

@@ -34,7 +34,7 @@ func (omp) begin(req Request) (launch, error) {
 		when(req.Permissions == ReadOnly, "--tools read,grep,glob --no-lsp"),
 		when(req.Permissions == Bypass, "--auto-approve"),
 		when(req.Isolated, "--no-extensions --no-skills --no-rules"))
-	l.dir, req.Prompt = aloof(req)
+	l.dir, req.Prompt = startElsewhere(req)
 	l.decoder = ompTurn{newPiTurn(req, true)}
 	return l, nil
 }

@@ -32,7 +32,7 @@ func (opencode) begin(req Request) (launch, error) {
 		option("--model", req.Model), option("--variant", req.Effort), option("--session", req.Session),
 		when(req.Permissions == Bypass, "--auto"), when(req.Isolated, "--pure"))
 	l.env = slices.Concat(when(req.Permissions == ReadOnly, opencodeReadOnly), when(req.Isolated, "OPENCODE_DISABLE_PROJECT_CONFIG=1"))
-	l.dir, l.stdin = aloof(req)
+	l.dir, l.stdin = startElsewhere(req)
 	return l, nil
 }
 

@@ -10,7 +10,7 @@ import (
 // piTurn speaks the RPC of pi, and of omp, which is a fork of it.
 type piTurn struct {
 	outbox
-	fork    bool
+	fork    bool // it is omp
 	open    calls
 	unheard unheard
 	effort  string    // to set once a change of model is confirmed, which resets it

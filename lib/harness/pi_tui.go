@@ -66,7 +66,7 @@ func (p *piObserver) observe(v *view) {
 		case e.Type == "agent_start":
 			p.mood = busy
 		case e.Message.Role == "user":
-			v.name(p.session) // only now is there a session to resume
+			v.setSession(p.session) // only now is there a session to resume
 			v.hear(e.Message.Content.text())
 		case e.Type == "agent_settled" && e.Aborted:
 			p.mood = resting

@@ -20,21 +20,21 @@ type round struct {
 
 	// These are guarded by the sitting's lock.
 	status   Status
-	first    int // the count of hearings before this turn
-	empty    bool
-	sending  int
+	first    int      // heardCount before this turn
+	empty    bool     // it has no prompt of ours
+	sending  int      // messages on their way
 	taken    []string // the messages that came after the prompt
-	stuck    string
+	stuck    string   // why only a person can get a message any further
 	stopping bool
 	touched  time.Time // when a message was last sent
-	nudged   bool
+	nudged   bool      // Enter has been pressed again since then
 }
 
 func (s *sitting) begin(prompt string, told bool) *round {
 	s.typing.Lock() // until the prompt is in, so that no later message overtakes it
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := &round{sitting: s, out: make(chan Event), closed: make(chan struct{}), first: s.hearing, touched: time.Now()}
+	r := &round{sitting: s, out: make(chan Event), closed: make(chan struct{}), first: s.heardCount, touched: time.Now()}
 	r.close = sync.OnceFunc(func() { close(r.closed) })
 	s.events = append([]Event{{Kind: Started, Session: s.session}}, s.events...)
 	switch r.empty = s.claimed || prompt == ""; {
@@ -131,7 +131,7 @@ func (r *round) Interrupt() error {
 		if r.mood == booting || r.mood == resting && len(r.unheard) > 0 { // the key would come before the turn
 			return false
 		}
-		if r.stopping = r.mood != asking || r.hearing > r.first; r.mood != resting && r.mood != lingering && r.stopping {
+		if r.stopping = r.mood != asking || r.heardCount > r.first; r.mood != resting && r.mood != lingering && r.stopping {
 			go r.pane.Type(r.seat.interrupt)
 		}
 		return true

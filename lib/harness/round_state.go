@@ -13,7 +13,7 @@ import (
 // assess works out the status, and tells the watchdogs when a wait for a person begins and ends.
 func (r *round) assess() {
 	was := r.status
-	now := Status{Prompted: r.empty && r.mood != booting && r.mood != asking || r.hearing > r.first || was.Prompted}
+	now := Status{Prompted: r.empty && r.mood != booting && r.mood != asking || r.heardCount > r.first || was.Prompted}
 	ignored := r.ignored()
 	switch {
 	case r.mood == asking && time.Since(r.since) > time.Second/4, r.mood == booting && r.screen != "" && r.stillFor(patience):
@@ -45,7 +45,7 @@ func (r *round) ignored() bool {
 	waited := min(time.Since(r.since), time.Since(r.touched))
 	switch {
 	case r.mood != resting && r.mood != lingering || len(r.unheard) == 0 || r.sending > 0 || waited < nudgeAfter:
-	case r.pane.Touched().After(r.touched) && r.hearing > r.first:
+	case r.pane.Touched().After(r.touched) && r.heardCount > r.first:
 		r.unheard = nil
 		r.report(say(Notice, "a message is left in the harness's editor, where a person is typing")...)
 	case !r.nudged:
@@ -69,7 +69,7 @@ func (r *round) verdict() *Event {
 		return nil
 	case r.outcome != nil && r.outcome.Kind == TurnEnd:
 		return r.outcome
-	case r.outcome != nil || r.stopping || r.hearing == r.first && r.empty && time.Since(r.since) > time.Second/2:
+	case r.outcome != nil || r.stopping || r.heardCount == r.first && r.empty && time.Since(r.since) > time.Second/2:
 		return &Event{Kind: TurnEnd}
 	}
 	return nil

@@ -49,7 +49,7 @@ func (v *view) showsDialog(text string) bool {
 	})
 }
 
-// lastLines returns the last n lines of a screen that are not blank.
+// lastLines returns the last n lines of a screen that are not empty.
 func lastLines(screen string, n int) []string {
 	lines := strings.FieldsFunc(screen, func(r rune) bool { return r == '\n' })
 	return lines[max(0, len(lines)-n):]

@@ -25,7 +25,7 @@ type sitting struct {
 	inTurn      bool
 	begun       bool // a turn that we did not start is under way, or has been
 	claimed     bool
-	interrupted time.Time // when the last turn was, if nothing has been sent since
+	interrupted time.Time // when the last turn was interrupted, if nothing has been sent since
 }
 
 func newSitting(d *Desk, h *Harness, req Request, seat seat, pane Pane) *sitting {
@@ -82,11 +82,11 @@ func (s *sitting) look() (wanted bool) {
 		s.screen = screen
 		s.desk.Show(screen)
 	}
-	was, hearing := s.mood, s.hearing
+	was, heardCount := s.mood, s.heardCount
 	if s.seat.observe(&s.view); s.mood != was {
 		s.since = time.Now()
 	}
-	if !s.inTurn && (s.mood == busy || s.hearing > hearing || s.mood == opaque && s.pane.Touched().After(s.interrupted)) {
+	if !s.inTurn && (s.mood == busy || s.heardCount > heardCount || s.mood == opaque && s.pane.Touched().After(s.interrupted)) {
 		s.begun = true
 		signal(s.stirred)
 	}

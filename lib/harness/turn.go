@@ -122,13 +122,6 @@ func (t *turn) feed(stdin io.WriteCloser, commands live) {
 	}
 }
 
-func (t *turn) wake() {
-	select {
-	case t.posted <- struct{}{}:
-	default:
-	}
-}
-
 func (t *turn) read(line []byte) {
 	t.emit(func() []Event { return t.decoder.decode(line) })
 }
@@ -151,7 +144,7 @@ func (t *turn) emit(decode func() []Event) {
 func (t *turn) step(decode func() []Event) []Event {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	defer t.wake()
+	defer signal(t.posted)
 	if t.ended {
 		return nil
 	}
@@ -180,7 +173,7 @@ func (t *turn) step(decode func() []Event) []Event {
 func (t *turn) command(post func(live) error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	defer t.wake()
+	defer signal(t.posted)
 	if t.live == nil || t.interrupted {
 		return errors.ErrUnsupported
 	}
@@ -201,7 +194,7 @@ func (t *turn) SetModel(model, effort string) error {
 func (t *turn) Interrupt() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	defer t.wake()
+	defer signal(t.posted)
 	if t.interrupted = true; t.live == nil {
 		t.Close()
 		return nil

@@ -28,8 +28,8 @@ type letter struct {
 // asText returns text in a form that no harness takes for one of its own commands.
 func asText(text string) string { return new(unheard).add(text) }
 
-// keyless drops what a terminal would take for keys, such as the end of a paste.
-func keyless(text string) string {
+// withoutControls drops what a terminal would take for keys, such as the end of a paste.
+func withoutControls(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
@@ -77,16 +77,16 @@ func (s *sitting) deliver(l letter, cancel <-chan struct{}) error {
 func (s *sitting) paste(l letter, cancel <-chan struct{}) error {
 	// An Enter right behind other keys is taken for part of a paste, above all of one with no end marker.
 	pause := 300 * time.Millisecond
-	if s.pane.Paste(strings.TrimRight(keyless(l.text), "\n")) {
+	if s.pane.Paste(strings.TrimRight(withoutControls(l.text), "\n")) {
 		pause /= 3
 	} else if s.pane.LineMode() {
 		pause = 0
 	}
 	pasted := time.Now()
 	var before string
-	var hearing int
+	var heardCount int
 	if !s.await(cancel, func() bool {
-		before, hearing = s.screen, s.hearing
+		before, heardCount = s.screen, s.heardCount
 		return time.Since(pasted) > pause && s.mood != asking && before == s.pane.Screen()
 	}) {
 		return errors.ErrUnsupported
@@ -96,7 +96,7 @@ func (s *sitting) paste(l letter, cancel <-chan struct{}) error {
 
 	sent, nudged := time.Now(), false
 	if !s.await(cancel, func() bool {
-		taken := lines || l.raw || s.hearing > hearing || s.screen != before
+		taken := lines || l.raw || s.heardCount > heardCount || s.screen != before
 		if reader, ok := s.seat.observer.(*screenReader); ok && taken && !l.raw {
 			reader.submitted(&s.view)
 		}

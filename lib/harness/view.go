@@ -27,19 +27,19 @@ type view struct {
 	changed time.Time // when its words last did; a clock or a spinner has none
 	pasted  string    // by us, most lately
 
-	mood    mood
-	session string
-	events  []Event // that no turn has passed on yet
-	outcome *Event  // of the latest turn; nil while that goes on
-	unheard unheard
-	hearing int    // counts the messages that it has taken up
-	typed   string // the latest of them
+	mood       mood
+	session    string
+	events     []Event // that no turn has passed on yet
+	outcome    *Event  // of the latest turn; nil while that goes on
+	unheard    unheard
+	heardCount int    // of the messages that it has taken up
+	typed      string // the latest of them
 }
 
 // hear notes that the harness has taken up a message, ours or the person's.
 func (v *view) hear(text string) {
 	v.unheard.heard(text)
-	v.outcome, v.typed, v.hearing = nil, text, v.hearing+1
+	v.outcome, v.typed, v.heardCount = nil, text, v.heardCount+1
 }
 
 func (v *view) report(events ...Event) {
@@ -52,7 +52,7 @@ func (v *view) report(events ...Event) {
 	}
 }
 
-func (v *view) name(session string) {
+func (v *view) setSession(session string) {
 	if session != v.session {
 		v.session = session
 		v.report(Event{Kind: Started, Session: session})

@@ -17,16 +17,17 @@ func (s *supervisor) finish(ctx context.Context, t *task.Task) error {
 	plan := t.Run.Finish
 	t, err := audit.Once(ctx, s.store, s.id, audit.Options{Rework: plan.Rework, ChecksOnly: plan.ChecksOnly, Notice: s.journal.Note})
 	if err != nil {
-		return staged("audit-run", err)
+		return stageError("audit-run", err)
 	}
 	if !plan.Land || t.Run.State != task.Finished {
 		return nil
 	}
 	_, err = land.Land(ctx, s.store, s.id, land.Options{Rework: plan.Rework})
-	return staged("control", err)
+	return stageError("control", err)
 }
 
-func staged(stage string, err error) error {
+// stageError names the command whose work failed.
+func stageError(stage string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"fleetkit/lib/harness"
-	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )
 
@@ -25,7 +24,7 @@ func (s *supervisor) rest(ctx context.Context, t *task.Task) (*task.Task, error)
 	}
 	idle := false
 	t, err := s.update(func(r *task.Run) {
-		if idle, r.Interrupt = !wanted(r), false; idle && r.Question != "" {
+		if idle, r.Interrupt = !hasWork(r), false; idle && r.Question != "" {
 			r.Enter(task.Blocked, "")
 		} else if idle {
 			r.Enter(task.Idle, "")
@@ -34,7 +33,7 @@ func (s *supervisor) rest(ctx context.Context, t *task.Task) (*task.Task, error)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := (runs.Store{Home: s.store.Home.Reread()}).Advance(); err != nil { // its slot is free
+	if err := s.advanceQueue(); err != nil { // its slot is free
 		s.journal.Note("%v", err)
 	}
 	for idle {
@@ -49,7 +48,7 @@ func (s *supervisor) rest(ctx context.Context, t *task.Task) (*task.Task, error)
 		if t, err = s.store.Load(s.id); err != nil {
 			return nil, err
 		}
-		if wanted(t.Run) {
+		if hasWork(t.Run) {
 			break
 		}
 		if typed, begun := s.desk.Claim(); begun {
@@ -59,7 +58,7 @@ func (s *supervisor) rest(ctx context.Context, t *task.Task) (*task.Task, error)
 	return t, nil
 }
 
-func wanted(r *task.Run) bool { return len(r.Unanswered()) > 0 || r.Relaunch.Is(task.Asked) }
+func hasWork(r *task.Run) bool { return len(r.Unanswered()) > 0 || r.Relaunch.Is(task.Asked) }
 
 // keepEdits commits what a person has changed since the last turn.
 func (s *supervisor) keepEdits(t *task.Task) error {
@@ -108,7 +107,7 @@ func (s *supervisor) teller(n int) func(harness.Status) {
 			}
 		})
 		if err == nil && status.Blocked { // its slot is free
-			_, err = runs.Store{Home: s.store.Home.Reread()}.Advance()
+			err = s.advanceQueue()
 		}
 		if err != nil {
 			s.journal.Note("%v", err)

@@ -59,8 +59,13 @@ func (s *supervisor) supervise(ctx context.Context, lock *stage.Lock) error {
 	if ctx.Err() != nil {
 		return err
 	}
-	_, advanceErr := runs.Store{Home: s.store.Home.Reread()}.Advance()
-	return errors.Join(err, advanceErr)
+	return errors.Join(err, s.advanceQueue())
+}
+
+// advanceQueue starts what can start now, by settings that may have changed since the run began.
+func (s *supervisor) advanceQueue() error {
+	_, err := runs.Store{Home: s.store.Home.Reread()}.Advance()
+	return err
 }
 
 func (s *supervisor) run(process context.Context) error {

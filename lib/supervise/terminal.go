@@ -111,5 +111,5 @@ func (s *supervisor) trusted(repo string) (string, error) {
 			return root, nil
 		}
 	}
-	return "", err
+	return "", nil
 }
