@@ -32,7 +32,8 @@ Examples:
 func (c *landing) Run(ctx context.Context, app *cli.App) error {
 	proc.Adopt()
 	var early []*task.Task // they wait for a dependency that may be further down the input
-	isOver := func(t *task.Task) bool {
+	// tryLand writes a task on and returns true, unless it is too early or ctx has ended.
+	tryLand := func(t *task.Task) bool {
 		after, err := c.land(ctx, app, t)
 		if fault.Is(err, land.Early) || ctx.Err() != nil {
 			return false
@@ -41,12 +42,12 @@ func (c *landing) Run(ctx context.Context, app *cli.App) error {
 		return true
 	}
 	for t := range app.SelectHere(ctx, c.Selection, func(p *remote.Pointer) bool { return p.Mapping != nil }) {
-		if !isOver(t) {
+		if !tryLand(t) {
 			early = append(early, t)
 			continue
 		}
 		for before := -1; before != len(early); {
-			before, early = len(early), slices.DeleteFunc(early, isOver)
+			before, early = len(early), slices.DeleteFunc(early, tryLand)
 		}
 	}
 	for _, t := range early {
@@ -64,7 +65,7 @@ func (c *landing) land(ctx context.Context, app *cli.App, t *task.Task) (*task.T
 	}
 	put := func() (*task.Task, error) { return land.Land(ctx, store, t.ID, o) }
 	judge := func(options audit.Options) (*task.Task, error) { return audit.Run(ctx, store, t.ID, options) }
-	if p, _ := remote.Find(app.Home, t.ID); p != nil { // Select has just read it
+	if p, _ := remote.Find(app.Home, t.ID); p != nil { // SelectHere has just read it without error
 		put = func() (*task.Task, error) { return handoff.Land(ctx, app.Lanes(), p, t, o) }
 		judge = func(options audit.Options) (*task.Task, error) {
 			return handoff.Audit(ctx, app.Lanes(), p, options.ChecksOnly)

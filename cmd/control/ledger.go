@@ -58,7 +58,7 @@ func (c *decisions) Run(ctx context.Context, app *cli.App) error {
 			rows = append(rows, []string{e.At.Local().Format(time.Stamp), e.Task, string(e.Kind), model, fmt.Sprintf("%.100s", what)})
 		}
 	})
-	list(app, rows, c.span)
+	showRows(app, rows, c.span)
 	return err
 }
 
@@ -95,12 +95,12 @@ func (c *usage) Run(ctx context.Context, app *cli.App) error {
 	if len(rows) > 2 && all != (harness.Usage{}) {
 		rows = append(rows, []string{"", "total", "", view.Figure(all.Tokens()), view.Cost(all), ""})
 	}
-	list(app, rows, c.span)
+	showRows(app, rows, c.span)
 	return nil
 }
 
-// list shows a table to a person, unless there is only its heading.
-func list(app *cli.App, rows [][]string, s span) {
+// showRows shows a table to a person, unless there is only its heading.
+func showRows(app *cli.App, rows [][]string, s span) {
 	if len(rows) > 1 {
 		app.Table(rows)
 	} else if app.ForPerson() && !s.JSON {

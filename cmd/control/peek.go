@@ -37,7 +37,7 @@ func (c *peek) Run(ctx context.Context, app *cli.App) error {
 		if !t.Run.Supervised {
 			app.Notice("%s is %s; this is the last that it showed", t.ID, t.Run.State)
 		}
-		lines, err := c.view(app.Store(), t)
+		lines, err := c.lastLines(app.Store(), t)
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (c *peek) Run(ctx context.Context, app *cli.App) error {
 	return nil
 }
 
-func (c *peek) view(store runs.Store, t *task.Task) (lines []string, err error) {
+func (c *peek) lastLines(store runs.Store, t *task.Task) (lines []string, err error) {
 	add := func(text string, keep int) {
 		lines = append(lines, strings.Split(text, "\n")...)
 		lines = lines[max(0, len(lines)-cmp.Or(c.Lines, keep)):]

@@ -46,7 +46,7 @@ func (c *relaunching) Run(ctx context.Context, app *cli.App) error {
 		return l.Stale(ctx, done)
 	}
 	for t := range app.SelectHere(ctx, c.Selection, cli.Always) {
-		if p, _ := remote.Find(app.Home, t.ID); p != nil { // Select has just read it
+		if p, _ := remote.Find(app.Home, t.ID); p != nil { // SelectHere has just read it without error
 			if err := c.onLane(ctx, app, p, t); err != nil {
 				app.Emit(t, err)
 			}

@@ -106,6 +106,8 @@ func (s Store) countSlots() (used int, err error) {
 	return used, err
 }
 
+// bury takes a run that has no supervisor out of live/. If its record still claims one, it is
+// abandoned, and the record is put right first.
 func (s Store) bury(id string, abandoned bool) error {
 	if abandoned {
 		_, err := s.Update(id, func(t *task.Task) error {

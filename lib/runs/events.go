@@ -16,7 +16,7 @@ import (
 	"fleetkit/lib/task"
 )
 
-// A run's log is two files of at most maxLog bytes, so it always holds the latest events.
+// A run's log is two files of up to about maxLog bytes, so it always holds the latest events.
 const (
 	maxLog  = 16 << 20
 	maxText = 16 << 10
@@ -84,7 +84,8 @@ func (j *Journal) open() (err error) {
 	older, newer := j.store.logPaths(j.id)
 	if j.log != nil && j.size > maxLog {
 		j.log.Close()
-		j.log, _ = nil, os.Rename(newer, older)
+		j.log = nil
+		_ = os.Rename(newer, older) // failing that, the file grows on
 	}
 	if j.log == nil {
 		if j.log, err = os.OpenFile(newer, os.O_WRONLY|os.O_APPEND|os.O_CREATE, stage.PrivateFile); err == nil {

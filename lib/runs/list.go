@@ -57,7 +57,7 @@ func (s Store) All() iter.Seq2[*task.Task, error] {
 				return
 			}
 		}
-		slices.SortStableFunc(all, func(a, b *task.Task) int { return a.Run.Created.Compare(b.Run.Created) })
+		slices.SortStableFunc(all, oldestFirst)
 		for _, t := range all {
 			if !yield(t, nil) {
 				return
@@ -65,3 +65,5 @@ func (s Store) All() iter.Seq2[*task.Task, error] {
 		}
 	}
 }
+
+func oldestFirst(a, b *task.Task) int { return a.Run.Created.Compare(b.Run.Created) }

@@ -29,7 +29,7 @@ func (s Store) Needs(t *task.Task) (standing Standing) {
 		} else if err != nil {
 			return Standing{Doomed: fmt.Sprintf("it needs %s: %v", id, err)}
 		}
-		switch done, failure := judge(need); {
+		switch done, failure := outcomeOf(need); {
 		case failure != "":
 			return Standing{Doomed: fmt.Sprintf("it needs %s, which %s", id, failure)}
 		case !done:
@@ -39,9 +39,9 @@ func (s Store) Needs(t *task.Task) (standing Standing) {
 	return standing
 }
 
-// judge says whether a dependency is done, or why it never will be. A disapproval that is
+// outcomeOf says whether a dependency is done, or why it never will be. A disapproval that is
 // sent back for rework is stored together with the requeueing, so one on a finished run is final.
-func judge(need *task.Task) (done bool, failure string) {
+func outcomeOf(need *task.Task) (done bool, failure string) {
 	switch state, verdict := need.Run.State, need.Verdict(); {
 	case need.IsLanded():
 		return true, ""
@@ -83,6 +83,7 @@ func (s Store) revive() error {
 	return err
 }
 
+// move changes a run's record and takes its entry from one index to another.
 func (s Store) move(t *task.Task, from, to string, change func(*task.Run)) error {
 	if err := s.index(to, entry(t)); err != nil {
 		return err

@@ -22,6 +22,7 @@ func entryID(name string) string {
 	return id
 }
 
+// index makes an entry, durably, in one of the indexes.
 func (s Store) index(dir, name string) error {
 	path := s.Home.State(dir, name)
 	f, err := stage.Open(path, os.O_WRONLY)

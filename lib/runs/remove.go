@@ -7,30 +7,9 @@ import (
 	"path/filepath"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/git"
 	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
-
-// Refresh returns a run's record, first taking note of commits that a person has made on
-// its branch. Such a commit voids the verdict on the one before.
-func (s Store) Refresh(id string) (*task.Task, error) {
-	t, err := s.Load(id)
-	if err != nil || t.Run.Commit == "" || t.Run.Removed || t.Run.State.HoldsSlot() {
-		return t, err
-	}
-	was := t.Run.Commit
-	tip, err := git.At(t.Run.Repo).Commit(git.Heads + t.Run.Branch)
-	if err != nil || tip == "" || tip == was {
-		return t, err
-	}
-	return s.Update(id, func(t *task.Task) error {
-		if t.Run.Commit == was && !t.Run.State.HoldsSlot() {
-			t.Run.Commit = tip
-		}
-		return nil
-	})
-}
 
 // Remove deletes a run that has ended. clear is called first, while the run cannot be
 // started, to remove what lies outside the store or to refuse. If it leaves the task
@@ -38,7 +17,7 @@ func (s Store) Refresh(id string) (*task.Task, error) {
 func (s Store) Remove(ctx context.Context, id string, clear func(*task.Task) error) (*task.Task, error) {
 	t, err := s.Load(id)
 	if err != nil || t.Run.Removed {
-		return t, cmp.Or(err, s.forget(t))
+		return t, cmp.Or(err, s.deleteDir(t))
 	}
 	busy := func(t *task.Task) error {
 		if r := t.Run; r.Finishing() || !r.State.Ended() && (r.Supervised || r.State != task.Blocked) {
@@ -65,11 +44,12 @@ func (s Store) Remove(ctx context.Context, id string, clear func(*task.Task) err
 	if err != nil {
 		return t, err
 	}
-	return removed, s.forget(removed)
+	return removed, s.deleteDir(removed)
 }
 
-// forget deletes the directory of a run whose record says that it is removed.
-func (s Store) forget(t *task.Task) error {
+// deleteDir deletes the directory of a run whose record says that it is removed. The record
+// of one that has landed is moved to landed/ first.
+func (s Store) deleteDir(t *task.Task) error {
 	if t == nil {
 		return nil
 	}
@@ -77,14 +57,14 @@ func (s Store) forget(t *task.Task) error {
 	if err := s.DropEnv(t.ID); err != nil {
 		return err
 	}
-	if memory := s.memoryPath(t.ID); t.Landed != nil {
-		if err := stage.MkdirAll(filepath.Dir(memory)); err != nil {
+	if kept := s.landedPath(t.ID); t.Landed != nil {
+		if err := stage.MkdirAll(filepath.Dir(kept)); err != nil {
 			return err
 		}
-		if err := os.Rename(s.recordPath(t.ID), memory); err != nil && !os.IsNotExist(err) {
+		if err := os.Rename(s.recordPath(t.ID), kept); err != nil && !os.IsNotExist(err) {
 			return err
 		}
-		if err := stage.SyncDir(filepath.Dir(memory)); err != nil {
+		if err := stage.SyncDir(filepath.Dir(kept)); err != nil {
 			return err
 		}
 	}

@@ -1,9 +1,10 @@
 // Package runs stores runs and decides when each may start.
 //
-// A run's record is the truth. Beside the records are two indexes, so that nothing has to
-// read them all: queue/ has an entry for each run that waits to start, and live/ for each
-// that should have a supervisor. An entry is made before the record says so and removed
-// after, so a crash leaves only spare entries, which Advance drops.
+// A run's record is the truth. Beside the records are three indexes, so that nothing has to
+// read them all: queue/ has an entry for each run that waits to start, live/ for each that
+// should have a supervisor, and skipped/ for each that a dependency has kept from starting.
+// An entry is made before the record says so and removed after, so a crash leaves only spare
+// entries, which Advance drops.
 //
 // Locks are taken in this order: the queue's, a supervisor's, a record's.
 package runs
@@ -43,7 +44,7 @@ func (s Store) Dir(id string, elem ...string) string {
 
 func (s Store) recordPath(id string) string { return s.Dir(id, "record.json") }
 func (s Store) lockPath(id string) string   { return s.Dir(id, "supervisor.lock") }
-func (s Store) memoryPath(id string) string { return s.Home.State("landed", id+".json") }
+func (s Store) landedPath(id string) string { return s.Home.State("landed", id+".json") }
 
 // NoSuchRun is the code of the error for an id that the home does not have.
 const NoSuchRun = "no-such-run"
@@ -82,7 +83,7 @@ func (s Store) read(id string) (*task.Task, error) {
 	path := s.recordPath(id)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		path = s.memoryPath(id)
+		path = s.landedPath(id)
 		data, err = os.ReadFile(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {

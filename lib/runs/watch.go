@@ -127,7 +127,7 @@ func (w Waiter) Wait(ctx context.Context, tasks <-chan *task.Task) (left []*task
 		case <-ctx.Done():
 		}
 	}
-	return slices.SortedFunc(maps.Values(waiting), func(a, b *task.Task) int { return a.Run.Created.Compare(b.Run.Created) }), err
+	return slices.SortedFunc(maps.Values(waiting), oldestFirst), err
 }
 
 // Await waits until a condition holds of one run, and returns its record.

@@ -67,7 +67,7 @@ func escalation(e ledger.Entry) Need {
 	if e.Status == task.Ambiguous {
 		what.Text = "ambiguous"
 	}
-	return Need{ID: e.Task, What: what, Since: e.At, Reason: clip(e.Message, 600), Command: "dispatch-resolve --explain FILE"}
+	return Need{ID: e.Task, What: what, Since: e.At, Reason: clip(e.Message, maxReasonBytes), Command: "dispatch-resolve --explain FILE"}
 }
 
 // maxEvents is how many are kept of each level, so that routine work does not push an error out.

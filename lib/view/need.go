@@ -10,6 +10,8 @@ import (
 	"fleetkit/lib/task"
 )
 
+const maxReasonBytes = 600
+
 // Need is something that will not move until a person acts.
 type Need struct {
 	ID      string
@@ -27,7 +29,7 @@ func needOf(t *task.Task, verdict task.Verdict) *Need {
 	need := func(what string, tone Tone, since time.Time, reason, command string) *Need {
 		return &Need{
 			ID: t.ID, Key: Join(":", t.Lane, t.ID), What: Label{what, tone}, Since: cmp.Or(since, r.Since),
-			Reason: clip(strings.TrimSpace(reason), 600), Command: strings.ReplaceAll(command, "{}", t.ID),
+			Reason: clip(strings.TrimSpace(reason), maxReasonBytes), Command: strings.ReplaceAll(command, "{}", t.ID),
 		}
 	}
 	switch {

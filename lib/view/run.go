@@ -26,7 +26,7 @@ type Run struct {
 
 	Role     string // and tier
 	Attempts []Attempt
-	Model    Model // of the latest attempt that counts: see current
+	Model    Model // of the latest attempt that is not an audit
 
 	Turns, Tokens, Cost string
 	Context             Context
@@ -74,7 +74,7 @@ func VerdictLabel(v task.Verdict) Label {
 	return Label{string(v), Bad}
 }
 
-// Examine reads a record, and looks whether an audit of it is in progress.
+// Examine is NewRun for a run of this home, whose lock says whether it is being audited.
 func Examine(store runs.Store, t *task.Task) *Run {
 	resting := t.Run.State == task.Finished || t.Run.State == task.Idle
 	return NewRun(t, resting && !t.IsLanded() && store.Auditing(t.ID))
@@ -82,7 +82,7 @@ func Examine(store runs.Store, t *task.Task) *Run {
 
 var auditingLabel = Label{"auditing", Busy}
 
-// NewRun reads a record.
+// NewRun puts a record into words.
 func NewRun(t *task.Task, auditing bool) *Run {
 	run, verdict := t.Run, t.Verdict()
 	r := &Run{
@@ -115,7 +115,7 @@ func NewRun(t *task.Task, auditing bool) *Run {
 	if len(t.Route.Chain) > 0 {
 		role = t.Route.Chain[0].Role
 	}
-	if a := current(r.Attempts); a != nil {
+	if a := latestNonAudit(r.Attempts); a != nil {
 		role, r.Model = a.Role, a.Answered
 		if used := a.Usage.Context; used > 0 && a.ContextWindow > 0 {
 			r.Context = Context((100*used + a.ContextWindow - 1) / a.ContextWindow) // up, so that a little is not unknown
@@ -132,8 +132,7 @@ func NewRun(t *task.Task, auditing bool) *Run {
 	return r
 }
 
-// current returns the latest attempt that is not an audit.
-func current(all []Attempt) *Attempt {
+func latestNonAudit(all []Attempt) *Attempt {
 	for i, a := range slices.Backward(all) {
 		if a.Purpose != task.Auditing {
 			return &all[i]

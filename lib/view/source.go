@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	pollEvery   = 400 * time.Millisecond
-	surveyEvery = 1500 * time.Millisecond // the surroundings announce no changes, so they are read anew
+	pollEvery         = 400 * time.Millisecond
+	surroundingsEvery = 1500 * time.Millisecond // the surroundings announce no changes, so they are read anew
 	// An escalated task has no run to remove, so one that is never taken up has to lapse.
 	escalationLapse = 72 * time.Hour
 )
@@ -38,7 +38,7 @@ type Source struct {
 	lanes    []Lane
 
 	fleet             *Fleet
-	expires, surveyed time.Time
+	expires, aroundAt time.Time
 }
 
 // Fleet returns the home as it is now.
@@ -46,22 +46,22 @@ func (s *Source) Fleet() *Fleet {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// At the first look, the ledger and the records are both long to read.
-	var logged bool
-	var unread error
+	var ledgerChanged bool
+	var ledgerErr error
 	var group sync.WaitGroup
 	if s.fleet == nil {
-		group.Go(func() { logged, unread = s.readLedger() })
+		group.Go(func() { ledgerChanged, ledgerErr = s.readLedger() })
 	} else {
-		logged, unread = s.readLedger()
+		ledgerChanged, ledgerErr = s.readLedger()
 	}
 	changed := s.readRuns()
 	group.Wait()
-	if time.Since(s.surveyed) > surveyEvery {
-		around := s.survey(unread)
+	if time.Since(s.aroundAt) > surroundingsEvery {
+		around := s.readSurroundings(ledgerErr)
 		changed = changed || !reflect.DeepEqual(around, s.around)
-		s.around, s.surveyed = around, time.Now()
+		s.around, s.aroundAt = around, time.Now()
 	}
-	if changed || logged || time.Now().After(s.expires) {
+	if changed || ledgerChanged || time.Now().After(s.expires) {
 		s.fleet = s.compose()
 		s.expires = time.Now().Add(s.fleet.lifetime() - pollEvery/2)
 	}
@@ -120,7 +120,7 @@ func (s *Source) readLedger() (changed bool, err error) {
 	return s.follower.Read(func() { s.digest = newDigest() }, func(e ledger.Entry) { s.digest.add(e) })
 }
 
-func (s *Source) survey(unread error) Surroundings {
+func (s *Source) readSurroundings(ledgerErr error) Surroundings {
 	h := s.Store.Home
 	around := Surroundings{Dashboard: dashboardURL(h), Held: s.Store.Paused()}
 	fine := func(err error) bool {
@@ -129,7 +129,7 @@ func (s *Source) survey(unread error) Surroundings {
 		}
 		return err == nil
 	}
-	fine(unread)
+	fine(ledgerErr)
 	if g, err := routing.Current(h); fine(err) {
 		around.Generation = g.ID
 	}

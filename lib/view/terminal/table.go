@@ -14,7 +14,7 @@ type column struct {
 	brief func(*view.Run) label // in place of cell, when the column is cut
 	rank  int                   // the lowest gets room first
 	least int                   // the width to which it may be cut; zero is not at all
-	right bool                  // is the side that it keeps to
+	right bool                  // aligned to the right
 	aside string                // its words, around {}, when a live run has it on a second line for want of room
 }
 
