@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/handoff"
 	"fleetkit/lib/land"
@@ -36,7 +37,7 @@ type laneCmd struct {
 // answer prints a value, or in its place an error with its code.
 func answer[T any](app *cli.App, v T, err error) error {
 	if err != nil {
-		app.Emit(&task.Task{}, err)
+		app.Print(task.Stages{Error: fault.From(err)})
 	} else {
 		app.Print(v)
 	}

@@ -57,7 +57,7 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 		}
 	}
 	f := source.Fleet()
-	if !c.Piped() && !c.All { // a flag leaves some out
+	if c.All = false; !c.Piped() { // a flag leaves some out
 		f = f.Only(c.Matches)
 	}
 	if c.Line {

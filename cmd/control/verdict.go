@@ -74,7 +74,7 @@ type approve struct {
 func (*approve) Help() string {
 	return `The approval is recorded as a person's. A new commit or an amendment voids it like any other.
 
-Example:
+Examples:
 
   control approve fix-login --reason "That test was obsolete" | control land`
 }

@@ -72,7 +72,7 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 	}
 	if ctx.Err() != nil {
 		if len(left) > 0 && cli.Interrupted(ctx) {
-			app.Notice("%d runs go on; control wait picks them up again, and control stop ID (or --all) ends them", len(left))
+			app.Notice("the runs go on; control wait picks them up again, and control stop ID (or --all) ends them")
 		}
 		return nil
 	}

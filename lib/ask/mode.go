@@ -26,6 +26,9 @@ func CheckMode(h *home.Home, mode task.Mode, b home.Budget, chain []routing.Memb
 		if interactive && agent.KnownByScreen() && (b.Tokens > 0 || b.USD > 0) {
 			return fault.Refuse("unmeasurable-budget", "%s reports no usage from its own interface, so a budget in tokens or usd cannot be kept; cap time instead, or run it headless", m)
 		}
+		if interactive && b.USD > 0 && m.Price == nil {
+			return fault.Refuse("unmeasurable-budget", "%s has no known price, so a budget in usd cannot be kept in its own interface; give one under models in the index, or cap tokens", m)
+		}
 	}
 	return nil
 }

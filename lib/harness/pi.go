@@ -22,10 +22,16 @@ func (pi) begin(req Request) (launch, error) {
 	// --session refuses an unknown id, where --session-id would start afresh in silence.
 	args := slices.Concat([]string{"--mode", "rpc"},
 		option("--model", req.Model), option("--thinking", req.Effort), option("--session", req.Session),
-		when(req.Permissions == ReadOnly, "--tools read,grep,find,ls"),
-		when(req.Permissions != ReadOnly && req.WasReadOnly, "--tools +bash,+edit,+write"), // a session remembers its tools
+		piTools(req),
 		when(req.Isolated, "--no-extensions --no-skills --no-prompt-templates --no-context-files --no-mcp --no-approve"))
 	return launch{args: args, decoder: newPiTurn(req, false)}, nil
+}
+
+func piTools(req Request) []string {
+	if req.Permissions == ReadOnly {
+		return []string{"--tools", "read,grep,find,ls"}
+	}
+	return when(req.WasReadOnly, "--tools +bash,+edit,+write") // a session remembers its tools
 }
 
 func (pi) models(ctx context.Context, h *Harness) ([]Model, error) {

@@ -13,8 +13,7 @@ var piDesk string
 
 func (pi) sit(_ *Harness, req Request, trusted string) (seat, error) {
 	s := piSeat(req, false)
-	s.args = slices.Concat(s.args, option("--session", req.Session), when(trusted != "", "--approve"),
-		when(req.Permissions == ReadOnly, "--tools read,grep,find,ls"))
+	s.args = slices.Concat(s.args, option("--session", req.Session), when(trusted != "", "--approve"), piTools(req))
 	return s, nil
 }
 

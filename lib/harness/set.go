@@ -2,6 +2,7 @@ package harness
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func Load(h *home.Home) (Set, error) {
 	known := builtin()
 	for _, name := range slices.Sorted(maps.Keys(settings.Harnesses)) {
 		def := settings.Harnesses[name]
-		if b, err := known.Get(name); err == nil && def.Headless == nil && def.Interactive == nil && def.Command != "" {
+		if b, err := known.Get(name); err == nil && def.Command != "" && reflect.DeepEqual(def, home.Harness{Command: def.Command}) {
 			b.Command = def.Command
 			continue
 		}

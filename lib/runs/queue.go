@@ -105,8 +105,10 @@ func (s Store) Post(id string, m task.Message, also func(*task.Task) error) (*ta
 		return t, err
 	}
 	s.Ring(id)
-	_, err = s.Advance()
-	return t, err
+	if _, err := s.Advance(); err != nil {
+		return t, fmt.Errorf("the message is stored, so do not send it again, but the queue cannot move: %w; then run control resume", err)
+	}
+	return t, nil
 }
 
 // Wake makes every waiting run look at its chain again now.

@@ -23,6 +23,7 @@ type Fleet struct {
 	Surroundings
 
 	Total, Today harness.Usage // of this home, with removed runs and attempts in progress
+	booked       float64       // the dollars in today's ledger, which are what the queue goes by
 	OnLanes      harness.Usage // of the runs that the lanes have
 
 	events []Event
@@ -108,7 +109,7 @@ func (f *Fleet) Paused() string {
 	if f.Held {
 		return "the queue is paused; control queue resume lets it go on"
 	}
-	if f.DailyUSD == 0 || f.Today.Dollars() < f.DailyUSD {
+	if f.DailyUSD == 0 || f.booked < f.DailyUSD {
 		return ""
 	}
 	return fmt.Sprintf("the queue is paused until midnight: budget.daily_usd is $%.2f", f.DailyUSD)

@@ -148,7 +148,7 @@ func (s *Source) readSurroundings(ledgerErr error) Surroundings {
 func (s *Source) compose() *Fleet {
 	f := &Fleet{
 		Serial: 1, Home: tilde(s.Store.Home.Dir), Runs: slices.Collect(maps.Values(s.runs)), Lanes: s.lanes, Surroundings: s.around,
-		Total: s.digest.total, Today: s.digest.today, events: s.digest.events(),
+		Total: s.digest.total, Today: s.digest.today, booked: s.digest.today.Dollars(), events: s.digest.events(),
 	}
 	if s.fleet != nil {
 		f.Serial += s.fleet.Serial
