@@ -6,8 +6,10 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 )
 
@@ -24,7 +26,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	counts, output := map[string]int{}, map[string][]string{}
+	counts, output, skips := map[string]int{}, map[string][]string{}, map[string][]string{}
 	lines := bufio.NewScanner(stdout)
 	for lines.Buffer(nil, 1<<26); lines.Scan(); {
 		var e event
@@ -41,7 +43,13 @@ func main() {
 				output[name] = append(output[name], e.Output)
 			}
 		case "pass", "fail", "skip":
-			if report(e, output[name]); e.Test != "" {
+			if e.Action == "fail" || e.Action == "pass" && e.Test == "" {
+				fmt.Print(strings.Join(output[name], ""))
+			} else if e.Action == "skip" && e.Test != "" {
+				why := reason(output[name])
+				skips[why] = append(skips[why], e.Test)
+			}
+			if e.Test != "" {
 				counts[e.Action]++
 			}
 			delete(output, name)
@@ -50,26 +58,24 @@ func main() {
 	for _, unfinished := range output { // as after a panic or a timeout
 		fmt.Print(strings.Join(unfinished, ""))
 	}
-	fmt.Printf("%d passed, %d failed, %d skipped\n", counts["pass"], counts["fail"], counts["skip"])
+	for _, why := range slices.Sorted(maps.Keys(skips)) {
+		fmt.Printf("\nskipped, because %s:\n    %s\n", why, strings.Join(skips[why], " "))
+	}
+	fmt.Printf("\n%d passed, %d failed, %d skipped\n", counts["pass"], counts["fail"], counts["skip"])
 	if cmd.Wait() != nil || counts["skip"] > 0 && os.Getenv("FLEETKIT_NO_SKIP") != "" {
 		os.Exit(1)
 	}
 }
 
-func report(e event, output []string) {
-	switch {
-	case e.Action == "fail", e.Action == "pass" && e.Test == "":
-		fmt.Print(strings.Join(output, ""))
-	case e.Action == "skip" && e.Test != "":
-		why := "no reason given"
-		for _, line := range output { // a script labels its reason, since its transcript follows
-			if _, message, ok := strings.Cut(line, "skipped: "); ok {
-				why = message
-				break
-			} else if _, message, ok := strings.Cut(line, ".go:"); ok {
-				_, why, _ = strings.Cut(message, ": ")
-			}
+// reason finds the message in a skipped test's output. A script labels it, since its transcript follows.
+func reason(output []string) string {
+	why := "it does not say"
+	for _, line := range output {
+		if _, message, ok := strings.Cut(line, "skipped: "); ok {
+			return strings.TrimSpace(message)
+		} else if _, message, ok := strings.Cut(line, ".go:"); ok {
+			_, why, _ = strings.Cut(message, ": ")
 		}
-		fmt.Printf("skip\t%s %s: %s\n", e.Package, e.Test, strings.TrimSpace(why))
 	}
+	return strings.TrimSpace(why)
 }
