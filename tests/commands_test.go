@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/itchyny/gojq"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -65,15 +66,21 @@ func holds(ts *testscript.TestScript, neg bool, args []string) {
 	if neg || len(args) == 0 {
 		ts.Fatalf("usage: holds [-s] EXPR [FILE]")
 	}
-	query, err := jq.Compile(args[0])
+	query, err := gojq.Parse(args[0]) // not lib/jq, whose time limit a busy machine could reach
 	ts.Check(err)
 	values := documents(ts, args[1:])
 	if slurp {
 		values = []any{values}
 	}
 	for _, v := range values {
-		results, err := query.Run(v)
-		ts.Check(err)
+		var results []any
+		for it := query.Run(v); len(results) < 2; {
+			result, ok := it.Next() // an error is a result too
+			if !ok {
+				break
+			}
+			results = append(results, result)
+		}
 		if len(results) != 1 || results[0] != true {
 			ts.Fatalf("the expression gives %v for %v", results, v)
 		}
