@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/stage"
 )
 
 var sshKills = flag.Int("push.sshkills", 0, "how many pushes TestKilledPushes kills over ssh, at least")
@@ -31,7 +31,7 @@ func numberedPair(n int) routing.Pair {
 }
 
 func writePair(tb testing.TB, h *home.Home, p routing.Pair) {
-	err := errors.Join(os.MkdirAll(h.Config(), 0o755), stage.Remove(h.Config(routing.DispatchFile)), os.WriteFile(h.Config(routing.IndexFile), p.Index, 0o644))
+	err := errors.Join(os.MkdirAll(h.Config(), 0o755), disk.Remove(h.Config(routing.DispatchFile)), os.WriteFile(h.Config(routing.IndexFile), p.Index, 0o644))
 	if p.Dispatch != nil {
 		err = errors.Join(err, os.WriteFile(h.Config(routing.DispatchFile), p.Dispatch, 0o644))
 	}

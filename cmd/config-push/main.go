@@ -9,7 +9,7 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/push"
+	"fleetkit/lib/lane/push"
 )
 
 const help = `Copy the routing pair and the inherited files to the lanes in config/fleet.json.

@@ -9,10 +9,10 @@ import (
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
-	"fleetkit/lib/handoff"
 	"fleetkit/lib/land"
 	"fleetkit/lib/lane"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
+	"fleetkit/lib/lane/transfer"
 	"fleetkit/lib/task"
 )
 
@@ -60,7 +60,7 @@ func (c *recordCmd) Run(app *cli.App) error {
 type prepareCmd struct{}
 
 func (prepareCmd) Run(app *cli.App) error {
-	var prerequisites handoff.Prerequisites
+	var prerequisites transfer.Prerequisites
 	if err := json.UnmarshalRead(os.Stdin, &prerequisites); err != nil {
 		return err
 	}

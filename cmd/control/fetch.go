@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"fleetkit/lib/cli"
-	"fleetkit/lib/handoff"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
+	"fleetkit/lib/lane/transfer"
 )
 
 type fetch struct{ cli.Selection }
@@ -23,7 +23,7 @@ func (c *fetch) Run(ctx context.Context, app *cli.App) error {
 	for t := range app.SelectHere(ctx, c.Selection, cli.Always) {
 		p, err := remote.Find(app.Home, t.ID)
 		if p != nil {
-			err = handoff.Fetch(ctx, app.Lanes(), p, t)
+			err = transfer.Fetch(ctx, app.Lanes(), p, t)
 		}
 		app.Emit(t, err)
 	}

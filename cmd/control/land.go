@@ -7,10 +7,10 @@ import (
 	"fleetkit/lib/audit"
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/handoff"
 	"fleetkit/lib/land"
+	"fleetkit/lib/lane/remote"
+	"fleetkit/lib/lane/transfer"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/remote"
 	"fleetkit/lib/task"
 )
 
@@ -66,9 +66,9 @@ func (c *landing) land(ctx context.Context, app *cli.App, t *task.Task) (*task.T
 	put := func() (*task.Task, error) { return land.Land(ctx, store, t.ID, o) }
 	judge := func(options audit.Options) (*task.Task, error) { return audit.Run(ctx, store, t.ID, options) }
 	if p, _ := remote.Find(app.Home, t.ID); p != nil { // SelectHere has just read it without error
-		put = func() (*task.Task, error) { return handoff.Land(ctx, app.Lanes(), p, t, o) }
+		put = func() (*task.Task, error) { return transfer.Land(ctx, app.Lanes(), p, t, o) }
 		judge = func(options audit.Options) (*task.Task, error) {
-			return handoff.Audit(ctx, app.Lanes(), p, options.ChecksOnly)
+			return transfer.Audit(ctx, app.Lanes(), p, options.ChecksOnly)
 		}
 	}
 	for {

@@ -6,9 +6,9 @@ import (
 	"fleetkit/lib/cli"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/push"
+	"fleetkit/lib/lane/push"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/relaunch"
-	"fleetkit/lib/remote"
 	"fleetkit/lib/task"
 )
 

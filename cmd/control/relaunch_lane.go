@@ -6,8 +6,8 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/push"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/push"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/task"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/view"
 	"fleetkit/lib/view/terminal"
 )

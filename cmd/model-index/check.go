@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"fleetkit/lib/cli"
-	"fleetkit/lib/curate"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/routing"
+	"fleetkit/lib/routing/edit"
 )
 
 type checkCmd struct {
@@ -22,8 +22,8 @@ func (c *checkCmd) Run(ctx context.Context, app *cli.App) error {
 	if err != nil {
 		return err
 	}
-	checker := curate.Checker{Home: app.Home, Shelf: shelf}
-	var found curate.Findings
+	checker := edit.Checker{Home: app.Home, Shelf: shelf}
+	var found edit.Findings
 	if c.ID != "" {
 		found = checker.One(ctx, c.Harness, c.ID)
 	} else {
@@ -50,7 +50,7 @@ func (c *registryCmd) Run(app *cli.App) error {
 	if err != nil {
 		return err
 	}
-	hits, err := curate.InRegistry(index, c.File)
+	hits, err := edit.InRegistry(index, c.File)
 	for _, id := range hits {
 		app.Report(fault.Refuse("retired", "retired id '%s' in registry %s", id, c.File))
 	}
@@ -66,7 +66,7 @@ func (c *scanCmd) Run(ctx context.Context, app *cli.App) error {
 	if err != nil {
 		return err
 	}
-	scanner := curate.Scanner{Retired: index.Retired, Skip: app.Home.State(), Failed: app.Report, Hit: func(path string, line int, id string) {
+	scanner := edit.Scanner{Retired: index.Retired, Skip: app.Home.State(), Failed: app.Report, Hit: func(path string, line int, id string) {
 		fmt.Fprintf(app, "%s:%d: retired id '%s'\n", cli.OneLine(path), line, id)
 		app.Exit(fault.Refused)
 	}}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"fleetkit/lib/cli"
-	"fleetkit/lib/curate"
+	"fleetkit/lib/routing/edit"
 )
 
 // editing is what the commands that change the pair share.
@@ -13,13 +13,13 @@ type editing struct {
 	DryRun bool `help:"Check and show the change, but do not make it."`
 }
 
-func (flags editing) do(app *cli.App, edit func(curate.Editor) (curate.Result, error)) error {
+func (flags editing) do(app *cli.App, change func(edit.Editor) (edit.Result, error)) error {
 	shelf, err := openShelf(app)
 	if err != nil {
 		return err
 	}
 	shelf.ReadOnly = flags.DryRun
-	result, err := edit(curate.Editor{Home: app.Home, Shelf: shelf, DryRun: flags.DryRun})
+	result, err := change(edit.Editor{Home: app.Home, Shelf: shelf, DryRun: flags.DryRun})
 	switch {
 	case err != nil:
 		return err
@@ -41,7 +41,7 @@ func (flags editing) do(app *cli.App, edit func(curate.Editor) (curate.Result, e
 type initCmd struct{ editing }
 
 func (c *initCmd) Run(ctx context.Context, app *cli.App) error {
-	return c.do(app, func(e curate.Editor) (curate.Result, error) { return e.Init(ctx) })
+	return c.do(app, func(e edit.Editor) (edit.Result, error) { return e.Init(ctx) })
 }
 
 type setCmd struct {
@@ -54,8 +54,8 @@ type setCmd struct {
 }
 
 func (c *setCmd) Run(ctx context.Context, app *cli.App) error {
-	return c.do(app, func(e curate.Editor) (curate.Result, error) {
-		return e.Set(ctx, curate.Slot{Role: c.Role, Harness: c.Harness, StandIn: c.StandIn}, c.ID, c.RetireOld)
+	return c.do(app, func(e edit.Editor) (edit.Result, error) {
+		return e.Set(ctx, edit.Slot{Role: c.Role, Harness: c.Harness, StandIn: c.StandIn}, c.ID, c.RetireOld)
 	})
 }
 
@@ -67,8 +67,8 @@ type unsetCmd struct {
 }
 
 func (c *unsetCmd) Run(ctx context.Context, app *cli.App) error {
-	return c.do(app, func(e curate.Editor) (curate.Result, error) {
-		return e.Unset(ctx, curate.Slot{Role: c.Role, Harness: c.Harness, StandIn: c.StandIn})
+	return c.do(app, func(e edit.Editor) (edit.Result, error) {
+		return e.Unset(ctx, edit.Slot{Role: c.Role, Harness: c.Harness, StandIn: c.StandIn})
 	})
 }
 
@@ -78,7 +78,7 @@ type retireCmd struct {
 }
 
 func (c *retireCmd) Run(ctx context.Context, app *cli.App) error {
-	return c.do(app, func(e curate.Editor) (curate.Result, error) { return e.Retire(ctx, c.ID) })
+	return c.do(app, func(e edit.Editor) (edit.Result, error) { return e.Retire(ctx, c.ID) })
 }
 
 type chainCmd struct {
@@ -88,7 +88,7 @@ type chainCmd struct {
 }
 
 func (c *chainCmd) Run(ctx context.Context, app *cli.App) error {
-	return c.do(app, func(e curate.Editor) (curate.Result, error) { return e.Chain(ctx, c.Name, c.Profiles) })
+	return c.do(app, func(e edit.Editor) (edit.Result, error) { return e.Chain(ctx, c.Name, c.Profiles) })
 }
 
 type rollbackCmd struct {
@@ -97,5 +97,5 @@ type rollbackCmd struct {
 }
 
 func (c *rollbackCmd) Run(ctx context.Context, app *cli.App) error {
-	return c.do(app, func(e curate.Editor) (curate.Result, error) { return e.Rollback(ctx, c.Generation) })
+	return c.do(app, func(e edit.Editor) (edit.Result, error) { return e.Rollback(ctx, c.Generation) })
 }

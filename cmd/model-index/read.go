@@ -7,8 +7,8 @@ import (
 
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/cli"
-	"fleetkit/lib/curate"
 	"fleetkit/lib/routing"
+	"fleetkit/lib/routing/edit"
 )
 
 type modelCmd struct {
@@ -88,7 +88,7 @@ func (c *profilesCmd) Run(app *cli.App) error {
 	if err != nil || c.File == "" {
 		return err
 	}
-	resolved, err := curate.Profiles(index, c.File)
+	resolved, err := edit.Profiles(index, c.File)
 	if err == nil {
 		app.Print(resolved)
 	}
@@ -116,7 +116,7 @@ type historyCmd struct {
 }
 
 func (c *historyCmd) Run(app *cli.App) error {
-	steps, err := curate.History(app.Home)
+	steps, err := edit.History(app.Home)
 	if c.JSON || !app.ForPerson() {
 		for _, step := range steps {
 			app.Print(step)
@@ -136,7 +136,7 @@ func (c *historyCmd) Run(app *cli.App) error {
 	return err
 }
 
-func printChanges(app *cli.App, title string, changes []curate.Change) {
+func printChanges(app *cli.App, title string, changes []edit.Change) {
 	fmt.Fprintln(app, title)
 	for _, change := range changes {
 		fmt.Fprintln(app, " ", cli.OneLine(change.String()))

@@ -6,7 +6,7 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/dispatch"
-	"fleetkit/lib/handoff"
+	"fleetkit/lib/lane/transfer"
 	"fleetkit/lib/task"
 )
 
@@ -15,7 +15,7 @@ func (c *spawn) staying(ctx context.Context, app *cli.App, router *dispatch.Rout
 	if app.Forwarded() {
 		return app.Tasks(ctx, nil)
 	}
-	sender := handoff.Sender{Lanes: app.Lanes(), Router: router, Again: c.Again, DryRun: c.DryRun, FinishLand: c.Finish == "land"}
+	sender := transfer.Sender{Lanes: app.Lanes(), Router: router, Again: c.Again, DryRun: c.DryRun, FinishLand: c.Finish == "land"}
 	return func(yield func(*task.Task) bool) {
 		for t := range app.Tasks(ctx, c.Files) {
 			var err error

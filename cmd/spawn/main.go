@@ -5,11 +5,11 @@ import (
 	"context"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/disk"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/launch"
 	"fleetkit/lib/runs"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/supervise"
 	"fleetkit/lib/task"
 )
@@ -55,9 +55,9 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	case c.Notify:
 		return app.Store().Notify(ctx)
 	case c.Supervise != "":
-		return supervise.Run(ctx, app.Store(), c.Supervise, stage.Inherit(runs.LockFD))
+		return supervise.Run(ctx, app.Store(), c.Supervise, disk.Inherit(runs.LockFD))
 	case c.Alarm:
-		return app.Store().Alarm(ctx, stage.Inherit(runs.LockFD))
+		return app.Store().Alarm(ctx, disk.Inherit(runs.LockFD))
 	case c.Jobs < 0 || c.Rework < 0:
 		return fault.Refuse("usage", "--jobs and --rework cannot be negative")
 	case c.Finish == "" && (c.Rework > 0 || c.ChecksOnly):

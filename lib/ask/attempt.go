@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/task"
-	"fleetkit/lib/watchdog"
 )
 
 // saveEvery bounds how stale a record's live figures are, and how often they cost a write.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"time"
 
+	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/watchdog"
 )
 
 // CheckBudget refuses a cap, the task's or the home's default, that a member of the chain cannot measure.

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/health"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -24,7 +24,7 @@ type seat struct {
 	key     health.Key
 	primary bool
 	skipped []routing.Skip
-	probe   *stage.Lock // held while this run tries a cooling model for all the others
+	probe   *disk.Lock // held while this run tries a cooling model for all the others
 }
 
 // seat looks a member up in today's index, this home's harnesses and the cooldowns.

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/health"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
-	"fleetkit/lib/watchdog"
 )
 
 // maxMessage bounds an error's text, which is read by patterns and stored in several places.

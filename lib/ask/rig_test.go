@@ -8,13 +8,13 @@ import (
 	"sync"
 	"testing"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -36,7 +36,7 @@ func newRig(t *testing.T, settings string, chain ...string) *rig {
 	check(t, err)
 	const agent = `{"headless": ["true"], "resume": ["{session}"], "events": "."}`
 	config := `{"harnesses": {"one": ` + agent + `, "two": ` + agent + `}` + settings + `}`
-	check(t, stage.Write(h.Config("fleet.json"), []byte(config), 0o600))
+	check(t, disk.Write(h.Config("fleet.json"), []byte(config), 0o600))
 	defaults, err := h.Settings()
 	check(t, err)
 	defaults.Recovery.Pause = 0
@@ -188,5 +188,5 @@ func check(t *testing.T, err error) {
 }
 
 func (r *rig) index(text string) {
-	check(r.T, stage.Write(r.home.Config("model-index.json"), []byte(text), 0o600))
+	check(r.T, disk.Write(r.home.Config("model-index.json"), []byte(text), 0o600))
 }

@@ -8,13 +8,13 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/health"
 	"fleetkit/lib/home"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
-	"fleetkit/lib/watchdog"
 )
 
 // steady is how long an attempt must have worked for its failure to count as a new trouble.

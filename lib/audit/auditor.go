@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"fleetkit/lib/ask"
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -66,7 +66,7 @@ func (e *exam) hear(ctx context.Context, p *panel, journal ask.Journal) (by rout
 	}
 	defer c.Discard()
 	scratch := filepath.Join(e.dir, "scratch")
-	if err := stage.MkdirAll(scratch); err != nil {
+	if err := disk.MkdirAll(scratch); err != nil {
 		return by, err
 	}
 	defer os.RemoveAll(scratch)

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -40,7 +40,7 @@ func (e *exam) prompt(dir string) (_ string, err error) {
 		}
 		path := filepath.Join(dir, ".git", name)
 		p.say("This is too long to show here: %d lines, %d bytes. All of it is in the file %s. Read it.", strings.Count(text, "\n"), len(text), path)
-		if failed := os.WriteFile(path, []byte(text), stage.PrivateFile); failed != nil {
+		if failed := os.WriteFile(path, []byte(text), disk.PrivateFile); failed != nil {
 			err = failed
 		}
 	}

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/home"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -38,7 +38,7 @@ func Standalone(ctx context.Context, h *home.Home, t *task.Task, o Options) erro
 	t.Run = &task.Run{Repo: repo.Dir, BaseCommit: fork, Commit: commits[0]}
 	defer func() { t.Run, t.Route = nil, nil }()
 
-	lock, err := stage.Acquire(ctx, h.State("audits", t.ID, "audit.lock"))
+	lock, err := disk.Acquire(ctx, h.State("audits", t.ID, "audit.lock"))
 	if err != nil {
 		return err
 	}

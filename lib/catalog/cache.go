@@ -9,10 +9,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/stage"
 )
 
 const (
@@ -45,7 +45,7 @@ func (s *Shelf) discover(ctx context.Context, h *harness.Harness, fresh bool) ([
 	if c == nil || fresh {
 		if !s.ReadOnly {
 			// Of many launches at once, one asks and the others read its answer.
-			if lock, err := stage.Acquire(ctx, path+".lock"); err == nil {
+			if lock, err := disk.Acquire(ctx, path+".lock"); err == nil {
 				defer lock.Release()
 			}
 		}
@@ -77,7 +77,7 @@ func ask(ctx context.Context, h *harness.Harness, program string) (*cached, erro
 // keep caches a listing. An empty one is not kept, since it usually lasts only until a login.
 func (s *Shelf) keep(path string, c *cached) {
 	if data, err := jsonx.Marshal(c); err == nil && !s.ReadOnly && (c.TimedOut || len(c.Models) > 0) {
-		_ = stage.Write(path, data, stage.PrivateFile) // without a cache the next launch is only slower
+		_ = disk.Write(path, data, disk.PrivateFile) // without a cache the next launch is only slower
 	}
 }
 

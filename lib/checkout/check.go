@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -67,7 +67,7 @@ func (c Checkout) Measure(ctx context.Context, command string) (result task.Chec
 // run runs one command once, with its output in the named log.
 func (c Checkout) run(ctx context.Context, command, logName string, timeout time.Duration, args ...string) (task.Check, error) {
 	result := task.Check{Run: command, Log: filepath.Join(c.Logs, logName)}
-	log, err := stage.Open(result.Log, os.O_WRONLY|os.O_TRUNC)
+	log, err := disk.Open(result.Log, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
 		return result, err
 	}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -33,7 +33,7 @@ func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
 		proc.Family{Mark: c.Mark()}.Sweep()
 		c.Discard()
 	}
-	if err := stage.MkdirAll(filepath.Dir(dir)); err != nil {
+	if err := disk.MkdirAll(filepath.Dir(dir)); err != nil {
 		return c, err
 	}
 	if _, err := repo.Clone(dir, commit); err != nil {
@@ -44,7 +44,7 @@ func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
 }
 
 // Discard deletes a checkout made by Fresh.
-func (c Checkout) Discard() { _ = stage.RemoveAll(c.Dir) } // the next Fresh tries again, and reports
+func (c Checkout) Discard() { _ = disk.RemoveAll(c.Dir) } // the next Fresh tries again, and reports
 
 // Mark is for every process run here, so that Fresh can end those that a killed caller left. It
 // depends only on the directory.

@@ -20,7 +20,7 @@ import (
 	"fleetkit/lib/home"
 	"fleetkit/lib/jq"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/task"
 )
 

@@ -13,8 +13,8 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/manual"
-	"fleetkit/lib/remote"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
 )

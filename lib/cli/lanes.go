@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"fleetkit/lib/lane"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/task"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )

@@ -10,10 +10,10 @@ import (
 	"sync"
 
 	"fleetkit/lib/catalog"
-	"fleetkit/lib/curate"
 	"fleetkit/lib/home"
 	"fleetkit/lib/lane"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
+	"fleetkit/lib/routing/edit"
 	"fleetkit/lib/runs"
 )
 
@@ -50,7 +50,7 @@ func config(ctx context.Context, h *home.Home) (found []Finding) {
 		return []Finding{Problem.of("config", "%v", err)}
 	}
 	shelf.ReadOnly = true
-	checked := curate.Checker{Home: h, Shelf: shelf}.All(ctx, "")
+	checked := edit.Checker{Home: h, Shelf: shelf}.All(ctx, "")
 	for _, err := range checked.Faults {
 		found = append(found, Problem.of("config", "%v", err))
 	}

@@ -11,8 +11,8 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/remote"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
 )

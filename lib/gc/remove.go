@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/stage"
 )
 
 // glob matches under state/, whose own path may hold any character.
@@ -45,7 +45,7 @@ func (c *Collector) remove(kind, path string, since time.Time) {
 		return
 	}
 	if err == nil && !c.DryRun {
-		err = stage.RemoveAll(path)
+		err = disk.RemoveAll(path)
 	}
 	if err != nil {
 		c.faults = append(c.faults, fault.Fail("unwritable", "cannot collect %s: %w; check its permissions", path, err))
@@ -57,7 +57,7 @@ func (c *Collector) remove(kind, path string, since time.Time) {
 // trim drops the old lines of a log, and reports whether that went well. A line that cannot be
 // read stays, since its age is not known.
 func trim[Line any](c *Collector, kind, path string, old func(Line) bool) bool {
-	dropped, err := stage.TrimLines(path, c.DryRun, func(text []byte) bool {
+	dropped, err := disk.TrimLines(path, c.DryRun, func(text []byte) bool {
 		var line Line
 		return json.Unmarshal(text, &line) == nil && old(line)
 	})

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"syscall"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/stage"
 )
 
 // Repo is a repository, or one of its worktrees.
@@ -23,7 +23,7 @@ type Repo struct {
 
 	env   []string
 	stdin string
-	lock  *stage.Lock
+	lock  *disk.Lock
 }
 
 // At returns the repository or worktree in dir.
@@ -31,7 +31,7 @@ func At(dir string) Repo { return Repo{Dir: dir} }
 
 // Holding returns a Repo whose git processes share a lock, so that it is not freed while
 // one of them outlives us.
-func (r Repo) Holding(lock *stage.Lock) Repo {
+func (r Repo) Holding(lock *disk.Lock) Repo {
 	r.lock = lock
 	return r
 }

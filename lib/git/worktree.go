@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"fleetkit/lib/stage"
+	"fleetkit/lib/disk"
 )
 
 func (r Repo) commonDir() (string, error) {
@@ -27,12 +27,12 @@ func (r Repo) Shares(other Repo) bool {
 }
 
 // Lock takes a lock that every home using this repository shares.
-func (r Repo) Lock(ctx context.Context, name string) (*stage.Lock, error) {
+func (r Repo) Lock(ctx context.Context, name string) (*disk.Lock, error) {
 	common, err := r.commonDir()
 	if err != nil {
 		return nil, err
 	}
-	return stage.Acquire(ctx, filepath.Join(common, "fleetkit-"+name+".lock"))
+	return disk.Acquire(ctx, filepath.Join(common, "fleetkit-"+name+".lock"))
 }
 
 // amongWorktrees runs fn while no worktree is being made or removed. Git commands that look
@@ -83,7 +83,7 @@ func (r Repo) AddWorktree(dir, branch, start string) error {
 			return err
 		}
 	}
-	if err := stage.MkdirAll(dir); err != nil {
+	if err := disk.MkdirAll(dir); err != nil {
 		return err
 	}
 	if _, plain := os.Stat(filepath.Join(common, "reftable")); plain != nil {
@@ -150,7 +150,7 @@ func (r Repo) removeWorktree(dir string) error {
 			}
 		}
 	}
-	return stage.RemoveAll(dir)
+	return disk.RemoveAll(dir)
 }
 
 // Unlock removes the lock files that a killed git leaves on a worktree and its branch. The
@@ -165,7 +165,7 @@ func (r Repo) Unlock(dir, branch string) error {
 		locks = append(locks, filepath.Join(admin, "index.lock"), filepath.Join(admin, "HEAD.lock"))
 	}
 	for _, lock := range locks {
-		if err := stage.Remove(lock); err != nil {
+		if err := disk.Remove(lock); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"fleetkit/lib/stage"
+	"fleetkit/lib/disk"
 )
 
 // claudeTrust stores what claude's own dialog would, which covers every worktree of a
@@ -32,7 +32,7 @@ func claudeTrust(h *Harness, repo string) error {
 	} else if !changed {
 		return nil
 	}
-	return stage.Write(path, config, stage.PrivateFile)
+	return disk.Write(path, config, disk.PrivateFile)
 }
 
 // claudeLock takes claude's lock on a file: a directory beside it, which counts as abandoned after 10 s.
@@ -40,7 +40,7 @@ func claudeLock(path string) (unlock func(), err error) {
 	lock := path + ".lock"
 	for err = os.Mkdir(lock, 0o700); errors.Is(err, fs.ErrExist); err = os.Mkdir(lock, 0o700) {
 		if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()).Abs() > 10*time.Second {
-			if err := stage.Remove(lock); err != nil {
+			if err := disk.Remove(lock); err != nil {
 				return nil, err
 			}
 		}

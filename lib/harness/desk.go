@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/stage"
 )
 
 // Pane is a program in a terminal that a person can see and type into.
@@ -94,7 +94,7 @@ func (d *Desk) Open(h *Harness, req Request) (Conversation, error) {
 func (d *Desk) start(h *Harness, req Request, s seat) (Pane, error) {
 	cmd, err := h.command(req.Dir, s.args, slices.Concat(req.Env, s.env))
 	for name, text := range s.files {
-		err = errors.Join(err, stage.Write(name, []byte(text), stage.PrivateFile))
+		err = errors.Join(err, disk.Write(name, []byte(text), disk.PrivateFile))
 	}
 	if err == nil && s.before != nil {
 		err = s.before()

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"fleetkit/lib/stage"
+	"fleetkit/lib/disk"
 )
 
 // follower reads a log that a harness is writing.
@@ -16,7 +16,7 @@ type follower struct {
 
 // read calls each for the lines that are new. A log that cannot be read has none, for now.
 func (f *follower) read(each func(line []byte)) {
-	f.offset, _ = stage.ReadLines(f.path, f.offset, func(line []byte) error {
+	f.offset, _ = disk.ReadLines(f.path, f.offset, func(line []byte) error {
 		each(line)
 		return nil
 	})

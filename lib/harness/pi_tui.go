@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleetkit/lib/stage"
+	"fleetkit/lib/disk"
 )
 
 //go:embed pi_tui.js
@@ -33,7 +33,7 @@ func piSeat(req Request, fork bool) seat {
 		args:      slices.Concat([]string{"--extension", extension}, option("--model", req.Model), option("--thinking", req.Effort)),
 		env:       []string{"FLEET_DESK=" + req.Scratch},
 		files:     map[string]string{extension: piDesk, events: "", inbox: ""},
-		post:      func(text string) error { return stage.AppendLine(inbox, encode(text), false) },
+		post:      func(text string) error { return disk.AppendLine(inbox, encode(text), false) },
 		interrupt: escape,
 		observer:  &piObserver{log: follower{path: events}, turn: piTurn{fork: fork, open: calls{}}},
 	}

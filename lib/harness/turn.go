@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/stage"
 )
 
 // grace is how long a live harness gets to save its session and leave by itself.
@@ -59,7 +59,7 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 		}
 	}
 	for name, text := range l.files {
-		if err := stage.Write(name, []byte(text), stage.PrivateFile); err != nil {
+		if err := disk.Write(name, []byte(text), disk.PrivateFile); err != nil {
 			return nil, err
 		}
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/stage"
 )
 
 // lapse is how long a cooldown that is over is remembered. A later failure is a new outage.
@@ -43,7 +43,7 @@ func Read(h *home.Home) (Table, error) {
 
 // Update changes a home's cooldowns durably.
 func Update(h *home.Home, change func(Table) Table) error {
-	return stage.Locked(h.State("cooldowns.lock"), func() error {
+	return disk.Locked(h.State("cooldowns.lock"), func() error {
 		t, err := Read(h)
 		if err != nil {
 			return err
@@ -52,7 +52,7 @@ func Update(h *home.Home, change func(Table) Table) error {
 		if err != nil {
 			return err
 		}
-		return stage.Write(path(h), append(data, '\n'), stage.PrivateFile)
+		return disk.Write(path(h), append(data, '\n'), disk.PrivateFile)
 	})
 }
 
@@ -64,8 +64,8 @@ func probePath(h *home.Home, k Key) string {
 // Claim makes the caller the one run that tries a cooling model. It must record the result
 // before it releases the lock, which a crash does too. The lock is nil if another run is
 // trying the model, or has done so since c was read.
-func Claim(h *home.Home, c Cooldown) (*stage.Lock, error) {
-	lock, err := stage.TryAcquire(probePath(h, c.Key))
+func Claim(h *home.Home, c Cooldown) (*disk.Lock, error) {
+	lock, err := disk.TryAcquire(probePath(h, c.Key))
 	if lock == nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func Claim(h *home.Home, c Cooldown) (*stage.Lock, error) {
 
 // AwaitProbe returns when no other run is trying the model.
 func AwaitProbe(ctx context.Context, h *home.Home, k Key) error {
-	lock, err := stage.Acquire(ctx, probePath(h, k))
+	lock, err := disk.Acquire(ctx, probePath(h, k))
 	if err == nil {
 		lock.Release()
 	}

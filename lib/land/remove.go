@@ -6,11 +6,11 @@ import (
 	"os"
 	"strings"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/runs"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -30,7 +30,7 @@ func Remove(ctx context.Context, store runs.Store, id string, force bool) (*task
 		}
 		repo := git.At(r.Repo)
 		if _, err := repo.Root(); err != nil && force {
-			return stage.RemoveAll(r.Worktree)
+			return disk.RemoveAll(r.Worktree)
 		} else if err != nil {
 			return fault.Fail("bad-repo", "its repository %s is unusable: %w; put it back, or pass --force to discard %s", r.Repo, err, r.Worktree)
 		}

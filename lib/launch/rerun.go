@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/task"
 )
 

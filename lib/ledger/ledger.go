@@ -4,10 +4,10 @@ package ledger
 import (
 	"github.com/go-json-experiment/json"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -57,13 +57,13 @@ func Append(h *home.Home, e Entry) error {
 	if err != nil {
 		return err
 	}
-	return stage.AppendLine(Path(h), line, true)
+	return disk.AppendLine(Path(h), line, true)
 }
 
 // Read calls fn for each entry from offset on, oldest first, and returns the offset at which
 // to go on later. It passes over a line that a crash tore.
 func Read(h *home.Home, offset int64, fn func(Entry) error) (int64, error) {
-	return stage.ReadLines(Path(h), offset, func(line []byte) error {
+	return disk.ReadLines(Path(h), offset, func(line []byte) error {
 		var e Entry
 		if json.Unmarshal(line, &e) == nil {
 			return fn(e)

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/stage"
 )
 
 // Names under config/. The two files have the same names in a stored generation.
@@ -117,7 +117,7 @@ func (p Pair) Parse(dir string) (g *Generation, err error) {
 // and mends a copy that a crash left half written: the id vouches for the content.
 func (g *Generation) Store(h *home.Home) error {
 	dir := h.State("generations", g.ID)
-	if err := stage.MkdirAll(dir); err != nil {
+	if err := disk.MkdirAll(dir); err != nil {
 		return fmt.Errorf("cannot store the routing pair: %w; check that the home is writable", err)
 	}
 	_ = os.Chtimes(dir, time.Time{}, time.Now()) // so that control gc spares it until a run refers to it
@@ -134,12 +134,12 @@ func (p Pair) Write(dir string) error {
 
 func put(path string, data []byte) error {
 	if data == nil {
-		return stage.Remove(path)
+		return disk.Remove(path)
 	}
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
-	return stage.Write(path, data, 0o644)
+	return disk.Write(path, data, 0o644)
 }
 
 // Open returns a stored generation.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/stage"
 )
 
 // Epoch says when a generation was first seen to be a home's current pair.
@@ -23,7 +23,7 @@ func HistoryPath(h *home.Home) string { return h.State("generations.jsonl") }
 // History lists the pairs that the home has had, oldest first.
 func History(h *home.Home) ([]Epoch, error) {
 	var all []Epoch
-	_, err := stage.ReadLines(HistoryPath(h), 0, func(line []byte) error {
+	_, err := disk.ReadLines(HistoryPath(h), 0, func(line []byte) error {
 		var e Epoch
 		// A line that a crash tore is passed over, and so is one that two commands both wrote.
 		if json.Unmarshal(line, &e) == nil && (all == nil || all[len(all)-1].Generation != e.Generation) {
@@ -47,5 +47,5 @@ func (g *Generation) Remember(h *home.Home) error {
 	if err != nil {
 		return err
 	}
-	return stage.AppendLine(HistoryPath(h), line, true)
+	return disk.AppendLine(HistoryPath(h), line, true)
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -59,7 +59,7 @@ func (s Store) advance() (o Outlook, err error) {
 		t, err := s.read(entryID(name))
 		switch {
 		case fault.Is(err, NoSuchRun), err == nil && (!t.Run.State.Pending() || entry(t) != name):
-			if err := stage.Remove(s.Home.State("queue", name)); err != nil {
+			if err := disk.Remove(s.Home.State("queue", name)); err != nil {
 				return o, err
 			}
 		case err != nil: // a damaged record keeps its place and holds nobody up
@@ -90,7 +90,7 @@ func (s Store) advance() (o Outlook, err error) {
 func (s Store) countSlots() (used int, err error) {
 	ids, err := names(s.Home.State("live"))
 	for _, id := range ids {
-		alive := stage.Held(s.lockPath(id)) // before the reading, so that a dead one's record is final
+		alive := disk.Held(s.lockPath(id)) // before the reading, so that a dead one's record is final
 		t, readErr := s.read(id)
 		switch {
 		case alive && (readErr != nil || t.Run.State.HoldsSlot()):
@@ -119,7 +119,7 @@ func (s Store) bury(id string, abandoned bool) error {
 		}
 	}
 	s.announce(id) // the supervisor may have died between writing and announcing
-	return stage.Remove(s.Home.State("live", id))
+	return disk.Remove(s.Home.State("live", id))
 }
 
 // pause holds the queue while a person wants it so, and until midnight once the day's

@@ -5,9 +5,9 @@ import (
 	"os"
 	"strings"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/stage"
 )
 
 // The environment holds keys, so it has a file of its own. It is not JSON because its
@@ -19,7 +19,7 @@ func (s Store) envPath(id string) string { return s.Dir(id, "env") }
 // SaveEnv keeps this process's environment for a run's supervisors.
 func (s Store) SaveEnv(id string) error {
 	env := strings.Join(proc.Unmarked(git.Environ()), "\x00")
-	return stage.Write(s.envPath(id), []byte(envHeader+env), stage.PrivateFile)
+	return disk.Write(s.envPath(id), []byte(envHeader+env), disk.PrivateFile)
 }
 
 // Env returns the environment that was kept for a run.
@@ -33,7 +33,7 @@ func (s Store) Env(id string) ([]string, error) {
 }
 
 // DropEnv deletes the environment that was kept for a run.
-func (s Store) DropEnv(id string) error { return stage.Remove(s.envPath(id)) }
+func (s Store) DropEnv(id string) error { return disk.Remove(s.envPath(id)) }
 
 // keepEnv is SaveEnv for a run that has none, having landed.
 func (s Store) keepEnv(id string) error {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -88,7 +88,7 @@ func (j *Journal) open() (err error) {
 		_ = os.Rename(newer, older) // failing that, the file grows on
 	}
 	if j.log == nil {
-		if j.log, err = os.OpenFile(newer, os.O_WRONLY|os.O_APPEND|os.O_CREATE, stage.PrivateFile); err == nil {
+		if j.log, err = os.OpenFile(newer, os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.PrivateFile); err == nil {
 			j.size, err = j.log.Seek(0, io.SeekEnd)
 		}
 	}
@@ -142,11 +142,11 @@ func (r *LogReader) Read(fn func(Logged) error) error {
 		return err
 	}
 	if !os.SameFile(r.file, info) { // what we were reading, if anything, is now the older file
-		if _, err := stage.ReadLines(r.older, r.offset, each); err != nil {
+		if _, err := disk.ReadLines(r.older, r.offset, each); err != nil {
 			return err
 		}
 		r.file, r.offset = info, 0
 	}
-	r.offset, err = stage.ReadLines(r.newer, r.offset, each)
+	r.offset, err = disk.ReadLines(r.newer, r.offset, each)
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -72,7 +72,7 @@ func (s Store) revive() error {
 	for _, name := range entries {
 		switch t, readErr := s.read(entryID(name)); {
 		case fault.Is(readErr, NoSuchRun), readErr == nil && t.Run.State != task.Skipped:
-			err = cmp.Or(err, stage.Remove(s.Home.State("skipped", name)))
+			err = cmp.Or(err, disk.Remove(s.Home.State("skipped", name)))
 		case readErr == nil && s.Needs(t).Doomed == "":
 			err, revived = cmp.Or(err, s.move(t, "skipped", "queue", (*task.Run).Requeue)), true
 		}
@@ -95,7 +95,7 @@ func (s Store) move(t *task.Task, from, to string, change func(*task.Run)) error
 	if err != nil {
 		return err
 	}
-	return stage.Remove(s.Home.State(from, entry(t)))
+	return disk.Remove(s.Home.State(from, entry(t)))
 }
 
 // Standstill says what a person or another command must do before any of these runs can

@@ -7,9 +7,9 @@ import (
 	"os/exec"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -49,7 +49,7 @@ func (s Store) notify(t *task.Task, event string) {
 	if settings, err := s.Home.Reread().Settings(); err != nil || len(settings.Notify) == 0 {
 		return
 	}
-	log, err := stage.Open(s.Dir(t.ID, "notify.log"), os.O_WRONLY|os.O_APPEND)
+	log, err := disk.Open(s.Dir(t.ID, "notify.log"), os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return
 	}

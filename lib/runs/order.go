@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -59,8 +59,8 @@ func (s Store) Paused() bool {
 func (s Store) Pause(paused bool) error {
 	return s.locked(func() error {
 		if paused {
-			return stage.Write(s.pausePath(), nil, stage.PrivateFile)
+			return disk.Write(s.pausePath(), nil, disk.PrivateFile)
 		}
-		return cmp.Or(stage.Remove(s.pausePath()), stage.SyncDir(s.Home.State()))
+		return cmp.Or(disk.Remove(s.pausePath()), disk.SyncDir(s.Home.State()))
 	})
 }

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
-func (s Store) locked(fn func() error) error { return stage.Locked(s.Home.State("queue.lock"), fn) }
+func (s Store) locked(fn func() error) error { return disk.Locked(s.Home.State("queue.lock"), fn) }
 
 // entry is the name under queue/ of a run that waits to start. Names sort in queue order.
 func entry(t *task.Task) string { return fmt.Sprintf("%019d.%s", t.Run.Position, t.ID) }
@@ -25,12 +25,12 @@ func entryID(name string) string {
 // index makes an entry, durably, in one of the indexes.
 func (s Store) index(dir, name string) error {
 	path := s.Home.State(dir, name)
-	f, err := stage.Open(path, os.O_WRONLY)
+	f, err := disk.Open(path, os.O_WRONLY)
 	if err != nil {
 		return err
 	}
 	f.Close()
-	return stage.SyncDir(filepath.Dir(path))
+	return disk.SyncDir(filepath.Dir(path))
 }
 
 // Create stores a new run, with this process's environment, at the end of the queue. If

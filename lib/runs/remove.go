@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -28,7 +28,7 @@ func (s Store) Remove(ctx context.Context, id string, clear func(*task.Task) err
 	if err := busy(t); err != nil {
 		return t, err
 	}
-	lock, err := stage.Acquire(ctx, s.lockPath(id)) // its supervisor may still be leaving
+	lock, err := disk.Acquire(ctx, s.lockPath(id)) // its supervisor may still be leaving
 	if err != nil {
 		return t, err
 	}
@@ -58,15 +58,15 @@ func (s Store) deleteDir(t *task.Task) error {
 		return err
 	}
 	if kept := s.landedPath(t.ID); t.Landed != nil {
-		if err := stage.MkdirAll(filepath.Dir(kept)); err != nil {
+		if err := disk.MkdirAll(filepath.Dir(kept)); err != nil {
 			return err
 		}
 		if err := os.Rename(s.recordPath(t.ID), kept); err != nil && !os.IsNotExist(err) {
 			return err
 		}
-		if err := stage.SyncDir(filepath.Dir(kept)); err != nil {
+		if err := disk.SyncDir(filepath.Dir(kept)); err != nil {
 			return err
 		}
 	}
-	return stage.RemoveAll(s.Dir(t.ID))
+	return disk.RemoveAll(s.Dir(t.ID))
 }

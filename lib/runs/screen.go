@@ -4,7 +4,7 @@ import (
 	"os"
 	"strings"
 
-	"fleetkit/lib/stage"
+	"fleetkit/lib/disk"
 )
 
 // An interactive run's screen is kept in a file, so that it can be seen from anywhere, and
@@ -13,7 +13,7 @@ import (
 
 // ShowScreen stores a run's screen. A failure costs only the view.
 func (s Store) ShowScreen(id, screen string) {
-	if f, err := stage.Open(s.Dir(id, "screen"), os.O_WRONLY); err == nil {
+	if f, err := disk.Open(s.Dir(id, "screen"), os.O_WRONLY); err == nil {
 		_, _ = f.WriteString(screen + "\x00")
 		f.Close()
 	}

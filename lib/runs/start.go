@@ -8,10 +8,10 @@ import (
 	"os/exec"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/health"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -44,12 +44,12 @@ func (s Store) start(t *task.Task) (started bool, err error) {
 	if err != nil {
 		return false, s.failStart(t.ID, fmt.Errorf("cannot start its supervisor: %w", err))
 	}
-	return true, stage.Remove(s.Home.State("queue", entry(t)))
+	return true, disk.Remove(s.Home.State("queue", entry(t)))
 }
 
 // occupy takes a run's lock, if that is free, and records that the run has a supervisor.
-func (s Store) occupy(t *task.Task) (*stage.Lock, *task.Task, error) {
-	lock, err := stage.TryAcquire(s.lockPath(t.ID))
+func (s Store) occupy(t *task.Task) (*disk.Lock, *task.Task, error) {
+	lock, err := disk.TryAcquire(s.lockPath(t.ID))
 	if lock == nil {
 		return nil, nil, err
 	}
@@ -81,8 +81,8 @@ func (s Store) failStart(id string, cause error) error {
 	return err
 }
 
-func (s Store) detach(cmd *exec.Cmd, env []string, lock *stage.Lock, logPath string) error {
-	log, err := stage.Open(logPath, os.O_WRONLY|os.O_APPEND)
+func (s Store) detach(cmd *exec.Cmd, env []string, lock *disk.Lock, logPath string) error {
+	log, err := disk.Open(logPath, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (s Store) detach(cmd *exec.Cmd, env []string, lock *stage.Lock, logPath str
 
 // setAlarm sees to it that one process, however many runs wait, calls Advance when their time comes.
 func (s Store) setAlarm() error {
-	lock, err := stage.TryAcquire(s.Home.State("alarm.lock"))
+	lock, err := disk.TryAcquire(s.Home.State("alarm.lock"))
 	if lock == nil {
 		ring(s.Home.State("alarm.bell"))
 		return err
@@ -108,7 +108,7 @@ func (s Store) setAlarm() error {
 }
 
 // Alarm is that process. It returns when no run waits for a time.
-func (s Store) Alarm(ctx context.Context, lock *stage.Lock) error {
+func (s Store) Alarm(ctx context.Context, lock *disk.Lock) error {
 	bell, err := listen(s.Home.State("alarm.bell"))
 	if err != nil {
 		return err

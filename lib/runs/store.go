@@ -19,10 +19,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -65,7 +65,7 @@ func (s Store) Load(id string) (*task.Task, error) {
 }
 
 func (s Store) orphaned(t *task.Task) bool {
-	return t.Run.Supervised && !stage.Held(s.lockPath(t.ID))
+	return t.Run.Supervised && !disk.Held(s.lockPath(t.ID))
 }
 
 // abandon notes that a run's supervisor is gone.
@@ -116,7 +116,7 @@ func (s Store) write(t *task.Task) error {
 		return err
 	}
 	defer s.announce(t.ID)
-	return stage.Write(s.recordPath(t.ID), append(data, '\n'), stage.PrivateFile)
+	return disk.Write(s.recordPath(t.ID), append(data, '\n'), disk.PrivateFile)
 }
 
 // Update changes a record, durably and with no other writer in between, and returns it. If
@@ -129,7 +129,7 @@ func (s Store) Update(id string, change func(*task.Task) error) (t *task.Task, e
 		return nil, fault.Refuse("removed", "%s has landed and been removed; use spawn --again for a new run", id)
 	}
 	var before newsworthy
-	err = stage.Locked(s.Dir(id, "record.lock"), func() error {
+	err = disk.Locked(s.Dir(id, "record.lock"), func() error {
 		if t, err = s.read(id); err != nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"fleetkit/lib/stage"
+	"fleetkit/lib/disk"
 	"fleetkit/lib/task"
 )
 
@@ -21,9 +21,9 @@ func (s Store) changesPath() string { return s.Home.State("changes") }
 // announce may fail: the record is safe, and a watcher looks at everything now and then.
 func (s Store) announce(id string) {
 	if info, err := os.Stat(s.changesPath()); err == nil && info.Size() > maxChanges {
-		_ = stage.Write(s.changesPath(), nil, stage.PrivateFile)
+		_ = disk.Write(s.changesPath(), nil, disk.PrivateFile)
 	}
-	_ = stage.AppendLine(s.changesPath(), []byte(id), false)
+	_ = disk.AppendLine(s.changesPath(), []byte(id), false)
 }
 
 // Watcher tells which records have changed. It changes nothing.
@@ -52,7 +52,7 @@ func (w *Watcher) Poll() (ids []string, all bool) {
 			w.offset, all = 0, true
 		}
 		if w.file = info; info.Size() > w.offset {
-			w.offset, _ = stage.ReadLines(s.changesPath(), w.offset, func(id []byte) error {
+			w.offset, _ = disk.ReadLines(s.changesPath(), w.offset, func(id []byte) error {
 				ids = append(ids, string(id))
 				return nil
 			})
@@ -61,7 +61,7 @@ func (w *Watcher) Poll() (ids []string, all bool) {
 	if time.Since(w.probed) > time.Second/2 {
 		w.probed = time.Now()
 		live, _ := names(s.Home.State("live"))
-		ids = append(ids, slices.DeleteFunc(live, func(id string) bool { return stage.Held(s.lockPath(id)) })...)
+		ids = append(ids, slices.DeleteFunc(live, func(id string) bool { return disk.Held(s.lockPath(id)) })...)
 	}
 	if all = all || time.Since(w.rescanned) > time.Minute; all {
 		w.rescanned = time.Now()

@@ -9,14 +9,14 @@ import (
 	"syscall"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
 // openWindow starts a supervisor in a tmux pane. That is the server's child and inherits
 // nothing from us, so it calls back on a socket and is sent its lock, which is never let go of.
-func (s Store) openWindow(t *task.Task, spawn string, env []string, lock *stage.Lock) error {
+func (s Store) openWindow(t *task.Task, spawn string, env []string, lock *disk.Lock) error {
 	dir, err := os.MkdirTemp("/tmp", "fleet") // a home's path, or TMPDIR, may be too long for a socket
 	if err != nil {
 		return err
@@ -46,7 +46,7 @@ func (s Store) openWindow(t *task.Task, spawn string, env []string, lock *stage.
 }
 
 // LockFrom is how the supervisor in a pane gets its lock.
-func LockFrom(socket string) (*stage.Lock, error) {
+func LockFrom(socket string) (*disk.Lock, error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket, Net: "unix"})
 	if err != nil {
 		return nil, err
@@ -57,14 +57,14 @@ func LockFrom(socket string) (*stage.Lock, error) {
 	messages, _ := syscall.ParseSocketControlMessage(rights[:n])
 	for _, m := range messages {
 		if fds, _ := syscall.ParseUnixRights(&m); len(fds) == 1 {
-			return stage.Inherit(fds[0]), nil
+			return disk.Inherit(fds[0]), nil
 		}
 	}
 	return nil, errors.Join(errors.New("no lock was sent"), err)
 }
 
 // Seize makes this process the supervisor of a foreground run, which the queue leaves alone.
-func (s Store) Seize(id string) (lock *stage.Lock, err error) {
+func (s Store) Seize(id string) (lock *disk.Lock, err error) {
 	err = s.locked(func() error {
 		t, err := s.read(id)
 		if err == nil && t.Run.State == task.Queued && t.Run.Mode == task.Foreground {

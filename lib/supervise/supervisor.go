@@ -15,11 +15,11 @@ import (
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/console"
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/runs"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -47,11 +47,11 @@ var errStopped = errors.New("stopped by a person")
 
 // Run supervises a run whose lock the caller holds. If ctx ends first, as at a shutdown,
 // the run is left lost, to be resumed.
-func Run(ctx context.Context, store runs.Store, id string, lock *stage.Lock) error {
+func Run(ctx context.Context, store runs.Store, id string, lock *disk.Lock) error {
 	return newSupervisor(store, id, nil).supervise(ctx, lock)
 }
 
-func (s *supervisor) supervise(ctx context.Context, lock *stage.Lock) error {
+func (s *supervisor) supervise(ctx context.Context, lock *disk.Lock) error {
 	debug.SetGCPercent(40) // many supervisors live for hours, and each has time to spare
 	err := s.run(ctx)
 	s.journal.Close()

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fleetkit/lib/console"
+	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/runs"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -30,7 +30,7 @@ func InPane(ctx context.Context, store runs.Store, id, lockFrom string) error {
 	if err != nil {
 		return err
 	}
-	if log, err := stage.Open(store.Dir(id, "supervisor.log"), os.O_WRONLY|os.O_APPEND); err == nil {
+	if log, err := disk.Open(store.Dir(id, "supervisor.log"), os.O_WRONLY|os.O_APPEND); err == nil {
 		_ = unix.Dup2(int(log.Fd()), syscall.Stderr) // or a crash would be told only to a window that is closing
 		log.Close()
 	}

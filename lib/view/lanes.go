@@ -8,7 +8,7 @@ import (
 
 	"fleetkit/lib/home"
 	"fleetkit/lib/lane"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/task"
 )
 

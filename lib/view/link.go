@@ -4,20 +4,20 @@ import (
 	"context"
 	"os"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
-	"fleetkit/lib/stage"
 )
 
 // Advertise lets the other views show a dashboard's address until ctx ends. Of several
 // dashboards, the oldest is shown. The address counts only while its lock is held, so one that
 // is killed leaves no dead link.
 func Advertise(ctx context.Context, h *home.Home, url string) error {
-	lock, err := stage.Acquire(ctx, h.State("dashboard.lock"))
+	lock, err := disk.Acquire(ctx, h.State("dashboard.lock"))
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	if err := stage.Write(h.State("dashboard"), []byte(url), stage.PrivateFile); err != nil {
+	if err := disk.Write(h.State("dashboard"), []byte(url), disk.PrivateFile); err != nil {
 		return err
 	}
 	<-ctx.Done()
@@ -25,7 +25,7 @@ func Advertise(ctx context.Context, h *home.Home, url string) error {
 }
 
 func dashboardURL(h *home.Home) string {
-	if !stage.Held(h.State("dashboard.lock")) {
+	if !disk.Held(h.State("dashboard.lock")) {
 		return ""
 	}
 	url, _ := os.ReadFile(h.State("dashboard")) // it may be about to be written

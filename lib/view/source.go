@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"fleetkit/lib/health"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/remote"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
 )

@@ -10,9 +10,9 @@ import (
 	"io"
 	"os"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/lane"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -34,14 +34,14 @@ func (c Command) Once(ctx context.Context, p *Pointer, stdin io.Reader) (err err
 		}
 	}
 	unsure := c.Home.State("remote", "unsure", fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q%s", c.Argv, input))))
-	lock, err := stage.Acquire(ctx, path(c.Home, p.Task.ID)+".lock") // or one that is under way would pass for unsure
+	lock, err := disk.Acquire(ctx, path(c.Home, p.Task.ID)+".lock") // or one that is under way would pass for unsure
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
 	earlier, _ := os.ReadFile(unsure)
 	key := cmp.Or(string(earlier), rand.Text())
-	if err := stage.Write(unsure, []byte(key), stage.PrivateFile); err != nil {
+	if err := disk.Write(unsure, []byte(key), disk.PrivateFile); err != nil {
 		return err
 	}
 	err = c.call(ctx, key, bytes.NewReader(input), func(t *task.Task) {
@@ -54,7 +54,7 @@ func (c Command) Once(ctx context.Context, p *Pointer, stdin io.Reader) (err err
 	if err != nil {
 		return err
 	}
-	return stage.Remove(unsure)
+	return disk.Remove(unsure)
 }
 
 func (c Command) call(ctx context.Context, key string, stdin io.Reader, answer func(*task.Task)) error {

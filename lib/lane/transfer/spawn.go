@@ -1,6 +1,6 @@
-// Package handoff gives a task to a lane, with its generation and its base commit, and takes
+// Package transfer gives a task to a lane, with its generation and its base commit, and takes
 // the work back.
-package handoff
+package transfer
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/lane"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )

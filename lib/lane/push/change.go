@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/stage"
 )
 
 const (
@@ -82,12 +82,12 @@ func (c *change) refuse(result Result, err error) *change {
 func (c *change) write(h *home.Home) error {
 	path := h.Config(c.Name)
 	if c.want != nil {
-		return stage.Write(path, c.want, fileMode)
+		return disk.Write(path, c.want, fileMode)
 	}
-	if err := stage.Remove(path); err != nil {
+	if err := disk.Remove(path); err != nil {
 		return err
 	}
-	return stage.SyncDir(filepath.Dir(path))
+	return disk.SyncDir(filepath.Dir(path))
 }
 
 // group is files that change together or not at all.
@@ -123,7 +123,7 @@ func (g group) vet(ctx context.Context, h *home.Home, dryRun bool) {
 func (g group) keepEdits(h *home.Home) error {
 	for _, c := range g {
 		if c.aside != "" {
-			if err := stage.Write(h.Config(c.aside), c.have, stage.PrivateFile); err != nil {
+			if err := disk.Write(h.Config(c.aside), c.have, disk.PrivateFile); err != nil {
 				return err
 			}
 		}

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/stage"
 )
 
 // Stamp orders pushes. The source keeps the last one that it gave out.
@@ -55,5 +55,5 @@ func save(path string, v any) error {
 	if err != nil {
 		return err
 	}
-	return stage.Write(path, append(data, '\n'), stage.PrivateFile)
+	return disk.Write(path, append(data, '\n'), disk.PrivateFile)
 }

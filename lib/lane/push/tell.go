@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/runs"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -90,7 +90,7 @@ func Relaunched(h *home.Home, id string) error {
 	if _, err := os.Stat(receiptPath(h)); err != nil {
 		return nil // this home is no lane
 	}
-	return stage.Locked(lockPath(h), func() error {
+	return disk.Locked(lockPath(h), func() error {
 		r, err := readReceipt(h)
 		if _, untold := r.Untold[id]; err != nil || !untold {
 			return err

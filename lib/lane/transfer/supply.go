@@ -1,4 +1,4 @@
-package handoff
+package transfer
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"fleetkit/lib/git"
 	"fleetkit/lib/home"
 	"fleetkit/lib/lane"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )

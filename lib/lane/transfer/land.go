@@ -1,4 +1,4 @@
-package handoff
+package transfer
 
 import (
 	"context"
@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/land"
 	"fleetkit/lib/lane"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/runs"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -36,7 +36,7 @@ func Land(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task, 
 	if err != nil {
 		return t, err
 	}
-	lock, err := stage.Acquire(ctx, filepath.Dir(copies.Dir)+".lock")
+	lock, err := disk.Acquire(ctx, filepath.Dir(copies.Dir)+".lock")
 	if err != nil {
 		return t, err
 	}

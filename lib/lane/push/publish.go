@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/stage"
 )
 
 // A lane's config/ holds its pair like this:
@@ -23,7 +23,7 @@ const dirMode = 0o755
 
 // publish makes a pair the lane's. Only step 3 changes what a reader sees, and it is one rename.
 func publish(h *home.Home, pair group) error {
-	if err := errors.Join(stage.MkdirAll(h.Config()), os.MkdirAll(h.Config(pairsDir), dirMode)); err != nil {
+	if err := errors.Join(disk.MkdirAll(h.Config()), os.MkdirAll(h.Config(pairsDir), dirMode)); err != nil {
 		return err
 	}
 	// 1. Plain files become links to a copy of themselves.
@@ -76,10 +76,10 @@ func point(h *home.Home, pair group, content func(*change) []byte) error {
 	}
 	for _, c := range pair {
 		if data := content(c); data != nil {
-			err = errors.Join(err, stage.Write(filepath.Join(dir, c.Name), data, fileMode))
+			err = errors.Join(err, disk.Write(filepath.Join(dir, c.Name), data, fileMode))
 		}
 	}
-	if err = errors.Join(err, stage.SyncDir(h.Config(pairsDir))); err != nil {
+	if err = errors.Join(err, disk.SyncDir(h.Config(pairsDir))); err != nil {
 		return err
 	}
 	return link(h, routing.PairLink, filepath.Join(pairsDir, filepath.Base(dir)))
@@ -88,7 +88,7 @@ func point(h *home.Home, pair group, content func(*change) []byte) error {
 // link durably replaces a name under config/ with a symbolic link.
 func link(h *home.Home, name, target string) error {
 	temp := h.Config(pairsDir, "link")
-	err := stage.Remove(temp)
+	err := disk.Remove(temp)
 	if err == nil {
 		err = os.Symlink(target, temp)
 	}
@@ -98,14 +98,14 @@ func link(h *home.Home, name, target string) error {
 	if err != nil {
 		return err
 	}
-	return stage.SyncDir(h.Config())
+	return disk.SyncDir(h.Config())
 }
 
 // unlinkAbsent removes the links that lead nowhere.
 func unlinkAbsent(h *home.Home, pair group) (err error) {
 	for _, c := range pair {
 		if c.want == nil && routing.Linked(h, c.Name) {
-			err = errors.Join(err, stage.Remove(h.Config(c.Name)))
+			err = errors.Join(err, disk.Remove(h.Config(c.Name)))
 		}
 	}
 	return err

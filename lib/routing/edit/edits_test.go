@@ -1,4 +1,4 @@
-package curate
+package edit
 
 import (
 	"flag"

@@ -11,13 +11,13 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/lane"
 	"fleetkit/lib/runs"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -103,12 +103,12 @@ func (p *Pointer) Save(h *home.Home) error {
 	if err != nil {
 		return err
 	}
-	return stage.Write(path(h, p.Task.ID), append(data, '\n'), stage.PrivateFile)
+	return disk.Write(path(h, p.Task.ID), append(data, '\n'), disk.PrivateFile)
 }
 
 // Drop deletes the pointer.
 func (p *Pointer) Drop(h *home.Home) error {
-	return errors.Join(stage.Remove(path(h, p.Task.ID)), stage.Remove(path(h, p.Task.ID)+".lock"))
+	return errors.Join(disk.Remove(path(h, p.Task.ID)), disk.Remove(path(h, p.Task.ID)+".lock"))
 }
 
 // Lane returns the lane that the pointer names.

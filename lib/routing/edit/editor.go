@@ -1,6 +1,6 @@
-// Package curate is the upkeep of a home's routing pair: edits that are checked before they
+// Package edit is the upkeep of a home's routing pair: edits that are checked before they
 // are written, history, and searches for retired ids.
-package curate
+package edit
 
 import (
 	"context"
@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"fleetkit/lib/catalog"
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
-	"fleetkit/lib/stage"
 	"fleetkit/lib/task"
 )
 
@@ -49,7 +49,7 @@ func (e Editor) edit(ctx context.Context, change func(*routing.Generation) (rout
 // pair is stored first, whatever state it is in, so that nothing is ever lost.
 func (e Editor) replace(ctx context.Context, change func(routing.Pair) (routing.Pair, error)) (Result, error) {
 	if !e.DryRun {
-		lock, err := stage.Acquire(ctx, e.Home.State("routing.lock"))
+		lock, err := disk.Acquire(ctx, e.Home.State("routing.lock"))
 		if err != nil {
 			return Result{}, err
 		}

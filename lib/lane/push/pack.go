@@ -15,11 +15,11 @@ import (
 	"strings"
 
 	"fleetkit/lib/catalog"
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/stage"
 )
 
 const (
@@ -72,7 +72,7 @@ func Freeze(ctx context.Context, h *home.Home, dryRun bool, notice func(string, 
 	if dryRun {
 		err = read()
 	} else { // under one lock, so that the later stamp always has the later content
-		err = stage.Locked(h.State("push", "sent.lock"), read)
+		err = disk.Locked(h.State("push", "sent.lock"), read)
 	}
 	if err != nil {
 		return nil, err

@@ -1,5 +1,5 @@
-// Package stage changes files so that a crash at any moment leaves the old content or the new.
-package stage
+// Package disk changes files so that a crash at any moment leaves the old content or the new.
+package disk
 
 import (
 	"bytes"

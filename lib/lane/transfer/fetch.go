@@ -1,4 +1,4 @@
-package handoff
+package transfer
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/lane"
-	"fleetkit/lib/remote"
+	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/task"
 )
 

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/stage"
 )
 
 // Options say how a lane is to take a pack.
@@ -82,7 +82,7 @@ func (p *Pack) receive(ctx context.Context, h *home.Home, opts Options) (*Report
 		return nil, errSameHome(h)
 	}
 	if !opts.DryRun {
-		lock, err := stage.Acquire(ctx, lockPath(h))
+		lock, err := disk.Acquire(ctx, lockPath(h))
 		if err != nil {
 			return nil, err
 		}
