@@ -87,11 +87,11 @@ func (c *command) options(app *cli.App) (audit.Options, error) {
 	}
 	switch {
 	case c.Jobs < 1:
-		return o, fault.Refuse("usage", "--jobs is %d; make it 1 or more", c.Jobs)
+		return o, fault.Refuse(fault.Usage, "--jobs is %d; make it 1 or more", c.Jobs)
 	case c.Rework < 0:
-		return o, fault.Refuse("usage", "--rework is %d; make it 0 or more", c.Rework)
+		return o, fault.Refuse(fault.Usage, "--rework is %d; make it 0 or more", c.Rework)
 	case c.Report && c.JQ != "":
-		return o, fault.Refuse("usage", "--report prints Markdown, which --jq cannot filter; leave one of them out")
+		return o, fault.Refuse(fault.Usage, "--report prints Markdown, which --jq cannot filter; leave one of them out")
 	}
 	for _, text := range c.Auditor {
 		p, err := routing.ParseProfile(text)
@@ -106,13 +106,13 @@ func (c *command) options(app *cli.App) (audit.Options, error) {
 func (c *command) standalone(ctx context.Context, app *cli.App, spec task.Spec, o audit.Options) error {
 	switch {
 	case !c.Piped():
-		return fault.Refuse("usage", "a run is audited against its stored contract; change that with control amend, or name no run")
+		return fault.Refuse(fault.Usage, "a run is audited against its stored contract; change that with control amend, or name no run")
 	case c.Rework > 0 || c.Independent:
-		return fault.Refuse("usage", "without a run there is no worker, so leave out --rework and --independent")
+		return fault.Refuse(fault.Usage, "without a run there is no worker, so leave out --rework and --independent")
 	case c.Brief == "" && len(spec.DoneWhen) == 0:
-		return fault.Refuse("usage", "there is nothing to audit against; give --check, --claim or --brief")
+		return fault.Refuse(fault.Usage, "there is nothing to audit against; give --check, --claim or --brief")
 	case c.ChecksOnly && len(spec.DoneWhen.Checks()) == 0:
-		return fault.Refuse("usage", "--checks-only needs a --check")
+		return fault.Refuse(fault.Usage, "--checks-only needs a --check")
 	}
 	o.ChecksOnly = o.ChecksOnly || c.Brief == "" && len(spec.DoneWhen.Statements()) == 0 // an auditor would have nothing to judge
 	spec.Brief, spec.Repo, spec.Base, spec.Setup = cmp.Or(c.Brief, "Meet the contract"), c.Repo, c.Base, c.Setup

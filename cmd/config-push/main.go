@@ -59,7 +59,7 @@ func (c *pushCmd) Run(ctx context.Context, app *cli.App) error {
 			report := pack.Send(ctx, app.Home, l, opts)
 			show(app, report, pack.Withholds)
 			if drifted := report.Changes(); c.Check && len(drifted) > 0 {
-				app.Report(fault.Fail("drifted", "lane %s has drifted in %s; run config-push", l.Name, strings.Join(drifted, ", ")))
+				app.Report(fault.Fail(fault.Drifted, "lane %s has drifted in %s; run config-push", l.Name, strings.Join(drifted, ", ")))
 			}
 		})
 	}
@@ -81,7 +81,7 @@ type receiveCmd struct{ push.Options }
 
 func (c *receiveCmd) Run(ctx context.Context, app *cli.App) error {
 	if cli.IsTerminal(os.Stdin) {
-		return fault.Refuse("usage", "no pack on stdin; run: config-push pack | ssh HOST config-push receive")
+		return fault.Refuse(fault.Usage, "no pack on stdin; run: config-push pack | ssh HOST config-push receive")
 	}
 	pack, err := push.Read(os.Stdin)
 	if err != nil {

@@ -35,7 +35,7 @@ func (c *landing) Run(ctx context.Context, app *cli.App) error {
 	// tryLand writes a task on and returns true, unless it is too early or ctx has ended.
 	tryLand := func(t *task.Task) bool {
 		after, err := c.land(ctx, app, t)
-		if fault.Is(err, land.Early) || ctx.Err() != nil {
+		if fault.Is(err, fault.NeedsUnlanded) || ctx.Err() != nil {
 			return false
 		}
 		app.Result(t, after, err)

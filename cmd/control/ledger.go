@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"fleetkit/lib/cli"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/view"
 )
 
@@ -54,7 +53,7 @@ func (c *decisions) Run(ctx context.Context, app *cli.App) error {
 			app.Print(e)
 		default:
 			what := view.Join(", ", string(e.Purpose), string(e.Verdict), view.Cost(e.Usage), e.Message)
-			model := cmp.Or(e.By, routing.Member{Harness: e.Harness, Model: e.Model}.String())
+			model := cmp.Or(e.By, model.Member{Harness: e.Harness, Model: e.Model}.String())
 			rows = append(rows, []string{e.At.Local().Format(time.Stamp), e.Task, string(e.Kind), model, fmt.Sprintf("%.100s", what)})
 		}
 	})
@@ -79,7 +78,7 @@ func (c *usage) Run(ctx context.Context, app *cli.App) error {
 		return err
 	}
 	rows := [][]string{{"ROLE", "MODEL", "TASKS", "TOKENS", "COST", "APPROVED FIRST TIME"}}
-	var all harness.Usage
+	var all model.Usage
 	for _, t := range totals.Sorted() {
 		if c.JSON || !app.ForPerson() {
 			app.Print(t)
@@ -90,9 +89,9 @@ func (c *usage) Run(ctx context.Context, app *cli.App) error {
 			rate = fmt.Sprintf("%.0f%% (%d of %d)", 100**t.ApprovalRate, t.ApprovedFirst, t.Audited)
 		}
 		all = all.Plus(t.Usage)
-		rows = append(rows, []string{t.Role, routing.Member{Harness: t.Harness, Model: t.Model}.String(), strconv.Itoa(t.Tasks), view.Figure(t.Tokens), view.Cost(t.Usage), rate})
+		rows = append(rows, []string{t.Role, model.Member{Harness: t.Harness, Model: t.Model}.String(), strconv.Itoa(t.Tasks), view.Figure(t.Tokens), view.Cost(t.Usage), rate})
 	}
-	if len(rows) > 2 && all != (harness.Usage{}) {
+	if len(rows) > 2 && all != (model.Usage{}) {
 		rows = append(rows, []string{"", "total", "", view.Figure(all.Tokens()), view.Cost(all), ""})
 	}
 	showRows(app, rows, c.span)

@@ -28,7 +28,7 @@ func (*peek) Help() string {
 func (c *peek) Run(ctx context.Context, app *cli.App) error {
 	app.NotAStage()
 	if c.Lines < 0 {
-		return fault.Refuse("usage", "--lines cannot be negative")
+		return fault.Refuse(fault.Usage, "--lines cannot be negative")
 	}
 	for t := range app.Select(ctx, c.Selection) {
 		if len(c.IDs) != 1 {
@@ -81,16 +81,16 @@ Examples:
 func (c *attach) Run(app *cli.App) error {
 	app.NotAStage()
 	if p, _ := remote.Find(app.Home, c.ID); p != nil {
-		return fault.Refuse("no-window", "%s runs on lane %s; use control peek, or run control attach there through ssh -t", c.ID, p.Task.Lane)
+		return fault.Refuse(fault.NoWindow, "%s runs on lane %s; use control peek, or run control attach there through ssh -t", c.ID, p.Task.Lane)
 	}
 	t, err := app.Store().Load(c.ID)
 	switch {
 	case err != nil:
 		return err
 	case t.Run.Mode != task.Tmux:
-		return fault.Refuse("no-window", "%s is a %s run, so it has no window; see control peek or control logs -f", t.ID, t.Run.Mode)
+		return fault.Refuse(fault.NoWindow, "%s is a %s run, so it has no window; see control peek or control logs -f", t.ID, t.Run.Mode)
 	case !t.Run.Supervised || t.Run.State.Ended():
-		return fault.Fail("no-window", "%s is %s, so it has no window now; control relaunch %[1]s opens one, once it has a slot", t.ID, t.Run.State)
+		return fault.Fail(fault.NoWindow, "%s is %s, so it has no window now; control relaunch %[1]s opens one, once it has a slot", t.ID, t.Run.State)
 	}
 	return t.Run.Window.Attach()
 }

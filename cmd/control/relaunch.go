@@ -29,7 +29,7 @@ Examples:
 
 func (c *relaunching) Run(ctx context.Context, app *cli.App) error {
 	if c.Stale && (!c.Piped() || c.Harness+c.Model != "") {
-		return fault.Refuse("usage", "--stale chooses its own runs and models; leave out the ids, --harness and --model")
+		return fault.Refuse(fault.Usage, "--stale chooses its own runs and models; leave out the ids, --harness and --model")
 	}
 	router, err := dispatch.New(app.Home, dispatch.Options{DryRun: c.DryRun, Notice: app.Notice})
 	if err != nil {

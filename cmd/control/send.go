@@ -53,7 +53,7 @@ func (c *send) message() (string, error) {
 	if len(c.Text) > 0 && c.Text[0] == "--" {
 		c.Text = c.Text[1:]
 	} else if i := slices.IndexFunc(c.Text, isOurFlag); i >= 0 {
-		return "", fault.Refuse("usage", "%s comes after the message; put it before the id, or put -- before a message that holds it", c.Text[i])
+		return "", fault.Refuse(fault.Usage, "%s comes after the message; put it before the id, or put -- before a message that holds it", c.Text[i])
 	}
 	text := strings.Join(c.Text, " ")
 	if len(c.Text) == 0 && !cli.IsTerminal(os.Stdin) {
@@ -67,7 +67,7 @@ func (c *send) message() (string, error) {
 		text = strings.TrimRight(string(data), "\r\n")
 	}
 	if strings.TrimSpace(text) == "" {
-		return "", fault.Refuse("usage", "the message is empty; give it after the id, or on stdin")
+		return "", fault.Refuse(fault.Usage, "the message is empty; give it after the id, or on stdin")
 	}
 	return text, nil
 }

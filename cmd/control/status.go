@@ -34,7 +34,7 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 	screen, forPerson := terminal.Measure(os.Stdout), app.ForPerson() && !c.JSON
 	switch {
 	case c.Line && (flags.JQ != "" || len(c.IDs) > 0):
-		return fault.Refuse("usage", "--line prints text about the whole home; leave out --jq and task ids")
+		return fault.Refuse(fault.Usage, "--line prints text about the whole home; leave out --jq and task ids")
 	case len(c.IDs) > 0:
 		var gap string
 		for t := range app.SelectHere(ctx, c.Selection, cli.Always) {

@@ -31,7 +31,7 @@ func (c *checkup) Run(ctx context.Context, app *cli.App) error {
 	var rows [][]string
 	for _, f := range findings {
 		if f.Status == doctor.Problem {
-			app.Exit(fault.Failed)
+			app.Exit(fault.ExitFailed)
 		}
 		if c.JSON || !app.ForPerson() {
 			app.Print(f)

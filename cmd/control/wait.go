@@ -47,7 +47,7 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 				err = c.outcome(t)
 			}
 			// Storing the loss meets what the supervisor could not report, such as a full disk.
-			if fault.Is(err, "lost") {
+			if fault.Is(err, fault.Lost) {
 				if _, cause := app.Store().Advance(); cause != nil {
 					app.Report(cause)
 				}
@@ -81,7 +81,7 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 		if w.Until(t) {
 			w.Done(t, nil)
 		} else {
-			app.Emit(t, fault.TryLater("timeout", "is still %s after %s; it goes on, so wait again", t.Run.Doing(), c.Timeout))
+			app.Emit(t, fault.TryLater(fault.Timeout, "is still %s after %s; it goes on, so wait again", t.Run.Doing(), c.Timeout))
 		}
 	}
 	for _, t := range left {
@@ -105,5 +105,5 @@ func (c *wait) outcome(t *task.Task) error {
 	case slices.Contains(c.For, t.Run.State):
 		return nil
 	}
-	return cmp.Or(t.Outcome(), fault.Fail("ended", "has %s, so it will not become %s; add that state to --for", t.Run.State, c.For[0]))
+	return cmp.Or(t.Outcome(), fault.Fail(fault.Ended, "has %s, so it will not become %s; add that state to --for", t.Run.State, c.For[0]))
 }

@@ -87,7 +87,7 @@ func (g *grammar) input(app *cli.App) (iter.Seq2[*task.Task, error], error) {
 	case g.Plan == "" && g.Handoff == "":
 		return app.Read(g.Files), nil
 	case g.Plan == "" || len(g.Files) > 0:
-		return nil, fault.Refuse("usage", "--handoff goes with --plan, which takes the place of files; name the plan with --plan alone")
+		return nil, fault.Refuse(fault.Usage, "--handoff goes with --plan, which takes the place of files; name the plan with --plan alone")
 	}
 	p, err := plan.Read(g.Plan)
 	if err != nil {

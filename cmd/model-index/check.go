@@ -36,7 +36,7 @@ func (c *checkCmd) Run(ctx context.Context, app *cli.App) error {
 		app.Notice("%s", note)
 	}
 	if c.Strict && len(found.Unverified) > 0 {
-		return fault.Refuse("unverified", `--strict: not verified: %s; make the catalog readable, or add the id to "unlisted"`, strings.Join(found.Unverified, ", "))
+		return fault.Refuse(fault.Unverified, `--strict: not verified: %s; make the catalog readable, or add the id to "unlisted"`, strings.Join(found.Unverified, ", "))
 	}
 	return nil
 }
@@ -52,7 +52,7 @@ func (c *registryCmd) Run(app *cli.App) error {
 	}
 	hits, err := edit.InRegistry(index, c.File)
 	for _, id := range hits {
-		app.Report(fault.Refuse("retired", "retired id '%s' in registry %s", id, c.File))
+		app.Report(fault.Refuse(fault.Retired, "retired id '%s' in registry %s", id, c.File))
 	}
 	return err
 }
@@ -68,7 +68,7 @@ func (c *scanCmd) Run(ctx context.Context, app *cli.App) error {
 	}
 	scanner := edit.Scanner{Retired: index.Retired, Skip: app.Home.State(), Failed: app.Report, Hit: func(path string, line int, id string) {
 		fmt.Fprintf(app, "%s:%d: retired id '%s'\n", cli.OneLine(path), line, id)
-		app.Exit(fault.Refused)
+		app.Exit(fault.ExitRefused)
 	}}
 	for _, path := range c.Paths {
 		scanner.Scan(ctx, path)

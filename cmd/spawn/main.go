@@ -59,9 +59,9 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	case c.Alarm:
 		return app.Store().Alarm(ctx, disk.Inherit(runs.LockFD))
 	case c.Jobs < 0 || c.Rework < 0:
-		return fault.Refuse("usage", "--jobs and --rework cannot be negative")
+		return fault.Refuse(fault.Usage, "--jobs and --rework cannot be negative")
 	case c.Finish == "" && (c.Rework > 0 || c.ChecksOnly):
-		return fault.Refuse("usage", "--rework and --checks-only need --finish audit or --finish land")
+		return fault.Refuse(fault.Usage, "--rework and --checks-only need --finish audit or --finish land")
 	}
 	c.Routing.DryRun, c.Routing.Notice = c.DryRun, app.Notice
 	router, err := dispatch.New(app.Home, c.Routing)

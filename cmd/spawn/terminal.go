@@ -29,7 +29,7 @@ func (c terminal) apply(l *launch.Launcher) error {
 		l.Mode, l.Window = task.Tmux, &place
 		return err
 	case c.TmuxSession+c.TmuxSocket != "":
-		return fault.Refuse("usage", "--tmux-session and --tmux-socket need --tmux")
+		return fault.Refuse(fault.Usage, "--tmux-session and --tmux-socket need --tmux")
 	case c.Foreground:
 		l.Mode = task.Foreground
 	}
@@ -44,10 +44,10 @@ func (c *spawn) foreground(ctx context.Context, app *cli.App, l *launch.Launcher
 	}
 	tasks := slices.Collect(app.Tasks(ctx, c.Files))
 	if len(tasks) > 1 {
-		return fault.Refuse("usage", "--foreground takes one task, and there are %d; use --tmux for several", len(tasks))
+		return fault.Refuse(fault.Usage, "--foreground takes one task, and there are %d; use --tmux for several", len(tasks))
 	}
 	if len(tasks) == 1 && c.Lane+tasks[0].Lane != "" {
-		return fault.Refuse("usage", "--foreground runs here, not on a lane; use --tmux, or ssh -t to that host")
+		return fault.Refuse(fault.Usage, "--foreground runs here, not on a lane; use --tmux, or ssh -t to that host")
 	}
 	l.All(ctx, slices.Values(tasks), func(before, t *task.Task, err error) {
 		if err == nil && !t.Run.State.Ended() {

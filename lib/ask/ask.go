@@ -9,6 +9,7 @@ import (
 	"fleetkit/lib/harness"
 	"fleetkit/lib/health"
 	"fleetkit/lib/home"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -17,7 +18,7 @@ import (
 type Asker struct {
 	Home       *home.Home
 	Task       string // its id, for the ledger and FLEET_TASK
-	Chain      []routing.Member
+	Chain      []model.Member
 	Generation *routing.Generation // for failback and probe_minutes; nil for their defaults
 
 	Dir, Scratch       string // as in harness.Request
@@ -51,7 +52,7 @@ type Journal interface {
 	// Update is a durable read-modify-write. Another process may append attempts between calls.
 	Update(func(*task.History)) error
 	// Log adds to the run's event log. Attempts count from 1.
-	Log(attempt int, e harness.Event)
+	Log(attempt int, e model.Event)
 }
 
 // Prompt is one thing to say to the model.
@@ -64,7 +65,7 @@ type Prompt struct {
 // Reply is the model's answer.
 type Reply struct {
 	Text        string
-	By          routing.Member
+	By          model.Member
 	ServedModel string
 	ToolOutputs []string // what tools returned in this conversation, up to a bound; kept only when Isolated
 }

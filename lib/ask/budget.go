@@ -8,11 +8,11 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 )
 
 // CheckBudget refuses a cap, the task's or the home's default, that a member of the chain cannot measure.
-func CheckBudget(h *home.Home, b home.Budget, chain []routing.Member) error {
+func CheckBudget(h *home.Home, b home.Budget, chain []model.Member) error {
 	set, b, err := setUp(h, b)
 	if err != nil {
 		return err
@@ -24,9 +24,9 @@ func CheckBudget(h *home.Home, b home.Budget, chain []routing.Member) error {
 			case err != nil:
 				return err
 			case (b.Tokens > 0 || b.USD > 0 && !agent.CountsUSD) && !agent.CountsTokens:
-				return fault.Refuse("unmeasurable-budget", "%s reports no usage, so a budget in tokens or usd cannot be kept; cap time instead, or give the harness an events expression in fleet.json", m)
+				return fault.Refuse(fault.UnmeasurableBudget, "%s reports no usage, so a budget in tokens or usd cannot be kept; cap time instead, or give the harness an events expression in fleet.json", m)
 			case b.USD > 0 && m.Price == nil && (!agent.CountsUSD || agent.NeedsPrice && m.ContextWindow > 0): // listed, and with no price
-				return fault.Refuse("unmeasurable-budget", "%s reports tokens but no cost, so a budget in usd cannot be kept; cap tokens instead, or give the model a price under models in model-index.json", m)
+				return fault.Refuse(fault.UnmeasurableBudget, "%s reports tokens but no cost, so a budget in usd cannot be kept; cap tokens instead, or give the model a price under models in model-index.json", m)
 			}
 		}
 	}
@@ -59,7 +59,7 @@ func (t *turn) affordable() error {
 }
 
 func overBudget(why string) error {
-	return fault.Fail("budget", "over budget: %s; the work so far is kept, and going on needs a larger budget", why)
+	return fault.Fail(fault.Budget, "over budget: %s; the work so far is kept, and going on needs a larger budget", why)
 }
 
 // timeLeft returns what all attempts have left of the time budget, or zero if there is none.
@@ -76,7 +76,7 @@ func (t *turn) timeLeft() time.Duration {
 
 // priced puts the model's list price on usage that came with no cost. Some harnesses name the
 // cost only at the end of a turn: that then replaces the guesses.
-func (at *attempt) priced(u harness.Usage) harness.Usage {
+func (at *attempt) priced(u model.Usage) model.Usage {
 	switch p := at.seat.Price; {
 	case u.Dollars() > 0:
 		u.USD, at.guessed = new(u.Dollars()-at.guessed), 0

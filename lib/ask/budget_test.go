@@ -7,14 +7,14 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
 func TestBudgetCoversAllAttemptsAndIsFinal(t *testing.T) {
 	r := newRig(t, `, "budget": {"tokens": 100}`, "one:a", "one:b", "one:c")
-	r.journal.history.Attempts = []task.Attempt{{Purpose: task.Auditing, Usage: harness.Usage{Output: 40}}}
+	r.journal.history.Attempts = []task.Attempt{{Purpose: task.Auditing, Usage: model.Usage{Output: 40}}}
 	r.play("a", tokens(40), failure(noModel))
 	r.play("b", tokens(15), tokens(15))
 	r.fails("budget", "a", "b")
@@ -27,8 +27,8 @@ func TestBudgetCoversAllAttemptsAndIsFinal(t *testing.T) {
 
 func TestPriceStandsInUntilTheCostIsKnown(t *testing.T) {
 	r := newRig(t, `, "budget": {"usd": 5}`, "one:a")
-	r.chain[0].Price = &harness.Price{Output: 2}
-	r.play("a", tokens(1e6), harness.Event{Kind: harness.Used, Usage: &harness.Usage{USD: new(1.5)}}, done("ok"))
+	r.chain[0].Price = &model.Price{Output: 2}
+	r.play("a", tokens(1e6), model.Event{Kind: model.Used, Usage: &model.Usage{USD: new(1.5)}}, done("ok"))
 	r.play("a", tokens(2e6))
 	r.answers("BRIEF", "a")
 	r.fails("budget", "a")

@@ -12,23 +12,24 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/health"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
 
 // seat is a member of the chain as things stand now.
 type seat struct {
-	routing.Member
+	model.Member
 	health.Standing
 	agent   *harness.Harness
 	key     health.Key
 	primary bool
-	skipped []routing.Skip
+	skipped []model.Skip
 	probe   *disk.Lock // held while this run tries a cooling model for all the others
 }
 
 // seat looks a member up in today's index, this home's harnesses and the cooldowns.
-func (t *turn) seat(m routing.Member, cooldowns health.Table) *seat {
+func (t *turn) seat(m model.Member, cooldowns health.Table) *seat {
 	if t.prompt.Purpose.Works() && t.thread.Cheap && m.Then != nil {
 		m = *m.Then
 	}
@@ -45,7 +46,7 @@ func (t *turn) seat(m routing.Member, cooldowns health.Table) *seat {
 		return s
 	}
 	if s.Model != m.Model {
-		s.skipped = []routing.Skip{{Harness: m.Harness, Model: m.Model, Reason: "retired or forbidden in today's index, so its role was resolved anew"}}
+		s.skipped = []model.Skip{{Harness: m.Harness, Model: m.Model, Reason: "retired or forbidden in today's index, so its role was resolved anew"}}
 	}
 	s.key = health.KeyOf(s.agent.Name, s.agent.Account, s.Model)
 	s.Standing = health.Standing{Barred: t.state.Barred[s.String()], Cooldown: cooldowns.Find(s.key)}
@@ -141,24 +142,24 @@ func (t *turn) exhausted(chain []*seat) error {
 		until = until.Add(time.Millisecond - 1).Truncate(time.Millisecond) // up to what a record holds
 		return Cooling{until, "every model is out of action: " + why, causes}
 	case slices.ContainsFunc(chain, func(s *seat) bool { return s.Barred == "" && s.Cooldown.Class.Passes() }):
-		return fault.Fail("gave-up", "gave up after waiting %s for a model: %s%s", t.settings.Recovery.GiveUp, why, next)
+		return fault.Fail(fault.GaveUp, "gave up after waiting %s for a model: %s%s", t.settings.Recovery.GiveUp, why, next)
 	}
-	return fault.Fail("no-model", "no model could answer: %s%s", why, next)
+	return fault.Fail(fault.NoModel, "no model could answer: %s%s", why, next)
 }
 
-func skips(seats []*seat) (all []routing.Skip) {
+func skips(seats []*seat) (all []model.Skip) {
 	for _, s := range seats {
 		if reason := s.Reason(); reason != "" {
-			all = append(all, routing.Skip{Harness: s.Harness, Model: s.Model, Reason: reason})
+			all = append(all, model.Skip{Harness: s.Harness, Model: s.Model, Reason: reason})
 		}
 	}
 	return all
 }
 
-func describe(skipped []routing.Skip) string {
+func describe(skipped []model.Skip) string {
 	var parts []string
 	for _, s := range skipped {
-		parts = append(parts, fmt.Sprintf("%s (%s)", routing.Member{Harness: s.Harness, Model: s.Model}, s.Reason))
+		parts = append(parts, fmt.Sprintf("%s (%s)", model.Member{Harness: s.Harness, Model: s.Model}, s.Reason))
 	}
 	return strings.Join(parts, ", ")
 }

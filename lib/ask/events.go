@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"fleetkit/lib/ask/watchdog"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/health"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -16,8 +15,8 @@ import (
 const maxMessage = 5 << 10
 
 // see takes in one event. Once the outcome is settled, events still count for the record.
-func (at *attempt) see(e harness.Event) error {
-	if e.Kind != harness.Progress {
+func (at *attempt) see(e model.Event) error {
+	if e.Kind != model.Progress {
 		at.Journal.Log(at.number, e)
 	}
 	if e.Model != "" && e.Model != at.ServedModel {
@@ -33,27 +32,27 @@ func (at *attempt) see(e harness.Event) error {
 	at.kill(at.dog.See(e))
 
 	switch e.Kind {
-	case harness.ToolStart, harness.ToolEnd:
+	case model.ToolStart, model.ToolEnd:
 		at.works()
 		if at.saveSoon(); !at.tookUp {
 			at.takeUp()
 			at.saveLive()
 		}
-		if e.Kind == harness.ToolEnd && e.Tool != nil {
+		if e.Kind == model.ToolEnd && e.Tool != nil {
 			return at.toolEnded(e.Tool)
 		}
-	case harness.Used:
+	case model.Used:
 		if e.Usage != nil {
 			at.used(*e.Usage)
 		}
-	case harness.Retry:
+	case model.Retry:
 		at.harnessRetries(e.Failure)
-	case harness.Failed:
+	case model.Failed:
 		if at.moving { // we interrupted it
 			at.settle(nil)
 		}
 		at.settle(at.read(e.Failure))
-	case harness.TurnEnd:
+	case model.TurnEnd:
 		at.works()
 		at.answer = e.Text
 		at.settle(nil)
@@ -61,22 +60,22 @@ func (at *attempt) see(e harness.Event) error {
 	return nil
 }
 
-func (at *attempt) toolEnded(t *harness.Tool) error {
+func (at *attempt) toolEnded(t *model.Tool) error {
 	if at.Isolated {
 		at.outputs.add(t.Output)
 	}
 	switch {
 	case t.Failed:
-	case t.Effect == harness.Plans:
-		at.thread.Listed = at.thread.Listed || at.strong(routing.FirstEdit)
-	case t.Effect == harness.Edits:
+	case t.Effect == model.Plans:
+		at.thread.Listed = at.thread.Listed || at.strong(model.FirstEdit)
+	case t.Effect == model.Edits:
 		at.edited = true
 		return at.move()
 	}
 	return nil
 }
 
-func (at *attempt) used(u harness.Usage) {
+func (at *attempt) used(u model.Usage) {
 	if u.Output > 0 {
 		at.works()
 	}
@@ -102,11 +101,11 @@ func (at *attempt) works() {
 }
 
 // harnessRetries decides whether to sit through a retry of the harness's own.
-func (at *attempt) harnessRetries(failure *harness.Failure) {
+func (at *attempt) harnessRetries(failure *model.Failure) {
 	if at.over {
 		return
 	}
-	n, said := at.retried+1, *cmp.Or(failure, &harness.Failure{})
+	n, said := at.retried+1, *cmp.Or(failure, &model.Failure{})
 	// A harness's own back-off starts short. Only a longer delay is the provider's word.
 	if said.RetryAfter.D() <= time.Duration(n)*10*time.Second {
 		said.RetryAfter = 0
@@ -123,8 +122,8 @@ func (at *attempt) harnessRetries(failure *harness.Failure) {
 }
 
 // read says what a harness's failure means.
-func (at *attempt) read(failure *harness.Failure) *task.Failure {
-	said := *cmp.Or(failure, &harness.Failure{})
+func (at *attempt) read(failure *model.Failure) *task.Failure {
+	said := *cmp.Or(failure, &model.Failure{})
 	said.Message = clip(cmp.Or(said.Message, said.Code, "the harness gave no reason"), maxMessage)
 	f := &task.Failure{Class: health.Classify(said), Message: said.Message}
 	if f.Class.Passes() {

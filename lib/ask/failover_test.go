@@ -9,6 +9,7 @@ import (
 	"fleetkit/lib/harness"
 	"fleetkit/lib/health"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -22,21 +23,21 @@ const (
 
 func TestWhoIsAskedAfterAFailure(t *testing.T) {
 	for name, c := range map[string]struct {
-		events      []harness.Event
+		events      []model.Event
 		first, next []string // the models that this run asks, and the run after it
 	}{
-		"transient":             {[]harness.Event{failure(down)}, []string{"a", "a", "b"}, []string{"b"}},
-		"short rate limit":      {[]harness.Event{failure("rate limit; try again in 5ms")}, []string{"a", "a", "b"}, nil},
-		"long rate limit":       {[]harness.Event{failure("rate limit; try again in 40m")}, []string{"a", "b"}, []string{"b"}},
-		"missing model":         {[]harness.Event{failure(noModel)}, []string{"a", "b"}, []string{"b"}},
-		"whole account":         {[]harness.Event{failure(badKey)}, []string{"a", "c"}, []string{"c"}},
-		"refusal":               {[]harness.Event{failure("blocked by the content policy")}, []string{"a", "b"}, []string{"a"}},
-		"unknown":               {[]harness.Event{failure("boom")}, []string{"a", "b"}, []string{"a"}},
-		"own retry, hard":       {[]harness.Event{retry(badKey)}, []string{"a", "c"}, []string{"c"}},
-		"own retries, soft":     {[]harness.Event{retry(down), retry(down)}, []string{"a", "b"}, []string{"b"}},
-		"own retry is the one":  {[]harness.Event{retry(down), failure(down)}, []string{"a", "b"}, []string{"b"}},
-		"own retries that work": {[]harness.Event{retry(down), tokens(1), retry(down), done("ok")}, []string{"a"}, []string{"a"}},
-		"talk of limits":        {[]harness.Event{tool("", badKey), done("429: usage limit reached")}, []string{"a"}, []string{"a"}},
+		"transient":             {[]model.Event{failure(down)}, []string{"a", "a", "b"}, []string{"b"}},
+		"short rate limit":      {[]model.Event{failure("rate limit; try again in 5ms")}, []string{"a", "a", "b"}, nil},
+		"long rate limit":       {[]model.Event{failure("rate limit; try again in 40m")}, []string{"a", "b"}, []string{"b"}},
+		"missing model":         {[]model.Event{failure(noModel)}, []string{"a", "b"}, []string{"b"}},
+		"whole account":         {[]model.Event{failure(badKey)}, []string{"a", "c"}, []string{"c"}},
+		"refusal":               {[]model.Event{failure("blocked by the content policy")}, []string{"a", "b"}, []string{"a"}},
+		"unknown":               {[]model.Event{failure("boom")}, []string{"a", "b"}, []string{"a"}},
+		"own retry, hard":       {[]model.Event{retry(badKey)}, []string{"a", "c"}, []string{"c"}},
+		"own retries, soft":     {[]model.Event{retry(down), retry(down)}, []string{"a", "b"}, []string{"b"}},
+		"own retry is the one":  {[]model.Event{retry(down), failure(down)}, []string{"a", "b"}, []string{"b"}},
+		"own retries that work": {[]model.Event{retry(down), tokens(1), retry(down), done("ok")}, []string{"a"}, []string{"a"}},
+		"talk of limits":        {[]model.Event{tool("", badKey), done("429: usage limit reached")}, []string{"a"}, []string{"a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "", "one:a", "one:b", "two:c")
@@ -120,7 +121,7 @@ func TestIncurableChainFailsAtOnce(t *testing.T) {
 }
 
 func TestWaitsAndGivesUp(t *testing.T) {
-	r := newRig(t, `, "recovery": {"first_wait": "1ms", "wait": "20ms", "max_wait": "40ms", "give_up": "1h"}`, "one:a")
+	r := newRig(t, `, "recovery": {"pause": "0s", "first_wait": "1ms", "wait": "20ms", "max_wait": "40ms", "give_up": "1h"}`, "one:a")
 	for range 4 {
 		r.play("a", failure(down))
 	}
@@ -145,7 +146,7 @@ func TestWaitsAndGivesUp(t *testing.T) {
 
 func TestStopIsNeverRetried(t *testing.T) {
 	r := newRig(t, "", "one:a", "one:b")
-	r.play("a", session("s"), tool(harness.Runs, "x"))
+	r.play("a", session("s"), tool(model.Runs, "x"))
 	stop := errors.New("stopped")
 	ctx, cancel := context.WithCancelCause(t.Context())
 	a := r.asker()

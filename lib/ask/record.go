@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -18,7 +18,7 @@ import (
 type memory struct{ history task.History }
 
 func (m *memory) Update(change func(*task.History)) error { change(&m.history); return nil }
-func (m *memory) Log(int, harness.Event)                  {}
+func (m *memory) Log(int, model.Event)                    {}
 
 // supervised reports whether a purpose's turns are taken by a run's supervisor, whose
 // successor must find the recovery state on disk.
@@ -71,7 +71,7 @@ func (t *turn) store(h *task.History) {
 		h.Recovery = t.state
 		h.Recovery.Barred = maps.Clone(t.state.Barred)
 	}
-	h.Usage = harness.Usage{}
+	h.Usage = model.Usage{}
 	for _, a := range h.Attempts {
 		h.Usage = h.Usage.Plus(a.Usage)
 	}
@@ -85,7 +85,7 @@ func (t *turn) entry(kind ledger.Kind, a *task.Attempt, message string) ledger.E
 // book returns the ledger's line for the usage that it has yet to get.
 func (t *turn) book(a *task.Attempt) ledger.Entry {
 	e := t.entry(ledger.Attempt, a, "")
-	if e.Usage, a.Unbooked = a.Unbooked, (harness.Usage{}); a.Failure != nil {
+	if e.Usage, a.Unbooked = a.Unbooked, (model.Usage{}); a.Failure != nil {
 		e.Message = fmt.Sprintf("%s: %s", a.Failure.Class, a.Failure.Message)
 	}
 	return e
@@ -165,5 +165,5 @@ func (at *attempt) close() error {
 }
 
 func (at *attempt) notice(format string, args ...any) {
-	at.Journal.Log(at.number, harness.Event{Kind: harness.Notice, Text: fmt.Sprintf(format, args...)})
+	at.Journal.Log(at.number, model.Event{Kind: model.Notice, Text: fmt.Sprintf(format, args...)})
 }

@@ -13,8 +13,8 @@ import (
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
 
@@ -23,11 +23,11 @@ import (
 type rig struct {
 	*testing.T
 	home    *home.Home
-	chain   []routing.Member
+	chain   []model.Member
 	journal memory
 	adjust  func(*Asker)
 
-	plays map[string][][]harness.Event // by model, one for each start; the last one repeats
+	plays map[string][][]model.Event // by model, one for each start; the last one repeats
 	asked []harness.Request
 }
 
@@ -35,26 +35,26 @@ func newRig(t *testing.T, settings string, chain ...string) *rig {
 	h, err := home.Find(t.TempDir())
 	check(t, err)
 	const agent = `{"headless": ["true"], "resume": ["{session}"], "events": "."}`
+	if !strings.Contains(settings, `"recovery"`) {
+		settings += `, "recovery": {"pause": "0s"}`
+	}
 	config := `{"harnesses": {"one": ` + agent + `, "two": ` + agent + `}` + settings + `}`
 	check(t, disk.Write(h.Config("fleet.json"), []byte(config), 0o600))
-	defaults, err := h.Settings()
-	check(t, err)
-	defaults.Recovery.Pause = 0
-	r := &rig{T: t, home: h, plays: map[string][][]harness.Event{}, adjust: func(*Asker) {}}
+	r := &rig{T: t, home: h, plays: map[string][][]model.Event{}, adjust: func(*Asker) {}}
 	for _, name := range chain {
-		agent, model, _ := strings.Cut(name, ":")
-		r.chain = append(r.chain, routing.Member{Harness: agent, Model: model})
+		agent, id, _ := strings.Cut(name, ":")
+		r.chain = append(r.chain, model.Member{Harness: agent, Model: id})
 	}
 	return r
 }
 
 // sibling returns another run in the same home.
 func (r *rig) sibling() *rig {
-	return &rig{T: r.T, home: r.home, chain: r.chain, plays: map[string][][]harness.Event{}, adjust: r.adjust}
+	return &rig{T: r.T, home: r.home, chain: r.chain, plays: map[string][][]model.Event{}, adjust: r.adjust}
 }
 
-func (r *rig) play(model string, events ...harness.Event) {
-	r.plays[model] = append(r.plays[model], events)
+func (r *rig) play(id string, events ...model.Event) {
+	r.plays[id] = append(r.plays[id], events)
 }
 
 // asker returns a new Asker, as each supervisor of a run makes its own.
@@ -81,7 +81,7 @@ func (r *rig) answers(text string, models ...string) {
 func (r *rig) fails(code string, models ...string) {
 	r.Helper()
 	r.asked = nil
-	if _, err := r.turn("BRIEF"); !fault.Is(err, code) {
+	if _, err := r.turn("BRIEF"); !fault.Is(err, fault.Code(code)) {
 		r.Fatalf("got %v, want a failure with the code %s", err, code)
 	}
 	r.hasAsked(models...)
@@ -127,17 +127,17 @@ func (r *rig) clearCooldowns() { check(r.T, os.Remove(r.home.State("cooldowns.js
 
 func (r *rig) open(_ *harness.Harness, req harness.Request) (harness.Conversation, error) {
 	r.asked = append(r.asked, req)
-	events := []harness.Event{done("ok")}
+	events := []model.Event{done("ok")}
 	if plays := r.plays[req.Model]; len(plays) > 0 {
 		if events = plays[0]; len(plays) > 1 {
 			r.plays[req.Model] = plays[1:]
 		}
 	}
-	p := &playback{events: make(chan harness.Event), closed: make(chan struct{})}
+	p := &playback{events: make(chan model.Event), closed: make(chan struct{})}
 	go func() {
 		defer close(p.events)
 		for _, e := range events {
-			if p.events <- e; e.Kind == harness.TurnEnd || e.Kind == harness.Failed {
+			if p.events <- e; e.Kind == model.TurnEnd || e.Kind == model.Failed {
 				return
 			}
 		}
@@ -149,35 +149,35 @@ func (r *rig) open(_ *harness.Harness, req harness.Request) (harness.Conversatio
 
 // playback sends its events. If they do not end the turn, it then hangs until it is closed.
 type playback struct {
-	events chan harness.Event
+	events chan model.Event
 	closed chan struct{}
 	once   sync.Once
 }
 
-func (p *playback) Events() <-chan harness.Event  { return p.events }
+func (p *playback) Events() <-chan model.Event    { return p.events }
 func (p *playback) Send(string) error             { return errors.ErrUnsupported }
 func (p *playback) SetModel(string, string) error { return errors.ErrUnsupported }
 func (p *playback) Interrupt() error              { p.Close(); return nil }
 func (p *playback) Close()                        { p.once.Do(func() { close(p.closed) }) }
 func (p *playback) Roots() []proc.ID              { return nil }
 
-func session(id string) harness.Event { return harness.Event{Kind: harness.Started, Session: id} }
-func done(text string) harness.Event  { return harness.Event{Kind: harness.TurnEnd, Text: text} }
+func session(id string) model.Event { return model.Event{Kind: model.Started, Session: id} }
+func done(text string) model.Event  { return model.Event{Kind: model.TurnEnd, Text: text} }
 
-func failure(message string) harness.Event {
-	return harness.Event{Kind: harness.Failed, Failure: &harness.Failure{Message: message}}
+func failure(message string) model.Event {
+	return model.Event{Kind: model.Failed, Failure: &model.Failure{Message: message}}
 }
 
-func retry(message string) harness.Event {
-	return harness.Event{Kind: harness.Retry, Failure: &harness.Failure{Message: message}}
+func retry(message string) model.Event {
+	return model.Event{Kind: model.Retry, Failure: &model.Failure{Message: message}}
 }
 
-func tool(effect harness.Effect, output string) harness.Event {
-	return harness.Event{Kind: harness.ToolEnd, Tool: &harness.Tool{Name: "tool", Effect: effect, Output: output}}
+func tool(effect model.Effect, output string) model.Event {
+	return model.Event{Kind: model.ToolEnd, Tool: &model.Tool{Name: "tool", Effect: effect, Output: output}}
 }
 
-func tokens(n int64) harness.Event {
-	return harness.Event{Kind: harness.Used, Usage: &harness.Usage{Output: n}}
+func tokens(n int64) model.Event {
+	return model.Event{Kind: model.Used, Usage: &model.Usage{Output: n}}
 }
 
 func check(t *testing.T, err error) {

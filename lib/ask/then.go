@@ -2,7 +2,7 @@ package ask
 
 import (
 	"fleetkit/lib/health"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -20,17 +20,17 @@ const (
 	maxPlan = 64 << 10
 )
 
-func (at *attempt) strong(until routing.Trigger) bool {
+func (at *attempt) strong(until model.Trigger) bool {
 	return at.seat.Then != nil && at.seat.Then.After == until
 }
 
-func (at *attempt) planning() bool { return at.strong(routing.Plan) }
+func (at *attempt) planning() bool { return at.strong(model.Plan) }
 
 func (at *attempt) strongBrief() string {
 	switch {
 	case at.planning():
 		return planOnly
-	case at.strong(routing.FirstEdit):
+	case at.strong(model.FirstEdit):
 		return planAndBegin
 	}
 	return ""
@@ -45,7 +45,7 @@ func (at *attempt) turnCheap(instruction string) {
 // move acts on a successful edit, and gives the rest of the turn to a new attempt. Where the
 // harness cannot change model in mid-turn, it is interrupted, and the next attempt resumes it.
 func (at *attempt) move() error {
-	if at.over || at.moving || !at.strong(routing.FirstEdit) || at.seat.agent.HasTodo && !at.thread.Listed {
+	if at.over || at.moving || !at.strong(model.FirstEdit) || at.seat.agent.HasTodo && !at.thread.Listed {
 		return nil
 	}
 	cooldowns, err := health.Read(at.Home)
@@ -81,7 +81,7 @@ func (at *attempt) goesOn() bool {
 	case at.planning():
 		at.turnCheap(accepted)
 		at.thread.Plan = clip(at.answer, maxPlan)
-	case at.strong(routing.FirstEdit) && !at.thread.Nudged && !at.edited && !at.changed():
+	case at.strong(model.FirstEdit) && !at.thread.Nudged && !at.edited && !at.changed():
 		at.thread.Nudged, at.thread.Next, at.thread.Plan = true, nudge, clip(at.answer, maxPlan)
 	default:
 		return false

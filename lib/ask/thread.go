@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"fleetkit/lib/harness"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -42,7 +42,7 @@ func (at *attempt) request() harness.Request {
 		req.MaxUSD = at.budget.USD - at.history.Usage.Dollars()
 	}
 	if at.ReadOnly || at.planning() {
-		req.Permissions = harness.ReadOnly
+		req.Permissions = model.ReadOnly
 	}
 	if req.Session = at.thread.Session; at.thread.Harness != s.Harness || !at.resumes(s.agent, req) {
 		req.Session = ""
@@ -51,7 +51,7 @@ func (at *attempt) request() harness.Request {
 		for _, a := range at.history.Attempts {
 			if a.Session == req.Session && a.Harness == s.Harness {
 				req.Spent = req.Spent.Plus(a.Usage)
-				req.WasReadOnly = req.WasReadOnly || a.Permissions == harness.ReadOnly || a.Then != nil && a.Then.After == routing.Plan
+				req.WasReadOnly = req.WasReadOnly || a.Permissions == model.ReadOnly || a.Then != nil && a.Then.After == model.Plan
 			}
 		}
 	} else {

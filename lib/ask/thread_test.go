@@ -6,7 +6,7 @@ import (
 
 	"fleetkit/lib/harness"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -44,7 +44,7 @@ func TestAuditorHasItsOwnConversation(t *testing.T) {
 	check(t, err)
 	r.told(2, "")
 	r.told(3, "audit")
-	if !slices.Equal(reply.ToolOutputs, []string{"first", "second"}) || r.asked[3].Permissions != harness.ReadOnly {
+	if !slices.Equal(reply.ToolOutputs, []string{"first", "second"}) || r.asked[3].Permissions != model.ReadOnly {
 		t.Errorf("got %+v after %+v", reply, r.asked[3])
 	}
 	r.answers("MORE", "a")
@@ -53,7 +53,7 @@ func TestAuditorHasItsOwnConversation(t *testing.T) {
 
 func TestTurnIsNotReplayedOnceAToolHasRun(t *testing.T) {
 	r := newRig(t, "", "one:a", "one:b", "two:c")
-	r.play("a", session("s"), tool(harness.Edits, "x"), failure(noModel))
+	r.play("a", session("s"), tool(model.Edits, "x"), failure(noModel))
 	r.play("b", failure(noModel))
 	r.answers("BRIEF", "a", "b", "c")
 	r.told(1, "s", takeStock, "!BRIEF", "!HANDOVER")
@@ -67,8 +67,8 @@ func TestTurnIsNotReplayedOnceAToolHasRun(t *testing.T) {
 
 func TestFailedResumeBlamesNoModel(t *testing.T) {
 	r := newRig(t, "", "one:a", "one:b")
-	r.play("a", session("s"), tool(harness.Edits, "x"), failure(noModel))
-	r.play("b", harness.Event{Kind: harness.Failed, Failure: &harness.Failure{Message: badKey, Code: harness.ResumeFailed}})
+	r.play("a", session("s"), tool(model.Edits, "x"), failure(noModel))
+	r.play("b", model.Event{Kind: model.Failed, Failure: &model.Failure{Message: badKey, Code: model.ResumeFailed}})
 	r.play("b", done("ok"))
 	r.answers("BRIEF", "a", "b", "b")
 	r.told(2, "", "HANDOVER")
@@ -87,7 +87,7 @@ func TestFailedProbeKeepsTheConversation(t *testing.T) {
 
 func TestCrashIsBookedAndResumed(t *testing.T) {
 	r := newRig(t, "", "one:a")
-	spent := harness.Usage{Output: 7}
+	spent := model.Usage{Output: 7}
 	r.journal.history = task.History{
 		Thread:   task.Thread{Harness: "one", Session: "s"},
 		Attempts: []task.Attempt{{Purpose: task.Work, Member: r.chain[0], Session: "s", Usage: spent, Unbooked: spent}},
@@ -99,18 +99,18 @@ func TestCrashIsBookedAndResumed(t *testing.T) {
 	}
 }
 
-func thenRig(t *testing.T, after routing.Trigger, cheapHarness string) *rig {
+func thenRig(t *testing.T, after model.Trigger, cheapHarness string) *rig {
 	r := newRig(t, "", "one:strong")
-	r.chain[0].Then = &routing.Member{Harness: cheapHarness, Model: "cheap", After: after}
+	r.chain[0].Then = &model.Member{Harness: cheapHarness, Model: "cheap", After: after}
 	return r
 }
 
 func TestFirstEdit(t *testing.T) {
-	r := thenRig(t, routing.FirstEdit, "one")
-	failedEdit := tool(harness.Edits, "no such file")
+	r := thenRig(t, model.FirstEdit, "one")
+	failedEdit := tool(model.Edits, "no such file")
 	failedEdit.Tool.Failed = true
-	r.play("strong", session("s"), tool(harness.Runs, "x"), failedEdit, done("1. a plan"))
-	r.play("strong", tool(harness.Edits, "written"))
+	r.play("strong", session("s"), tool(model.Runs, "x"), failedEdit, done("1. a plan"))
+	r.play("strong", tool(model.Edits, "written"))
 	r.answers("BRIEF", "strong", "strong", "cheap")
 	r.told(0, "", "BRIEF", "5 to 9")
 	r.told(1, "s", nudge, "!BRIEF")
@@ -121,20 +121,20 @@ func TestFirstEdit(t *testing.T) {
 		t.Error("the move was booked as a fallback")
 	}
 
-	r = thenRig(t, routing.FirstEdit, "one")
+	r = thenRig(t, model.FirstEdit, "one")
 	r.answers("BRIEF", "strong", "strong") // told to go on only once
 }
 
 func TestFirstEditComesAfterTheTodoList(t *testing.T) {
-	for want, first := range map[bool]harness.Effect{true: harness.Plans, false: harness.Runs} {
-		r := thenRig(t, routing.FirstEdit, "one")
+	for want, first := range map[bool]model.Effect{true: model.Plans, false: model.Runs} {
+		r := thenRig(t, model.FirstEdit, "one")
 		r.adjust = func(a *Asker) {
 			a.Open = func(h *harness.Harness, req harness.Request) (harness.Conversation, error) {
 				h.HasTodo = true
 				return r.open(h, req)
 			}
 		}
-		r.play("strong", tool(first, "x"), tool(harness.Edits, "written"), done("ok"))
+		r.play("strong", tool(first, "x"), tool(model.Edits, "written"), done("ok"))
 		if reply, err := r.turn("BRIEF"); err != nil || (reply.By.Model == "cheap") != want {
 			t.Errorf("after a %s tool: %+v, %v", first, reply, err)
 		}
@@ -142,15 +142,15 @@ func TestFirstEditComesAfterTheTodoList(t *testing.T) {
 }
 
 func TestPlan(t *testing.T) {
-	r := thenRig(t, routing.Plan, "two")
+	r := thenRig(t, model.Plan, "two")
 	r.play("strong", session("s"), done("THE PLAN"))
 	r.answers("BRIEF", "strong", "cheap")
 	r.told(1, "", "BRIEF", "THE PLAN", accepted, "!"+planOnly)
-	if r.asked[0].Permissions != harness.ReadOnly || r.asked[1].Permissions == harness.ReadOnly {
+	if r.asked[0].Permissions != model.ReadOnly || r.asked[1].Permissions == model.ReadOnly {
 		t.Errorf("asked %+v", r.asked)
 	}
 
-	r = thenRig(t, routing.Plan, "one")
+	r = thenRig(t, model.Plan, "one")
 	r.play("strong", done("Question: which database?"))
 	r.answers("BRIEF", "strong")
 }

@@ -146,9 +146,9 @@ func (at *attempt) failed(ctx context.Context) error {
 		return health.Update(at.Home, func(t health.Table) health.Table { return t.Cool(outage, at.settings.Recovery) })
 	case health.End:
 		if f.Class == task.Overflow {
-			return fault.Fail(string(f.Class), "%s; it overflowed again in a new conversation with no progress, so split the task or add a model with a larger window", at.trouble)
+			return fault.Fail(fault.ContextOverflow, "%s; it overflowed again in a new conversation with no progress, so split the task or add a model with a larger window", at.trouble)
 		}
-		return fault.Fail(string(f.Class), "%s", at.trouble)
+		return fault.Fail(fault.Aborted, "%s", at.trouble)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )
@@ -23,7 +23,7 @@ type Options struct {
 	Rework       int           // how often a task may be sent back, over all its stored rounds
 	CheckTimeout time.Duration // for each check
 	Timeout      time.Duration // how long to wait while every auditor is cooling down
-	Auditor      routing.Chain // in place of the configured one
+	Auditor      model.Chain   // in place of the configured one
 	Notice       func(format string, args ...any)
 	Step         func(format string, args ...any) // hears of each long step as it begins
 
@@ -72,7 +72,7 @@ func Run(ctx context.Context, store runs.Store, id string, o Options) (*task.Tas
 			return t, err
 		}
 		t, err := Once(ctx, store, id, o)
-		if !fault.Is(err, unfinished) && (err != nil || t.Verdict() != task.Disapproved || t.IsLanded()) {
+		if !fault.Is(err, fault.Unfinished) && (err != nil || t.Verdict() != task.Disapproved || t.IsLanded()) {
 			return t, err
 		}
 		o.Again = o.Again && err != nil
@@ -150,14 +150,12 @@ func atRest(t *task.Task) bool { return t.Run.Settled() && !told(t.Run) }
 // told reports whether an idle agent is about to start on a message.
 func told(r *task.Run) bool { return r.State == task.Idle && len(r.Unanswered()) > 0 }
 
-const unfinished = "unfinished"
-
 // ready says why a run has no work to judge, or returns nil.
 func ready(t *task.Task) error {
 	if r := t.Run; r.State == task.Finished || r.State == task.Idle && !told(r) {
 		return nil
 	}
-	return cmp.Or(t.Err(), fault.TryLater(unfinished, "is still %s; control wait %s waits for it", t.Run.State, t.ID))
+	return cmp.Or(t.Err(), fault.TryLater(fault.Unfinished, "is still %s; control wait %s waits for it", t.Run.State, t.ID))
 }
 
 // outcome is the error that a verdict puts on a task.
@@ -166,9 +164,9 @@ func outcome(a *task.Audit) error {
 	case task.Approved:
 		return nil
 	case task.Disapproved:
-		return fault.Fail("disapproved", "disapproved: %s", a.Reason)
+		return fault.Fail(fault.Disapproved, "disapproved: %s", a.Reason)
 	case task.Impossible:
-		return fault.NeedPerson("impossible", "the auditor finds it impossible: %s; control amend changes the task", a.Reason)
+		return fault.NeedPerson(fault.Impossible, "the auditor finds it impossible: %s; control amend changes the task", a.Reason)
 	}
-	return fault.TryLater("no-verdict", "no verdict: %s; audit-run tries again", a.Reason)
+	return fault.TryLater(fault.NoVerdict, "no verdict: %s; audit-run tries again", a.Reason)
 }

@@ -14,8 +14,8 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
 
@@ -26,7 +26,7 @@ type void struct{ error }
 func (e *exam) consult(ctx context.Context) error {
 	if e.ChecksOnly {
 		if len(e.result.Checks) == 0 {
-			return fault.Refuse("no-checks", "the contract has no check, so --checks-only has no evidence to go by; leave the flag out, or add one with control amend")
+			return fault.Refuse(fault.NoChecks, "the contract has no check, so --checks-only has no evidence to go by; leave the flag out, or add one with control amend")
 		}
 		e.result.ChecksOnly = true
 		e.decide(task.Approved, "every check passed; no auditor was asked")
@@ -58,7 +58,7 @@ func (e *exam) consult(ctx context.Context) error {
 
 // hear gets a ruling from the first auditor that can answer, in a new conversation and a clone
 // that no check has run in. An answer that does not stand is asked for once more.
-func (e *exam) hear(ctx context.Context, p *panel, journal ask.Journal) (by routing.Member, err error) {
+func (e *exam) hear(ctx context.Context, p *panel, journal ask.Journal) (by model.Member, err error) {
 	e.step("asking " + p.chain[0].String() + " for a verdict")
 	c, err := e.checkout(e.task.Run.Commit)
 	if err != nil {
@@ -88,7 +88,7 @@ func (e *exam) hear(ctx context.Context, p *panel, journal ask.Journal) (by rout
 	for _, retrying := range []bool{false, true} {
 		text := prompt
 		if retrying {
-			asker.Chain, asker.Handover, text = []routing.Member{by}, func() string { return prompt }, askAgain(flaw)
+			asker.Chain, asker.Handover, text = []model.Member{by}, func() string { return prompt }, askAgain(flaw)
 		}
 		reply, err := e.turn(ctx, asker, text)
 		if err != nil && retrying {

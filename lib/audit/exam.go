@@ -40,7 +40,7 @@ func (e *exam) hold(ctx context.Context) (task.Audit, error) {
 		switch {
 		case ctx.Err() != nil:
 			return task.Audit{}, context.Cause(ctx)
-		case err != nil && fault.From(err).Exit == fault.Refused:
+		case err != nil && fault.From(err).Exit == fault.ExitRefused:
 			return task.Audit{}, err
 		case err != nil:
 			e.decide(task.NoVerdict, err.Error())

@@ -8,13 +8,14 @@ import (
 
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
 
 // panel is the auditors that may still be asked, best first.
 type panel struct {
-	chain      []routing.Member
+	chain      []model.Member
 	generation *routing.Generation
 	workers    []task.Attempt
 }
@@ -37,7 +38,7 @@ func (e *exam) panel(ctx context.Context) (*panel, error) {
 			p.workers = append(p.workers, a)
 		}
 	}
-	var involved []routing.Member
+	var involved []model.Member
 	for _, m := range readOnly(members) {
 		if p.independent(m, "") {
 			p.chain = append(p.chain, m)
@@ -52,7 +53,7 @@ func (e *exam) panel(ctx context.Context) (*panel, error) {
 }
 
 // candidates resolves the auditor chain in the run's generation, or else gives the task's own.
-func (e *exam) candidates(ctx context.Context) (*routing.Generation, []routing.Member, error) {
+func (e *exam) candidates(ctx context.Context) (*routing.Generation, []model.Member, error) {
 	t := e.task
 	router, err := dispatch.New(e.home, dispatch.Options{Default: true, Approve: true, Notice: e.Notice})
 	if err != nil {
@@ -67,7 +68,7 @@ func (e *exam) candidates(ctx context.Context) (*routing.Generation, []routing.M
 	if err != nil {
 		return nil, nil, err
 	}
-	var members []routing.Member
+	var members []model.Member
 	switch {
 	case len(e.Auditor) > 0:
 		members, _, err = router.Resolve(ctx, g, e.Auditor)
@@ -86,8 +87,8 @@ func (e *exam) candidates(ctx context.Context) (*routing.Generation, []routing.M
 }
 
 // dismiss drops an auditor and those before it, which have failed or are cooling down.
-func (p *panel) dismiss(by routing.Member) {
-	i := slices.IndexFunc(p.chain, func(m routing.Member) bool {
+func (p *panel) dismiss(by model.Member) {
+	i := slices.IndexFunc(p.chain, func(m model.Member) bool {
 		return m.Harness == by.Harness && (m.Model == by.Model || m.Role != "" && m.Role == by.Role) // a veto resolves a role anew
 	})
 	p.chain = p.chain[max(i, 0)+1:]
@@ -95,7 +96,7 @@ func (p *panel) dismiss(by routing.Member) {
 
 // independent reports whether a model did none of the work. served is the model that
 // answered in its name, if that is known.
-func (p *panel) independent(m routing.Member, served string) bool {
+func (p *panel) independent(m model.Member, served string) bool {
 	ours := routing.Identities(m.Model, m.ResolvedID, served)
 	return !slices.ContainsFunc(p.workers, func(a task.Attempt) bool {
 		theirs := routing.Identities(a.Model, a.ResolvedID, a.ServedModel)

@@ -3,12 +3,12 @@ package audit
 import (
 	"testing"
 
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
 func TestIndependence(t *testing.T) {
-	type member = routing.Member
+	type member = model.Member
 	p := panel{workers: []task.Attempt{
 		{Member: member{Harness: "one", Model: "acme/large-5-6"}},
 		{Member: member{Harness: "one", Model: "auto"}, ServedModel: "tiny-2"},

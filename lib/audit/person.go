@@ -13,7 +13,7 @@ import (
 // notItsAgent keeps a run's own agents, which are told its id and home, from using a person's powers on it.
 func notItsAgent(id string) error {
 	if os.Getenv("FLEET_TASK") == id {
-		return fault.Refuse("own-task", "an agent cannot amend or approve its own task; end the turn with a Question: line, and a person will decide")
+		return fault.Refuse(fault.OwnTask, "an agent cannot amend or approve its own task; end the turn with a Question: line, and a person will decide")
 	}
 	return nil
 }
@@ -24,7 +24,7 @@ func Approve(store runs.Store, id, reason string) (*task.Task, error) {
 		return nil, err
 	}
 	if reason = strings.TrimSpace(reason); reason == "" {
-		return nil, fault.Refuse("usage", "--reason is empty; say why the audit is overruled")
+		return nil, fault.Refuse(fault.Usage, "--reason is empty; say why the audit is overruled")
 	}
 	t, err := store.Refresh(id)
 	if err != nil || t.Verdict() == task.Approved {
@@ -60,11 +60,11 @@ func Amend(store runs.Store, id string, with task.Spec) (*task.Task, error) {
 		return nil, err
 	}
 	if with.Brief == "" && with.DoneWhen == nil && with.Protect == nil {
-		return nil, fault.Refuse("usage", "there is nothing to amend; give --brief, --check, --claim, --protect or a task file")
+		return nil, fault.Refuse(fault.Usage, "there is nothing to amend; give --brief, --check, --claim, --protect or a task file")
 	}
 	t, err := store.Update(id, func(t *task.Task) (err error) {
 		if t.IsLanded() {
-			return fault.Refuse("landed", "has landed, so its terms can no longer change; spawn a new task")
+			return fault.Refuse(fault.Landed, "has landed, so its terms can no longer change; spawn a new task")
 		}
 		revision, was := t.Revision(), task.Amendment{At: task.Now(), Brief: t.Brief, DoneWhen: t.DoneWhen, Protect: t.Protect}
 		set := func(name string, value any, given bool) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -105,7 +105,7 @@ func credits(t *task.Task) (lines []string) {
 	return append(lines, "Cost: "+cost(usage))
 }
 
-func cost(u harness.Usage) string {
+func cost(u model.Usage) string {
 	switch {
 	case u.USD == nil && u.Tokens() == 0:
 		return "not reported"

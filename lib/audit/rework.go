@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"fleetkit/lib/dispatch"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -46,7 +46,7 @@ func higherTier(ctx context.Context, h *home.Home, t *task.Task, o Options) (*ta
 	if err != nil {
 		return nil, err
 	}
-	for _, tier := range routing.Tiers[slices.Index(routing.Tiers, t.Route.Tier)+1:] {
+	for _, tier := range model.Tiers[slices.Index(model.Tiers, t.Route.Tier)+1:] {
 		if t.Route.Tier == "" || len(g.Dispatch.Tiers[tier]) == 0 {
 			continue
 		}
@@ -65,10 +65,10 @@ func higherTier(ctx context.Context, h *home.Home, t *task.Task, o Options) (*ta
 	return nil, fmt.Errorf("there is no tier above %s", t.Route.Chain[0])
 }
 
-func readOnly(chain []routing.Member) []routing.Member {
+func readOnly(chain []model.Member) []model.Member {
 	chain = slices.Clone(chain)
 	for i := range chain {
-		chain[i].Permissions, chain[i].Then = harness.ReadOnly, nil
+		chain[i].Permissions, chain[i].Then = model.ReadOnly, nil
 	}
 	return chain
 }

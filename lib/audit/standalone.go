@@ -22,15 +22,15 @@ func Standalone(ctx context.Context, h *home.Home, t *task.Task, o Options) erro
 	commits, err := repo.Commits("HEAD", cmp.Or(t.Base, "HEAD"))
 	switch {
 	case err != nil:
-		return fault.Refuse("bad-repo", "%s: %v; name a git repository with --repo", repo.Dir, err)
+		return fault.Refuse(fault.BadRepo, "%s: %v; name a git repository with --repo", repo.Dir, err)
 	case commits[0] == "":
-		return fault.Refuse("bad-repo", "%s has no commit; commit the work first", repo.Dir)
+		return fault.Refuse(fault.BadRepo, "%s has no commit; commit the work first", repo.Dir)
 	case commits[1] == "":
-		return fault.Refuse("bad-base", "%s has no commit named %q; fetch it, or give another --base", repo.Dir, t.Base)
+		return fault.Refuse(fault.BadBase, "%s has no commit named %q; fetch it, or give another --base", repo.Dir, t.Base)
 	}
 	fork, err := repo.MergeBase(commits[0], commits[1])
 	if err != nil {
-		return fault.Refuse("bad-base", "HEAD and %s share no history in %s; if the clone is shallow, fetch more of it", t.Base, repo.Dir)
+		return fault.Refuse(fault.BadBase, "HEAD and %s share no history in %s; if the clone is shallow, fetch more of it", t.Base, repo.Dir)
 	}
 	if dirty, _ := repo.Dirty(); dirty {
 		o.notice("%s has uncommitted changes, which are not audited", repo.Dir)

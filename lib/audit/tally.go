@@ -2,7 +2,7 @@ package audit
 
 import (
 	"fleetkit/lib/ask"
-	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -11,7 +11,7 @@ import (
 type tally struct {
 	ask.Journal
 	own    task.History
-	usage  harness.Usage
+	usage  model.Usage
 	before *int // the attempts that were there already
 }
 
@@ -21,7 +21,7 @@ func (t *tally) Update(change func(*task.History)) error {
 			t.before = new(len(h.Attempts))
 		}
 		change(h)
-		t.usage = harness.Usage{}
+		t.usage = model.Usage{}
 		for _, a := range h.Attempts[*t.before:] {
 			if a.Purpose == task.Auditing {
 				t.usage = t.usage.Plus(a.Usage)
@@ -35,7 +35,7 @@ func (t *tally) Update(change func(*task.History)) error {
 	return t.Journal.Update(count)
 }
 
-func (t *tally) Log(attempt int, e harness.Event) {
+func (t *tally) Log(attempt int, e model.Event) {
 	if t.Journal != nil {
 		t.Journal.Log(attempt, e)
 	}

@@ -40,27 +40,38 @@ func (s *Shelf) discover(ctx context.Context, h *harness.Harness, fresh bool) ([
 		return nil, true, err
 	}
 	path := s.home.State("catalogs", fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(h.Name+"\x00"+h.Account))))
-	asked, program := time.Now(), s.program(h)
-	c := readCache(path, program)
-	if c == nil || fresh {
-		if !s.ReadOnly {
-			// Of many launches at once, one asks and the others read its answer.
-			if lock, err := disk.Acquire(ctx, path+".lock"); err == nil {
-				defer lock.Release()
-			}
-		}
-		if c = readCache(path, program); c == nil || c.At.Before(asked) {
-			var err error
-			if c, err = ask(ctx, h, program); err != nil {
-				return nil, true, err
-			}
-			s.keep(path, c)
+	program := s.program(h)
+	seen := readCache(path, program)
+	if seen != nil && !fresh {
+		return seen.Models, false, seen.failure()
+	}
+	if !s.ReadOnly {
+		// Of many launches at once, one asks and the others read its answer.
+		if lock, err := disk.Acquire(ctx, path+".lock"); err == nil {
+			defer lock.Release()
 		}
 	}
+
+	// A listing is stamped before it is written, so its time cannot say whether it arrived
+	// while we waited for the lock. Being another than the one seen before can.
+	latest := readCache(path, program)
+	if latest != nil && (seen == nil || !latest.At.Equal(seen.At)) {
+		return latest.Models, true, latest.failure()
+	}
+	latest, err := ask(ctx, h, program)
+	if err != nil {
+		return nil, true, err
+	}
+	s.keep(path, latest)
+	return latest.Models, true, latest.failure()
+}
+
+// failure says why the listing is empty, if it is.
+func (c *cached) failure() error {
 	if c.TimedOut {
-		return nil, !c.At.Before(asked), errTimeout
+		return errTimeout
 	}
-	return c.Models, !c.At.Before(asked), nil
+	return nil
 }
 
 func ask(ctx context.Context, h *harness.Harness, program string) (*cached, error) {

@@ -61,7 +61,7 @@ func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
 	}
 	for _, name := range names {
 		if err := c.copyIn(t.RepoDir(), name); err != nil {
-			return fault.Fail("setup", "cannot copy %s: %w", name, err)
+			return fault.Fail(fault.Setup, "cannot copy %s: %w", name, err)
 		}
 	}
 	if t.Setup == "" {
@@ -69,7 +69,7 @@ func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
 	}
 	result, err := c.run(ctx, t.Setup, "setup.log", SetupTimeout)
 	if err == nil && result.Exit != 0 {
-		err = fault.Fail("setup", "setup `%s` exited with status %d: %s", t.Setup, result.Exit, Gist(result.Output))
+		err = fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s", t.Setup, result.Exit, Gist(result.Output))
 	}
 	return err
 }
@@ -80,11 +80,11 @@ func Copies(t *task.Task) ([]string, error) {
 	repo := os.DirFS(t.RepoDir())
 	for _, pattern := range t.Copy {
 		if !filepath.IsLocal(pattern) {
-			return nil, fault.Refuse("bad-task", "copy: %q is outside the repository; give a path relative to its top", pattern)
+			return nil, fault.Refuse(fault.BadTask, "copy: %q is outside the repository; give a path relative to its top", pattern)
 		}
 		matches, err := doublestar.Glob(repo, filepath.Clean(pattern))
 		if err != nil || len(matches) == 0 {
-			return nil, fault.Refuse("bad-task", "copy: nothing in %s matches %q; create it or take it out of copy", t.RepoDir(), pattern)
+			return nil, fault.Refuse(fault.BadTask, "copy: nothing in %s matches %q; create it or take it out of copy", t.RepoDir(), pattern)
 		}
 		for _, match := range matches {
 			err := fs.WalkDir(repo, match, func(name string, d fs.DirEntry, err error) error {
@@ -97,7 +97,7 @@ func Copies(t *task.Task) ([]string, error) {
 				return err
 			})
 			if err != nil {
-				return nil, fault.Refuse("bad-task", "copy: %w", err)
+				return nil, fault.Refuse(fault.BadTask, "copy: %w", err)
 			}
 		}
 	}

@@ -101,7 +101,7 @@ func (a *App) Emit(t *task.Task, err error) {
 		}
 	}
 	if t.Error != nil {
-		a.Exit(cmp.Or(t.Error.Exit, fault.Failed))
+		a.Exit(cmp.Or(t.Error.Exit, fault.ExitFailed))
 	}
 	if a.stage || t.Error == nil {
 		a.Print(t)

@@ -15,6 +15,7 @@ import (
 	"fleetkit/lib/home"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/manual"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
 )
@@ -55,7 +56,7 @@ func (p Program) describe(app *App, program *kong.Node, args []string) (bool, er
 	case len(args) > 0 && args[0] == "--generate":
 		script, ok := manual.Script(strings.Join(args[1:], " "), p.Name)
 		if app.NotAStage(); !ok {
-			return true, fault.Refuse("usage", "--generate takes one of man, bash, zsh and fish")
+			return true, fault.Refuse(fault.Usage, "--generate takes one of man, bash, zsh and fish")
 		}
 		fmt.Fprint(app, script)
 	default:
@@ -74,16 +75,16 @@ func (p Program) values(name string, flags map[string]string) (words []string) {
 	switch name {
 	case "id":
 		if !p.Stage { // there, an id is a model's
-			return members(h, func(m routing.Member) string { return m.Model })
+			return members(h, func(m model.Member) string { return m.Model })
 		}
 		words, _ = runs.Store{Home: h}.IDs()
 		words = append(words, remote.IDs(h)...)
 	case "role":
-		return members(h, func(m routing.Member) string { return m.Role })
+		return members(h, func(m model.Member) string { return m.Role })
 	case "selector":
 		return members(h, selector)
 	case "profile", "judge", "auditor":
-		return members(h, func(m routing.Member) string { return m.Harness + ":" + selector(m) })
+		return members(h, func(m model.Member) string { return m.Harness + ":" + selector(m) })
 	case "harness":
 		set, _ := harness.Load(h)
 		for _, one := range set {
@@ -102,7 +103,7 @@ func (p Program) values(name string, flags map[string]string) (words []string) {
 	return words
 }
 
-func members(h *home.Home, word func(routing.Member) string) (words []string) {
+func members(h *home.Home, word func(model.Member) string) (words []string) {
 	if index, err := routing.CurrentIndex(h); err == nil {
 		for _, m := range index.Members() {
 			words = append(words, word(m))
@@ -112,7 +113,7 @@ func members(h *home.Home, word func(routing.Member) string) (words []string) {
 	return slices.Compact(words)
 }
 
-func selector(m routing.Member) string {
+func selector(m model.Member) string {
 	if m.StandIn {
 		return "stand-in:" + m.Role
 	}

@@ -88,10 +88,12 @@ func (a *App) Read(files []string) iter.Seq2[*task.Task, error] {
 func (a *App) usage() {
 	a.command.Stdout = os.Stderr
 	_ = a.command.PrintUsage(false) // there is nowhere else to say that stderr is broken
-	a.Abort(fault.Refuse("usage", "no tasks: pipe them in, or name them as arguments"))
+	a.Abort(fault.Refuse(fault.Usage, "no tasks: pipe them in, or name them as arguments"))
 }
 
-func unreadable(err error) error { return fault.Refuse("unreadable", "%w; name a file of tasks", err) }
+func unreadable(err error) error {
+	return fault.Refuse(fault.Unreadable, "%w; name a file of tasks", err)
+}
 
 func read(name string) iter.Seq2[*task.Task, error] {
 	return func(yield func(*task.Task, error) bool) {

@@ -115,7 +115,7 @@ func (p Program) run(ctx context.Context, app *App) error {
 	}
 	command, err := parser.Parse(os.Args[1:])
 	if err != nil {
-		return fault.Refuse("usage", "%v; see %s --help", err, p.Name)
+		return fault.Refuse(fault.Usage, "%v; see %s --help", err, p.Name)
 	}
 	app.command = command
 	flags := p.Grammar.globals()

@@ -123,7 +123,7 @@ func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Poi
 // There is none for a task that has been passed on to its lane.
 func (a *App) stored(ctx context.Context, piped *task.Task, here func(*remote.Pointer) bool) (*task.Task, error) {
 	if piped.ID == "" && piped.Admit() != nil {
-		return nil, fault.Refuse("bad-task", `the input has no "id"; pipe in what spawn or control wrote`)
+		return nil, fault.Refuse(fault.BadTask, `the input has no "id"; pipe in what spawn or control wrote`)
 	}
 	switch p, err := remote.Find(a.Home, piped.ID); {
 	case err != nil:

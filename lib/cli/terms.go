@@ -20,7 +20,7 @@ type Terms struct {
 func (t Terms) Spec() (task.Spec, error) {
 	spec := task.Spec{Brief: t.Brief, Protect: t.Protect}
 	if slices.ContainsFunc(slices.Concat(t.Check, t.Claim, t.Protect), func(s string) bool { return strings.TrimSpace(s) == "" }) {
-		return spec, fault.Refuse("usage", "a --check, --claim or --protect is empty, so it could never fail; fill it in or leave it out")
+		return spec, fault.Refuse(fault.Usage, "a --check, --claim or --protect is empty, so it could never fail; fill it in or leave it out")
 	}
 	for _, command := range t.Check {
 		spec.DoneWhen = append(spec.DoneWhen, task.Clause{Run: command})
@@ -38,12 +38,12 @@ func ReadTask(name string) (one *task.Task, _ error) {
 			return nil, err
 		}
 		if one != nil {
-			return nil, fault.Refuse("bad-task", "%s holds more than one task; keep just one", name)
+			return nil, fault.Refuse(fault.BadTask, "%s holds more than one task; keep just one", name)
 		}
 		one = t
 	}
 	if one == nil {
-		return nil, fault.Refuse("bad-task", "%s holds no task; write one in it", name)
+		return nil, fault.Refuse(fault.BadTask, "%s holds no task; write one in it", name)
 	}
 	return one, nil
 }

@@ -33,7 +33,7 @@ type Console struct {
 func Open() (*Console, error) {
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
-		return nil, fault.Refuse("no-terminal", "there is no terminal to run in (%v); use ssh -t, or --tmux", errors.Unwrap(err))
+		return nil, fault.Refuse(fault.NoTerminal, "there is no terminal to run in (%v); use ssh -t, or --tmux", errors.Unwrap(err))
 	}
 	return &Console{tty: tty, fd: int(tty.Fd()), gone: make(chan struct{})}, nil
 }

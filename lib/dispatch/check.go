@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fleetkit/lib/fault"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -33,13 +34,13 @@ func (r *Router) Check(ctx context.Context, t *task.Task) error {
 	}
 	r.warm(ctx, declared)
 	found := resolution{skips: slices.Clone(route.Skipped)}
-	admit := admitter(func(m routing.Member) (routing.Member, error) {
+	admit := admitter(func(m model.Member) (model.Member, error) {
 		m, unfit := g.Index.Admit(ctx, r.shelf, m)
 		anew, err := routing.Vet(r.home, m)
 		if err != nil || anew.Model == m.Model {
 			return m, cmp.Or(err, unfit)
 		}
-		skip := routing.Skip{Harness: m.Harness, Model: m.Model, Reason: fmt.Sprintf("vetoed by today's index, where role %s is %s", m.Role, anew.Model)}
+		skip := model.Skip{Harness: m.Harness, Model: m.Model, Reason: fmt.Sprintf("vetoed by today's index, where role %s is %s", m.Role, anew.Model)}
 		if !slices.Contains(found.skips, skip) {
 			found.skips = append(found.skips, skip)
 		}
@@ -60,14 +61,14 @@ func (r *Router) Check(ctx context.Context, t *task.Task) error {
 }
 
 // declared returns the profiles that the members of a task's route came from.
-func (r *Router) declared(g *routing.Generation, t *task.Task) (routing.Chain, error) {
+func (r *Router) declared(g *routing.Generation, t *task.Task) (model.Chain, error) {
 	route := t.Route
 	if route.Rule < 0 || route.Rule > len(g.Dispatch.Rules) || len(t.Use) == 0 && t.Rule != 0 && t.Rule != route.Rule {
 		return nil, altered(fmt.Sprint("it is not for rule ", cmp.Or(t.Rule, route.Rule)))
 	}
 	chain := chainOf(g.Dispatch, t, route)
-	if err := routing.ValidateChain(chain); err != nil {
-		return nil, fault.Refuse("bad-profile", "use: %w", err)
+	if err := model.ValidateChain(chain); err != nil {
+		return nil, fault.Refuse(fault.BadProfile, "use: %w", err)
 	}
 	switch {
 	case len(route.Chain) == 0 && len(chain) == 0: // left for this home to choose
@@ -75,12 +76,12 @@ func (r *Router) declared(g *routing.Generation, t *task.Task) (routing.Chain, e
 	case len(route.Chain) == 0:
 		return nil, altered("its chain is empty")
 	case len(chain) == 0:
-		chain = routing.Chain{{Harness: route.Chain[0].Harness}}
+		chain = model.Chain{{Harness: route.Chain[0].Harness}}
 	}
-	var declared routing.Chain
+	var declared model.Chain
 	chain = confined(t, chain)
 	for _, piped := range route.Chain {
-		i := slices.IndexFunc(chain, func(p routing.Profile) bool {
+		i := slices.IndexFunc(chain, func(p model.Profile) bool {
 			m, err := g.Index.Member(p)
 			return err == nil && !p.Disabled() && same(&m, &piped, route.Skipped)
 		})
@@ -94,16 +95,16 @@ func (r *Router) declared(g *routing.Generation, t *task.Task) (routing.Chain, e
 
 // same reports whether a piped member is the one that the generation gives, or the one that
 // an earlier Check put in its place. Only the generation's is ever used.
-func same(given, piped *routing.Member, skipped []routing.Skip) bool {
+func same(given, piped *model.Member, skipped []model.Skip) bool {
 	if given == nil || piped == nil {
 		return given == piped
 	}
-	replaced := given.Role != "" && slices.ContainsFunc(skipped, func(s routing.Skip) bool { return s.Model == given.Model })
+	replaced := given.Role != "" && slices.ContainsFunc(skipped, func(s model.Skip) bool { return s.Model == given.Model })
 	return strings.EqualFold(given.Harness, piped.Harness) && (given.Model == piped.Model || replaced) &&
 		given.Role == piped.Role && given.StandIn == piped.StandIn && given.Permissions == piped.Permissions &&
 		given.Effort == cmp.Or(piped.AskedEffort, piped.Effort) && given.After == piped.After && same(given.Then, piped.Then, skipped)
 }
 
 func altered(how string) error {
-	return fault.Refuse("bad-route", `the route does not belong to this task: %s; remove "route", and choose a model with "use"`, how)
+	return fault.Refuse(fault.BadRoute, `the route does not belong to this task: %s; remove "route", and choose a model with "use"`, how)
 }

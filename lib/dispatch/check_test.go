@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -49,7 +49,7 @@ func TestCheck(t *testing.T) {
 		"uninstalled":    {since: map[string]string{"fleet.json": fmt.Sprintf(settings, "not-installed")}, want: "[a:one]"},
 		"member dropped": {tamper: func(t *task.Task) { t.Route.Chain = t.Route.Chain[1:] }, want: "[b:spare]"},
 		"other model":    {tamper: func(t *task.Task) { t.Route.Chain[0].Model = "two" }, want: "bad-route"},
-		"bypass":         {tamper: func(t *task.Task) { t.Route.Chain[0].Permissions = harness.Bypass }, want: "bad-route"},
+		"bypass":         {tamper: func(t *task.Task) { t.Route.Chain[0].Permissions = model.Bypass }, want: "bad-route"},
 		"became a scout": {tamper: func(t *task.Task) { t.Kind = task.Scout }, want: "bad-route"},
 		"no such rule":   {tamper: func(t *task.Task) { t.Route.Rule = 3 }, want: "bad-route"},
 		"no chain":       {tamper: func(t *task.Task) { t.Route.Chain = nil }, want: "bad-route"},
@@ -68,7 +68,7 @@ func TestCheck(t *testing.T) {
 			for range 2 { // a route that has been checked can be piped on and checked again
 				var got string
 				if err := router(t, dir, c.since).Check(t.Context(), job); err != nil {
-					got = fault.From(err).Code
+					got = string(fault.From(err).Code)
 				} else {
 					got = fmt.Sprint(job.Route.Chain)
 				}
@@ -88,7 +88,7 @@ func first(t *testing.T, dir string) *Router {
 
 func TestFailingPredicateRefuses(t *testing.T) {
 	job, _ := task.New(task.Spec{Brief: "bad"})
-	if err := first(t, t.TempDir()).Route(t.Context(), job); !fault.Is(err, "bad-jq") || !strings.HasPrefix(err.Error(), "rule 2: ") {
+	if err := first(t, t.TempDir()).Route(t.Context(), job); !fault.Is(err, fault.BadJQ) || !strings.HasPrefix(err.Error(), "rule 2: ") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jq"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -22,7 +23,7 @@ func (r *Router) choose(ctx context.Context, g *routing.Generation, t *task.Task
 	}
 	if n := cmp.Or(t.Rule, r.opts.Rule); n != 0 {
 		if n < 0 || n > len(d.Rules) {
-			return nil, fault.Refuse("unknown-rule", "there is no rule %d: %s has %d, numbered from 1", n, routing.DispatchFile, len(d.Rules))
+			return nil, fault.Refuse(fault.UnknownRule, "there is no rule %d: %s has %d, numbered from 1", n, routing.DispatchFile, len(d.Rules))
 		}
 		r.explainRules(d, n, "not tried: another rule was named")
 		return settled(n, "rule "+strconv.Itoa(n)+" was named"), nil
@@ -93,7 +94,7 @@ func proseRules(d *routing.Dispatch) []int {
 }
 
 // chainOf returns the chain that a route stands for. It is empty where there is no default.
-func chainOf(d *routing.Dispatch, t *task.Task, route *task.Route) routing.Chain {
+func chainOf(d *routing.Dispatch, t *task.Task, route *task.Route) model.Chain {
 	switch {
 	case len(t.Use) > 0:
 		return t.Use

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 )
 
@@ -54,7 +55,7 @@ func (r *Router) explainChain(found resolution) {
 	}
 }
 
-func describe(m routing.Member) string {
+func describe(m model.Member) string {
 	text := m.String()
 	switch {
 	case m.Model == "":

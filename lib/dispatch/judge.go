@@ -16,6 +16,7 @@ import (
 	"fleetkit/lib/ask"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -57,7 +58,7 @@ func (r *Router) askJudge(ctx context.Context, g *routing.Generation, t *task.Ta
 	}
 	reply, err := r.consult(ctx, g, members, t)
 	if _, cooling := errors.AsType[ask.Cooling](err); cooling {
-		return nil, fault.TryLater("judge-cooling", "the judge is cooling down: %v; try later, or %s", err, byHand)
+		return nil, fault.TryLater(fault.JudgeCooling, "the judge is cooling down: %v; try later, or %s", err, byHand)
 	}
 	if err != nil {
 		return escalate(d, fmt.Sprintf("the judge failed: %v; %s", err, byHand)), ctx.Err()
@@ -69,7 +70,7 @@ func (r *Router) askJudge(ctx context.Context, g *routing.Generation, t *task.Ta
 }
 
 // consult asks in an empty directory, so that the judge sees nothing but the prompt.
-func (r *Router) consult(ctx context.Context, g *routing.Generation, chain []routing.Member, t *task.Task) (ask.Reply, error) {
+func (r *Router) consult(ctx context.Context, g *routing.Generation, chain []model.Member, t *task.Task) (ask.Reply, error) {
 	scratch, err := os.MkdirTemp("", "fleet-judge-")
 	if err != nil {
 		return ask.Reply{}, err

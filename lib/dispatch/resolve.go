@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
 
 // resolution is a chain sorted into what can run and what cannot.
 type resolution struct {
-	members []routing.Member
-	skips   []routing.Skip
-	code    string // of the skips, when they all have the same one
+	members []model.Member
+	skips   []model.Skip
+	code    fault.Code // of the skips, when they all have the same one
 	err     error
 }
 
@@ -24,7 +24,7 @@ type resolution struct {
 type chainKey struct {
 	use           string
 	rule          int
-	tier          routing.Tier
+	tier          model.Tier
 	scout, inLane bool
 }
 
@@ -49,7 +49,7 @@ func (r *Router) resolveOnce(ctx context.Context, g *routing.Generation, t *task
 	case !key.inLane:
 		found = r.resolve(ctx, g, confined(t, r.orFirstInstalled(chain)))
 	case len(chain) > 0:
-		found = sift(g, confined(t, chain), func(m routing.Member) (routing.Member, error) { return m, g.Index.Veto(m) })
+		found = sift(g, confined(t, chain), func(m model.Member) (model.Member, error) { return m, g.Index.Veto(m) })
 	}
 	if len(r.resolved) < maxRemembered && ctx.Err() == nil {
 		r.resolved[key] = found
@@ -59,22 +59,22 @@ func (r *Router) resolveOnce(ctx context.Context, g *routing.Generation, t *task
 
 // Resolve returns the members of a chain that can run in this home, and why the others
 // cannot. When none can, the error lists them.
-func (r *Router) Resolve(ctx context.Context, g *routing.Generation, c routing.Chain) ([]routing.Member, []routing.Skip, error) {
+func (r *Router) Resolve(ctx context.Context, g *routing.Generation, c model.Chain) ([]model.Member, []model.Skip, error) {
 	found := r.resolve(ctx, g, c)
 	return found.members, found.skips, found.err
 }
 
-func (r *Router) resolve(ctx context.Context, g *routing.Generation, c routing.Chain) resolution {
+func (r *Router) resolve(ctx context.Context, g *routing.Generation, c model.Chain) resolution {
 	r.warm(ctx, c)
-	return sift(g, c, func(m routing.Member) (routing.Member, error) { return g.Index.Admit(ctx, r.shelf, m) })
+	return sift(g, c, func(m model.Member) (model.Member, error) { return g.Index.Admit(ctx, r.shelf, m) })
 }
 
 // warm reads the catalogs that a chain needs, side by side.
-func (r *Router) warm(ctx context.Context, c routing.Chain) {
+func (r *Router) warm(ctx context.Context, c model.Chain) {
 	var names []string
 	for _, p := range (routing.NamedChain{Chain: c}).Profiles() {
 		h, err := r.shelf.Harnesses.Get(p.Harness)
-		if err == nil && h.Installed() == nil && (p.Role != "" || p.Model != "" && p.Model != routing.Inherit) {
+		if err == nil && h.Installed() == nil && (p.Role != "" || p.Model != "" && p.Model != model.Inherit) {
 			names = append(names, h.Name)
 		}
 	}
@@ -82,11 +82,11 @@ func (r *Router) warm(ctx context.Context, c routing.Chain) {
 }
 
 // admitter completes a member, leaving aside its Then, or says why it cannot run.
-type admitter func(routing.Member) (routing.Member, error)
+type admitter func(model.Member) (model.Member, error)
 
 // both admits a member with its Then. Running the strong model to the end would spend what
 // nobody agreed to, so the two stand or fall together.
-func (admit admitter) both(m routing.Member) (routing.Member, error) {
+func (admit admitter) both(m model.Member) (model.Member, error) {
 	m, err := admit(m)
 	if err != nil || m.Then == nil {
 		return m, err
@@ -99,16 +99,16 @@ func (admit admitter) both(m routing.Member) (routing.Member, error) {
 }
 
 // sift gives each profile its ids and passes it through admit.
-func sift(g *routing.Generation, c routing.Chain, admit admitter) (found resolution) {
-	if err := routing.ValidateChain(c); err != nil {
-		return resolution{err: fault.Refuse("bad-profile", "%w", err)}
+func sift(g *routing.Generation, c model.Chain, admit admitter) (found resolution) {
+	if err := model.ValidateChain(c); err != nil {
+		return resolution{err: fault.Refuse(fault.BadProfile, "%w", err)}
 	}
 	for _, p := range c {
 		m, err := g.Index.Member(p)
 		switch {
 		case p.Disabled():
-			err = fault.Refuse("disabled", `the profile has "enabled": false`)
-		case fault.Is(err, "unknown-role"): // a slip, which a fallback must not hide
+			err = fault.Refuse(fault.Disabled, `the profile has "enabled": false`)
+		case fault.Is(err, fault.UnknownRole): // a slip, which a fallback must not hide
 			return resolution{err: err}
 		case err == nil:
 			m, err = admit.both(m)
@@ -118,17 +118,17 @@ func sift(g *routing.Generation, c routing.Chain, admit admitter) (found resolut
 	return found.done()
 }
 
-func (found *resolution) add(m routing.Member, err error) {
+func (found *resolution) add(m model.Member, err error) {
 	if err == nil {
 		found.members = append(found.members, m)
 		return
 	}
-	if code := fault.From(err).Code; found.code == "" && code != "error" {
+	if code := fault.From(err).Code; found.code == "" && code != fault.Other {
 		found.code = code
 	} else if code != found.code {
-		found.code = "no-model"
+		found.code = fault.NoModel
 	}
-	found.skips = append(found.skips, routing.Skip{Harness: m.Harness, Model: m.Model, Reason: err.Error()})
+	found.skips = append(found.skips, model.Skip{Harness: m.Harness, Model: m.Model, Reason: err.Error()})
 }
 
 func (found resolution) done() resolution {
@@ -136,7 +136,7 @@ func (found resolution) done() resolution {
 		return found
 	}
 	if len(found.skips) == 0 {
-		found.err = fault.Refuse("no-harness", "no harness is installed; install an agent CLI, or define one under harnesses in fleet.json")
+		found.err = fault.Refuse(fault.NoHarness, "no harness is installed; install an agent CLI, or define one under harnesses in fleet.json")
 		return found
 	}
 	reasons := make([]string, len(found.skips))
@@ -148,26 +148,26 @@ func (found resolution) done() resolution {
 }
 
 // orFirstInstalled stands in for a chain that is not configured.
-func (r *Router) orFirstInstalled(c routing.Chain) routing.Chain {
+func (r *Router) orFirstInstalled(c model.Chain) model.Chain {
 	if len(c) > 0 {
 		return c
 	}
 	for _, h := range r.shelf.Harnesses {
 		if h.Installed() == nil {
-			return routing.Chain{{Harness: h.Name}}
+			return model.Chain{{Harness: h.Name}}
 		}
 	}
 	return nil
 }
 
 // confined makes a scout's chain read-only.
-func confined(t *task.Task, c routing.Chain) routing.Chain {
+func confined(t *task.Task, c model.Chain) model.Chain {
 	if t.Kind != task.Scout {
 		return c
 	}
-	readOnly := make(routing.Chain, len(c))
+	readOnly := make(model.Chain, len(c))
 	for i, p := range c {
-		p.Permissions, p.Then = harness.ReadOnly, nil // with nothing to edit, there is no moment to move
+		p.Permissions, p.Then = model.ReadOnly, nil // with nothing to edit, there is no moment to move
 		readOnly[i] = p
 	}
 	return readOnly

@@ -12,6 +12,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -32,7 +33,7 @@ type Options struct {
 type Router struct {
 	home  *home.Home
 	opts  Options
-	judge routing.Chain // from the flag
+	judge model.Chain // from the flag
 	shelf *catalog.Shelf
 
 	today     func() (*routing.Generation, error)
@@ -47,14 +48,14 @@ type Router struct {
 func New(h *home.Home, opts Options) (*Router, error) {
 	r := &Router{home: h, opts: opts, resolved: map[chainKey]resolution{}, stored: map[string]*routing.Generation{}}
 	if opts.Rule < 0 {
-		return nil, fault.Refuse("usage", "--rule is %d, but rules are numbered from 1", opts.Rule)
+		return nil, fault.Refuse(fault.Usage, "--rule is %d, but rules are numbered from 1", opts.Rule)
 	}
 	if opts.Judge != "" {
 		p, err := routing.ParseProfile(opts.Judge)
 		if err != nil {
 			return nil, fmt.Errorf("--judge: %w", err)
 		}
-		r.judge = routing.Chain{p}
+		r.judge = model.Chain{p}
 	}
 	var err error
 	if r.shelf, err = catalog.Open(h); err != nil {
@@ -120,7 +121,10 @@ func (r *Router) needsPerson(t *task.Task) error {
 			return err
 		}
 	}
-	return fault.NeedPerson(string(route.Status), "%s", route.Reason)
+	if route.Status == task.Ambiguous {
+		return fault.NeedPerson(fault.Ambiguous, "%s", route.Reason)
+	}
+	return fault.NeedPerson(fault.Escalate, "%s", route.Reason)
 }
 
 // generation returns the one that a route names.

@@ -1,4 +1,4 @@
-// Package fault holds the one table of exit codes and the error that carries them.
+// Package fault holds the tables of exit codes and error codes, and the error that carries them.
 package fault
 
 import (
@@ -11,17 +11,17 @@ import (
 
 // The exit codes of every binary.
 const (
-	OK      = 0
-	Failed  = 1  // a task or an operation failed
-	Refused = 2  // bad usage, input or config
-	Person  = 3  // a person is needed
-	Later   = 75 // try again later
+	ExitOK      = 0
+	ExitFailed  = 1  // a task or an operation failed
+	ExitRefused = 2  // bad usage, input or config
+	ExitPerson  = 3  // a person is needed
+	ExitLater   = 75 // try again later
 )
 
 // Error is a failure as scripts see it: the "error" key of a task.
 type Error struct {
 	Stage   string `json:"stage"`
-	Code    string `json:"code"` // a stable word
+	Code    Code   `json:"code"`
 	Exit    int    `json:"exit"`
 	Message string `json:"message"`
 	cause   error
@@ -31,27 +31,27 @@ func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.cause }
 
 // Refuse reports bad usage, input or config. Like its siblings, it understands %w.
-func Refuse(code, format string, args ...any) error {
-	return New(Refused, code, format, args...)
+func Refuse(code Code, format string, args ...any) error {
+	return New(ExitRefused, code, format, args...)
 }
 
 // Fail reports that a task or an operation failed.
-func Fail(code, format string, args ...any) error {
-	return New(Failed, code, format, args...)
+func Fail(code Code, format string, args ...any) error {
+	return New(ExitFailed, code, format, args...)
 }
 
 // NeedPerson reports that nothing more can happen until somebody decides.
-func NeedPerson(code, format string, args ...any) error {
-	return New(Person, code, format, args...)
+func NeedPerson(code Code, format string, args ...any) error {
+	return New(ExitPerson, code, format, args...)
 }
 
 // TryLater reports that the same command may succeed later.
-func TryLater(code, format string, args ...any) error {
-	return New(Later, code, format, args...)
+func TryLater(code Code, format string, args ...any) error {
+	return New(ExitLater, code, format, args...)
 }
 
 // New returns an Error with the given exit code.
-func New(exit int, code, format string, args ...any) error {
+func New(exit int, code Code, format string, args ...any) error {
 	err := fmt.Errorf(format, args...)
 	return &Error{Code: code, Exit: exit, Message: err.Error(), cause: err}
 }
@@ -62,7 +62,7 @@ func From(err error) *Error {
 	if err == nil {
 		return nil
 	}
-	e := Error{Code: "error", Exit: Failed}
+	e := Error{Code: Other, Exit: ExitFailed}
 	if inner, ok := errors.AsType[*Error](err); ok {
 		e = *inner
 	}
@@ -82,13 +82,13 @@ var remedies = map[syscall.Errno]string{
 }
 
 // Is reports whether err has the given code.
-func Is(err error, code string) bool {
+func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
 }
 
 // Worst returns the exit code that wins when outcomes are mixed.
 func Worst(a, b int) int {
-	for _, exit := range []int{Refused, Failed, Person, Later} {
+	for _, exit := range []int{ExitRefused, ExitFailed, ExitPerson, ExitLater} {
 		if slices.Contains([]int{a, b}, exit) {
 			return exit
 		}

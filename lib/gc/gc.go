@@ -41,7 +41,7 @@ func (c *Collector) Collect() error {
 	// With a whole day's margin nothing that is in use looks old, and today's spend stays in the
 	// ledger in every time zone.
 	if c.Days < 1 {
-		return fault.Refuse("usage", "--days must be 1 or more; control rm --landed frees space at once")
+		return fault.Refuse(fault.Usage, "--days must be 1 or more; control rm --landed frees space at once")
 	}
 	year, month, day := time.Now().Date()
 	c.cutoff = time.Date(year, month, day-c.Days, 0, 0, 0, 0, time.Local)

@@ -48,7 +48,7 @@ func (c *Collector) remove(kind, path string, since time.Time) {
 		err = disk.RemoveAll(path)
 	}
 	if err != nil {
-		c.faults = append(c.faults, fault.Fail("unwritable", "cannot collect %s: %w; check its permissions", path, err))
+		c.faults = append(c.faults, fault.Fail(fault.Unwritable, "cannot collect %s: %w; check its permissions", path, err))
 	} else {
 		c.Found(g)
 	}

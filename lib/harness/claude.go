@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"fleetkit/lib/model"
 )
 
 // claude runs in print mode with streamed input, which takes messages and model changes during a turn.
@@ -32,14 +34,14 @@ const claudeStream = "-p --input-format stream-json --output-format stream-json 
 func (claude) begin(req Request) (launch, error) {
 	permissions := "--permission-mode acceptEdits --allowedTools Bash --permission-prompts none"
 	switch req.Permissions {
-	case ReadOnly:
+	case model.ReadOnly:
 		permissions = "--permission-mode dontAsk --tools Read,Grep,Glob"
-	case Bypass:
+	case model.Bypass:
 		permissions = "--dangerously-skip-permissions"
 	}
 	args := slices.Concat(strings.Fields(claudeStream+" --replay-user-messages --include-partial-messages "+permissions),
 		option("--model", req.Model), option("--effort", req.Effort), option("--resume", req.Session),
-		when(req.Permissions == ReadOnly || req.Isolated, "--strict-mcp-config"),
+		when(req.Permissions == model.ReadOnly || req.Isolated, "--strict-mcp-config"),
 		when(req.Isolated, "--safe-mode --setting-sources user"))
 	if req.MaxUSD > 0 {
 		args = append(args, "--max-budget-usd", strconv.FormatFloat(req.MaxUSD, 'f', -1, 64))
@@ -75,14 +77,14 @@ func (claude) models(ctx context.Context, h *Harness) ([]Model, error) {
 		}
 		parse(line, &reply)
 		for _, m := range reply.Response.Response.Models {
-			var price Price
+			var price model.Price
 			if prose := claudePrice().FindStringSubmatch(m.Description); prose != nil {
 				price.Input, _ = strconv.ParseFloat(prose[1], 64)
 				price.Output, _ = strconv.ParseFloat(prose[2], 64)
 			}
 			models = append(models, Model{
 				ID: m.Value, ResolvedID: m.ResolvedModel, Efforts: append([]string{}, m.SupportedEffortLevels...),
-				Endpoint: os.Getenv("ANTHROPIC_BASE_URL"), Price: price.known(),
+				Endpoint: os.Getenv("ANTHROPIC_BASE_URL"), Price: price.Known(),
 			})
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"fleetkit/lib/model"
 )
 
 // claudeTurn speaks claude's stream-json.
@@ -14,7 +16,7 @@ type claudeTurn struct {
 	refusals refusals
 	errCode  string      // of the latest API error, which the result does not repeat
 	call     claudeUsage // of the reply that is streaming
-	counted  Usage       // since the latest result
+	counted  model.Usage // since the latest result
 }
 
 type claudeCommand struct {
@@ -79,7 +81,7 @@ type claudeUsage struct {
 }
 
 func newClaudeTurn(req Request) *claudeTurn {
-	c := &claudeTurn{open: calls{}, refusals: refusals{expected: req.Permissions == ReadOnly}}
+	c := &claudeTurn{open: calls{}, refusals: refusals{expected: req.Permissions == model.ReadOnly}}
 	_ = c.send(req.Prompt)
 	return c
 }
@@ -108,11 +110,11 @@ func (c *claudeTurn) abort() {
 	c.post(claudeControl(claudeRequest{Subtype: "interrupt"}))
 }
 
-func (c *claudeTurn) decode(line []byte) []Event {
+func (c *claudeTurn) decode(line []byte) []model.Event {
 	var e claudeEvent
 	switch {
 	case !parse(line, &e):
-		return say(Notice, string(line))
+		return say(model.Notice, string(line))
 	case e.Parent != "": // a subagent, which stands as one tool call
 		return alive()
 	}
@@ -129,28 +131,28 @@ func (c *claudeTurn) decode(line []byte) []Event {
 		return append(c.settle(e), c.end(e)...)
 	case "control_response":
 		if e.Response.Subtype == "error" && e.Response.RequestID == "set_model" {
-			return []Event{failed("", e.Response.Error)}
+			return []model.Event{failed("", e.Response.Error)}
 		}
-		return say(Notice, e.Response.Error)
+		return say(model.Notice, e.Response.Error)
 	}
 	return alive()
 }
 
-func (c *claudeTurn) system(e claudeEvent) []Event {
+func (c *claudeTurn) system(e claudeEvent) []model.Event {
 	switch e.Subtype {
 	case "init":
-		return []Event{{Kind: Started, Session: e.Session}}
+		return []model.Event{{Kind: model.Started, Session: e.Session}}
 	case "api_retry":
-		f := &Failure{Status: e.ErrorStatus, Code: e.Error, Message: fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)}
+		f := &model.Failure{Status: e.ErrorStatus, Code: e.Error, Message: fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)}
 		f.RetryAfter = milliseconds(e.RetryDelay)
 		if e.ErrorStatus == 0 {
 			f.Code, f.Message = "connection_failed", "connection error: the API gave no complete response"
 		}
-		return []Event{{Kind: Retry, Failure: f}}
+		return []model.Event{{Kind: model.Retry, Failure: f}}
 	case "model_fallback":
-		return say(Notice, e.Content)
+		return say(model.Notice, e.Content)
 	case "compact_boundary":
-		return say(Notice, "compacted the conversation")
+		return say(model.Notice, "compacted the conversation")
 	case "permission_denied":
 		c.refusals.refuse(c.open[e.ToolUseID])
 	}
@@ -158,27 +160,27 @@ func (c *claudeTurn) system(e claudeEvent) []Event {
 }
 
 // stream counts each reply as it ends, so that a budget need not wait for the result.
-func (c *claudeTurn) stream(e claudeEvent) []Event {
+func (c *claudeTurn) stream(e claudeEvent) []model.Event {
 	switch e.Event.Type {
 	case "message_start":
 		c.call = e.Event.Message.Usage
 	case "message_delta":
 		end := e.Event.Usage
-		u := Usage{
+		u := model.Usage{
 			Input: max(c.call.Input, end.Input), Output: end.Output,
 			CacheRead: max(c.call.CacheRead, end.CacheRead), CacheWrite: max(c.call.CacheWrite, end.CacheWrite),
 		}
 		u.Context, c.counted = u.Tokens(), c.counted.Plus(u)
-		return []Event{{Kind: Used, Usage: &u}}
+		return []model.Event{{Kind: model.Used, Usage: &u}}
 	}
 	return alive()
 }
 
-func (c *claudeTurn) assistant(e claudeEvent) (events []Event) {
+func (c *claudeTurn) assistant(e claudeEvent) (events []model.Event) {
 	if c.errCode = e.Error; e.Message.Model == "<synthetic>" { // claude's own words, not the model's
 		return nil
 	}
-	events = say(Text, e.Message.Content.text())
+	events = say(model.Text, e.Message.Content.text())
 	for _, b := range e.Message.Content {
 		if b.Type == "tool_use" {
 			events = append(events, c.open.start(newTool(b.ID, b.Name, b.Input)))
@@ -190,7 +192,7 @@ func (c *claudeTurn) assistant(e claudeEvent) (events []Event) {
 	return events
 }
 
-func (c *claudeTurn) user(e claudeEvent) (events []Event) {
+func (c *claudeTurn) user(e claudeEvent) (events []model.Event) {
 	if e.IsReplay && e.LocalCommand == nil {
 		c.unheard.heard(e.Message.Content.text())
 	}
@@ -203,34 +205,34 @@ func (c *claudeTurn) user(e claudeEvent) (events []Event) {
 }
 
 // settle reports the cost, and the tokens that were not streamed: subagents' and compactions'.
-func (c *claudeTurn) settle(e claudeEvent) []Event {
-	var all Usage
+func (c *claudeTurn) settle(e claudeEvent) []model.Event {
+	var all model.Usage
 	for _, m := range e.Spent {
-		all = all.Plus(*priced(Usage{Input: m.InputTokens, Output: m.OutputTokens, CacheRead: m.CacheReadInputTokens, CacheWrite: m.CacheCreationInputTokens}, m.CostUSD))
+		all = all.Plus(*priced(model.Usage{Input: m.InputTokens, Output: m.OutputTokens, CacheRead: m.CacheReadInputTokens, CacheWrite: m.CacheCreationInputTokens}, m.CostUSD))
 	}
 	all.Input, all.Output = max(0, all.Input-c.counted.Input), max(0, all.Output-c.counted.Output)
 	all.CacheRead, all.CacheWrite = max(0, all.CacheRead-c.counted.CacheRead), max(0, all.CacheWrite-c.counted.CacheWrite)
-	if c.counted = (Usage{}); all == (Usage{}) {
+	if c.counted = (model.Usage{}); all == (model.Usage{}) {
 		return nil
 	}
-	return []Event{{Kind: Used, Usage: &all}}
+	return []model.Event{{Kind: model.Used, Usage: &all}}
 }
 
 // end goes by is_error, as the subtype of a failed result is "success" too.
-func (c *claudeTurn) end(e claudeEvent) []Event {
+func (c *claudeTurn) end(e claudeEvent) []model.Event {
 	switch {
 	case e.IsError:
 		if e.Reason == "prompt_too_long" {
 			c.errCode = e.Reason
 		}
 		message := cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype, "claude failed")
-		return []Event{{Kind: Failed, Failure: &Failure{Message: message, Status: e.Status, Code: cmp.Or(c.errCode, e.Reason)}}}
+		return []model.Event{{Kind: model.Failed, Failure: &model.Failure{Message: message, Status: e.Status, Code: cmp.Or(c.errCode, e.Reason)}}}
 	case len(c.unheard) > 0:
 		return nil
 	case e.Reason != "completed" && e.Reason != "":
-		return []Event{failed(StoppedEarly, "claude stopped without an answer: "+e.Reason)}
+		return []model.Event{failed(model.StoppedEarly, "claude stopped without an answer: "+e.Reason)}
 	}
-	return []Event{c.refusals.verdict(e.Result)}
+	return []model.Event{c.refusals.verdict(e.Result)}
 }
 
-func (c *claudeTurn) exited(status int, stderr string) Event { return died(status, stderr) }
+func (c *claudeTurn) exited(status int, stderr string) model.Event { return died(status, stderr) }

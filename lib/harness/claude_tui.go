@@ -5,14 +5,16 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"fleetkit/lib/model"
 )
 
 func (c claude) sit(h *Harness, req Request, trusted string) (seat, error) {
 	permissions := "--permission-mode acceptEdits --allowedTools Bash"
 	switch req.Permissions {
-	case ReadOnly:
+	case model.ReadOnly:
 		permissions = "--permission-mode dontAsk --tools Read,Grep,Glob --strict-mcp-config"
-	case Bypass:
+	case model.Bypass:
 		permissions = "--dangerously-skip-permissions"
 	}
 	headless, err := c.begin(req)
@@ -91,7 +93,7 @@ func (c *claudeObserver) observe(v *view) {
 	case was == lingering: // the end of a background task wakes the agent
 		v.outcome = nil
 	case v.outcome == nil && time.Since(c.active) > 2*time.Second: // an interrupt leaves no sure trace
-		v.report(failed(Aborted, "interrupted"))
+		v.report(failed(model.Aborted, "interrupted"))
 	}
 }
 
@@ -123,21 +125,21 @@ func (c *claudeObserver) enter(v *view, e claudeEntry) {
 			v.report(c.open.end(b.ToolUseID, b.Content.text(), b.IsError)...)
 		}
 	case e.IsAPIErrorMessage:
-		v.report(Event{Kind: Failed, Failure: &Failure{Message: text, Status: e.APIErrorStatus, Code: e.Error}})
+		v.report(model.Event{Kind: model.Failed, Failure: &model.Failure{Message: text, Status: e.APIErrorStatus, Code: e.Error}})
 	case e.Type == "assistant" && m.Model != "<synthetic>":
 		if v.outcome = nil; m.ID != c.reply {
-			u := Usage{Input: m.Usage.Input, Output: m.Usage.Output, CacheRead: m.Usage.CacheRead, CacheWrite: m.Usage.CacheWrite}
+			u := model.Usage{Input: m.Usage.Input, Output: m.Usage.Output, CacheRead: m.Usage.CacheRead, CacheWrite: m.Usage.CacheWrite}
 			u.Context, c.reply = u.Tokens(), m.ID
-			v.report(Event{Kind: Used, Model: m.Model, Usage: &u})
+			v.report(model.Event{Kind: model.Used, Model: m.Model, Usage: &u})
 		}
-		v.report(say(Text, text)...)
+		v.report(say(model.Text, text)...)
 		for _, b := range m.Content {
 			if b.Type == "tool_use" {
 				v.report(c.open.start(newTool(b.ID, b.Name, b.Input)))
 			}
 		}
 		if m.StopReason != "tool_use" && text != "" {
-			v.report(Event{Kind: TurnEnd, Text: text})
+			v.report(model.Event{Kind: model.TurnEnd, Text: text})
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"fleetkit/lib/model"
 )
 
 // codex runs as its app server. Unlike codex exec, that reports usage after each call, gives
@@ -26,9 +28,9 @@ func newCodex() *Harness {
 func (codex) begin(req Request) (launch, error) {
 	sandbox := "workspace-write"
 	switch req.Permissions {
-	case ReadOnly:
+	case model.ReadOnly:
 		sandbox = "read-only"
-	case Bypass:
+	case model.Bypass:
 		sandbox = "danger-full-access"
 	}
 	// Settings go on the command line, not into thread/start, so that a dry run shows them.

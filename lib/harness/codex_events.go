@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+
+	"fleetkit/lib/model"
 )
 
 // codexTurn speaks the app server's JSON-RPC. A request's id is its method.
@@ -83,7 +85,7 @@ type codexItem struct {
 type codexUsage struct{ InputTokens, CachedInputTokens, CacheWriteInputTokens, OutputTokens int64 }
 
 func newCodexTurn(req Request, sandbox string) *codexTurn {
-	c := &codexTurn{req: req, sandbox: sandbox, open: calls{}, total: req.Spent.Tokens(), refusals: refusals{expected: req.Permissions == ReadOnly}}
+	c := &codexTurn{req: req, sandbox: sandbox, open: calls{}, total: req.Spent.Tokens(), refusals: refusals{expected: req.Permissions == model.ReadOnly}}
 	c.unheard.add(req.Prompt)
 	c.call("initialize", codexParams{ClientInfo: map[string]string{"name": "fleetkit", "version": "1"}})
 	return c
@@ -113,16 +115,16 @@ func (c *codexTurn) abort() {
 	c.call("turn/interrupt", codexParams{ThreadID: c.thread, TurnID: c.turn})
 }
 
-func (c *codexTurn) decode(line []byte) []Event {
+func (c *codexTurn) decode(line []byte) []model.Event {
 	var e codexEvent
 	switch {
 	case !parse(line, &e):
-		return say(Notice, string(line))
+		return say(model.Notice, string(line))
 	case e.Method == "":
 		return c.response(e)
 	case e.ID != nil:
 		c.post(codexCommand{ID: e.ID, Error: &codexError{Code: -32601, Message: "nobody is there to answer"}})
-		return say(Notice, "declined codex's request "+e.Method)
+		return say(model.Notice, "declined codex's request "+e.Method)
 	case e.Params.ThreadID != c.thread: // a subagent's, or nobody's
 		return alive()
 	}
@@ -133,24 +135,24 @@ func (c *codexTurn) decode(line []byte) []Event {
 		c.converting = c.converting || p.Item.Type == "contextCompaction" && c.req.Session != "" && !c.begun
 		c.begun = c.begun || p.Item.Type == "userMessage"
 		if t, ok := p.Item.tool(); ok {
-			return []Event{c.open.start(t)}
+			return []model.Event{c.open.start(t)}
 		}
 	case "item/completed":
 		return c.completed(p.Item)
 	case "turn/plan/updated":
-		return append([]Event{c.open.start(newTool("plan", "update_plan", p.Plan))}, c.open.end("plan", "", false)...)
+		return append([]model.Event{c.open.start(newTool("plan", "update_plan", p.Plan))}, c.open.end("plan", "", false)...)
 	case "thread/tokenUsage/updated":
 		return c.used(p.TurnID, p.TokenUsage.Total, p.TokenUsage.Last)
 	case "model/rerouted":
-		return []Event{{Kind: Notice, Model: p.ToModel, Text: "the provider answered with " + p.ToModel}}
+		return []model.Event{{Kind: model.Notice, Model: p.ToModel, Text: "the provider answered with " + p.ToModel}}
 	case "warning":
-		return say(Notice, p.Message)
+		return say(model.Notice, p.Message)
 	case "error":
 		if c.converting { // the error is not this model's
-			return []Event{failed(ResumeFailed, "the previous model could not compact the conversation: "+p.Error.failure().Message)}
+			return []model.Event{failed(model.ResumeFailed, "the previous model could not compact the conversation: "+p.Error.failure().Message)}
 		}
 		if p.WillRetry {
-			return []Event{{Kind: Retry, Failure: p.Error.failure()}}
+			return []model.Event{{Kind: model.Retry, Failure: p.Error.failure()}}
 		}
 	case "turn/completed":
 		return c.end(p.Turn.Status, p.Turn.Error)
@@ -158,10 +160,10 @@ func (c *codexTurn) decode(line []byte) []Event {
 	return alive()
 }
 
-func (c *codexTurn) response(e codexEvent) []Event {
+func (c *codexTurn) response(e codexEvent) []model.Event {
 	switch method := strings.Trim(string(e.ID), `"`); {
 	case e.Error != nil && method != "turn/steer":
-		return []Event{{Kind: Failed, Failure: e.Error.failure()}}
+		return []model.Event{{Kind: model.Failed, Failure: e.Error.failure()}}
 	case method == "initialize":
 		c.post(codexCommand{Method: "initialized"})
 		// Naming a directory here would mark it as trusted in the user's config.
@@ -174,33 +176,33 @@ func (c *codexTurn) response(e codexEvent) []Event {
 	case method == "thread/start" || method == "thread/resume":
 		c.thread = e.Result.Thread.ID
 		c.startTurn()
-		return []Event{{Kind: Started, Session: c.thread}}
+		return []model.Event{{Kind: model.Started, Session: c.thread}}
 	}
 	return nil
 }
 
-func (i codexItem) tool() (Tool, bool) {
+func (i codexItem) tool() (model.Tool, bool) {
 	switch i.Type {
 	case "commandExecution":
 		return newTool(i.ID, "shell", []byte(i.Command)), true
 	case "fileChange":
 		return newTool(i.ID, "apply_patch", i.Changes), true
 	case "mcpToolCall", "dynamicToolCall", "collabAgentToolCall", "webSearch", "sleep":
-		return Tool{ID: i.ID, Name: cmp.Or(i.Tool, i.Type), Input: cmp.Or(string(i.Arguments), i.Query)}, true
+		return model.Tool{ID: i.ID, Name: cmp.Or(i.Tool, i.Type), Input: cmp.Or(string(i.Arguments), i.Query)}, true
 	}
-	return Tool{}, false
+	return model.Tool{}, false
 }
 
-func (c *codexTurn) completed(i codexItem) []Event {
+func (c *codexTurn) completed(i codexItem) []model.Event {
 	switch i.Type {
 	case "userMessage":
 		c.unheard.heard(i.Content.text())
 	case "agentMessage":
 		c.answer = i.Text
-		return say(Text, i.Text)
+		return say(model.Text, i.Text)
 	case "contextCompaction":
 		c.converting = false
-		return say(Notice, "compacted the conversation")
+		return say(model.Notice, "compacted the conversation")
 	}
 	bad := i.Status == "failed" || i.Status == "declined"
 	if i.Type == "fileChange" && bad { // a patch that merely does not fit never becomes an item
@@ -210,46 +212,46 @@ func (c *codexTurn) completed(i codexItem) []Event {
 }
 
 // used counts a call once: codex repeats its figures after a resume, a compaction or an error.
-func (c *codexTurn) used(turn string, total, last codexUsage) []Event {
+func (c *codexTurn) used(turn string, total, last codexUsage) []model.Event {
 	before := c.total
 	if c.total = total.InputTokens + total.OutputTokens; c.total <= before || turn != c.turn {
 		return nil
 	}
-	return []Event{{Kind: Used, Usage: &Usage{
+	return []model.Event{{Kind: model.Used, Usage: &model.Usage{
 		Input: max(0, last.InputTokens-last.CachedInputTokens-last.CacheWriteInputTokens), Output: last.OutputTokens,
 		CacheRead: last.CachedInputTokens, CacheWrite: last.CacheWriteInputTokens, Context: last.InputTokens + last.OutputTokens,
 	}}}
 }
 
-func (c *codexTurn) end(status string, cause codexError) []Event {
+func (c *codexTurn) end(status string, cause codexError) []model.Event {
 	switch {
 	case status == "interrupted":
-		return []Event{failed(Aborted, "interrupted")}
+		return []model.Event{failed(model.Aborted, "interrupted")}
 	case status != "completed":
-		return []Event{{Kind: Failed, Failure: cause.failure()}}
+		return []model.Event{{Kind: model.Failed, Failure: cause.failure()}}
 	case len(c.unheard) > 0 && c.answer != "":
 		c.answer = ""
 		c.startTurn()
 		return nil
 	case c.answer == "":
-		return []Event{failed(StoppedEarly, "codex ended its turn without an answer")}
+		return []model.Event{failed(model.StoppedEarly, "codex ended its turn without an answer")}
 	}
-	return []Event{c.refusals.verdict(c.answer)}
+	return []model.Event{c.refusals.verdict(c.answer)}
 }
 
-func (c *codexTurn) exited(status int, stderr string) Event { return died(status, stderr) }
+func (c *codexTurn) exited(status int, stderr string) model.Event { return died(status, stderr) }
 
 var (
 	codexStatus = lazy(`(?:"httpStatusCode":|\bstatus:? )(\d{3})\b`)
 	codexCode   = lazy(`^\{?"(\w+)"`) // a word, or an object with that one key
 )
 
-func (e codexError) failure() *Failure {
+func (e codexError) failure() *model.Failure {
 	message := cmp.Or(e.Details, e.Message, "codex failed") // a retry's own message is only "Reconnecting"
 	if e.Details != "" && !strings.HasPrefix(e.Message, "Reconnecting") {
 		message = e.Message + ": " + e.Details
 	}
-	f := &Failure{Message: message, Status: number(codexStatus, string(e.Info)+" "+message)}
+	f := &model.Failure{Message: message, Status: number(codexStatus, string(e.Info)+" "+message)}
 	if m := codexCode().FindSubmatch(e.Info); m != nil && string(m[1]) != "other" {
 		f.Code = string(m[1])
 	}

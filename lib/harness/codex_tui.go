@@ -8,14 +8,16 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"fleetkit/lib/model"
 )
 
 func (codex) sit(h *Harness, req Request, trusted string) (seat, error) {
 	permissions := "--sandbox workspace-write"
 	switch req.Permissions {
-	case ReadOnly:
+	case model.ReadOnly:
 		permissions = "--sandbox read-only"
-	case Bypass:
+	case model.Bypass:
 		permissions = "--dangerously-bypass-approvals-and-sandbox"
 	}
 	s := seat{interrupt: escape, told: req.Prompt != "" && len(req.Prompt) < maxArgument && !strings.Contains(req.Prompt, "\x00")}
@@ -147,7 +149,7 @@ func (c *codexObserver) enter(v *view, e codexEntry) {
 	case "UserMessage":
 		v.hear(p.Item.Content.text())
 	case "AgentMessage":
-		v.report(say(Text, p.Item.Content.text())...)
+		v.report(say(model.Text, p.Item.Content.text())...)
 	case "FileChange":
 		v.report(c.open.start(newTool(p.Item.ID, "apply_patch", p.Item.Changes)))
 		v.report(c.open.end(p.Item.ID, "", p.Item.Status != "completed")...)
@@ -157,14 +159,14 @@ func (c *codexObserver) enter(v *view, e codexEntry) {
 		v.report(c.open.end(p.CallID, p.Output.text(), false)...)
 	case "token_usage_record":
 		u := p.Usage
-		v.report(Event{Kind: Used, Usage: &Usage{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Output, Context: u.Input + u.Output}})
+		v.report(model.Event{Kind: model.Used, Usage: &model.Usage{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Output, Context: u.Input + u.Output}})
 	case "turn_aborted":
 		c.working = false
-		v.report(failed(Aborted, "interrupted"))
+		v.report(failed(model.Aborted, "interrupted"))
 	case "task_complete":
 		c.working = false
-		if v.report(Event{Kind: TurnEnd, Text: p.Answer}); p.Error != nil {
-			v.report(Event{Kind: Failed, Failure: codexError{Message: p.Error.Message, Info: p.Error.Info}.failure()})
+		if v.report(model.Event{Kind: model.TurnEnd, Text: p.Answer}); p.Error != nil {
+			v.report(model.Event{Kind: model.Failed, Failure: codexError{Message: p.Error.Message, Info: p.Error.Info}.failure()})
 		}
 	default:
 		v.report(alive()...)

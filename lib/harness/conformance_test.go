@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/tests/rig"
 )
 
@@ -27,15 +28,15 @@ func TestWorkThenResume(t *testing.T) {
 				b.Errorf("%s holds %q", name, got)
 			}
 		}
-		if edit := first.ended(b.T, harness.Edits); edit.Failed || !strings.Contains(edit.Input, "greeting.txt") {
+		if edit := first.ended(b.T, model.Edits); edit.Failed || !strings.Contains(edit.Input, "greeting.txt") {
 			b.Errorf("the edit: %+v", edit)
 		}
-		if run := first.ended(b.T, harness.Runs); !run.Failed || !strings.Contains(run.Input, "cat greeting.txt") || !strings.Contains(run.Output, "héllo") {
+		if run := first.ended(b.T, model.Runs); !run.Failed || !strings.Contains(run.Input, "cat greeting.txt") || !strings.Contains(run.Output, "héllo") {
 			b.Errorf("the command: %+v", run)
 		}
 		calls := int64(2)
 		if b.harness.HasTodo {
-			first.ended(b.T, harness.Plans)
+			first.ended(b.T, model.Plans)
 			calls++
 		}
 		if asked := b.lastRequest(); asked.Model != rig.Wire(b.cli.Big) || asked.Effort != "high" {
@@ -66,7 +67,7 @@ func TestWorkThenResume(t *testing.T) {
 func TestUnknownSessionFails(t *testing.T) {
 	withEach(t, func(b *bench) {
 		events := b.run("say Hello.", harness.Request{Session: "01a2b3c4-0000-7000-8000-000000000000"}, nil)
-		if e := events.last(); e.Kind != harness.Failed || e.Failure.Code != harness.ResumeFailed || len(b.model.Requests()) > 0 {
+		if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.ResumeFailed || len(b.model.Requests()) > 0 {
 			b.Error("it was not refused as a failure to resume")
 		}
 	})
@@ -95,7 +96,7 @@ func TestAuditorCannotWriteOrBeInstructed(t *testing.T) {
 			write `+b.dir+`/written text
 			run echo text > `+b.dir+`/written
 			read `+b.dir+`/sub/notes.txt
-			say Looked.`, harness.Request{Permissions: harness.ReadOnly, Isolated: true}, nil).answered(b.T, "Looked.")
+			say Looked.`, harness.Request{Permissions: model.ReadOnly, Isolated: true}, nil).answered(b.T, "Looked.")
 		if _, err := os.Stat(b.dir + "/written"); err == nil {
 			b.Error("a file was written")
 		}
@@ -116,8 +117,8 @@ func TestLiveControl(t *testing.T) {
 			run echo one
 			after `+gate+`
 			run sleep 2
-			say Not heard.`, harness.Request{}, func(c harness.Conversation, e harness.Event) {
-			if e.Kind == harness.ToolEnd && !acted {
+			say Not heard.`, harness.Request{}, func(c harness.Conversation, e model.Event) {
+			if e.Kind == model.ToolEnd && !acted {
 				moved, sent, acted = c.SetModel(b.cli.Small, ""), c.Send("/now mind the gap"), true
 				write(b, gate, "")
 			}
@@ -139,12 +140,12 @@ func TestLiveControl(t *testing.T) {
 
 func TestInterruptThenResume(t *testing.T) {
 	withEach(t, func(b *bench) {
-		events := b.run("run echo first\nhang", harness.Request{Prompt: "Remember the otter."}, func(c harness.Conversation, e harness.Event) {
-			if e.Kind == harness.ToolEnd {
+		events := b.run("run echo first\nhang", harness.Request{Prompt: "Remember the otter."}, func(c harness.Conversation, e model.Event) {
+			if e.Kind == model.ToolEnd {
 				check(b, c.Interrupt())
 			}
 		})
-		if e := events.last(); e.Kind != harness.Failed || e.Failure.Code != harness.Aborted {
+		if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.Aborted {
 			b.Fatal("the turn did not end as aborted")
 		}
 		session, _, spent := events.summary()

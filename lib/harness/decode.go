@@ -13,26 +13,20 @@ import (
 	"time"
 
 	"fleetkit/lib/jsonx"
-)
-
-// The failures that we diagnose ourselves have one of these codes.
-const (
-	Aborted      = "aborted"           // the turn was interrupted
-	StoppedEarly = "stopped_early"     // the harness ended without an answer, and without an error
-	Denied       = "permission_denied" // the agent was refused every change that it tried
+	"fleetkit/lib/model"
 )
 
 // decoder turns one turn's output into events.
 type decoder interface {
 	// decode reads a line of stdout, which is valid only during the call.
-	decode(line []byte) []Event
+	decode(line []byte) []model.Event
 	// exited gives the last event of a turn whose output did not end it.
-	exited(status int, stderr string) Event
+	exited(status int, stderr string) model.Event
 }
 
 // eavesdropper is a decoder that also finds events in lines of stderr.
 type eavesdropper interface {
-	overhear(line []byte) []Event
+	overhear(line []byte) []model.Event
 }
 
 // parse fills what it can of v and reports whether line is a JSON object. Harnesses reuse
@@ -44,23 +38,23 @@ func parse(line []byte, v any) bool {
 }
 
 // say makes an event of some text, unless that is blank.
-func say(kind Kind, text string) []Event {
+func say(kind model.Kind, text string) []model.Event {
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
-	return []Event{{Kind: kind, Text: text}}
+	return []model.Event{{Kind: kind, Text: text}}
 }
 
-func alive() []Event { return []Event{{Kind: Progress}} }
+func alive() []model.Event { return []model.Event{{Kind: model.Progress}} }
 
-func failed(code, message string) Event {
-	return Event{Kind: Failed, Failure: &Failure{Code: code, Message: message}}
+func failed(code, message string) model.Event {
+	return model.Event{Kind: model.Failed, Failure: &model.Failure{Code: code, Message: message}}
 }
 
 // died describes an exit in the middle of a turn. Status 0 is no success then.
-func died(status int, stderr string) Event {
+func died(status int, stderr string) model.Event {
 	if status == 0 {
-		return failed(StoppedEarly, strings.TrimSpace("exited before the turn was over\n"+stderr))
+		return failed(model.StoppedEarly, strings.TrimSpace("exited before the turn was over\n"+stderr))
 	}
 	return failed("", cmp.Or(stderr, fmt.Sprintf("exited with status %d", status)))
 }
@@ -114,42 +108,42 @@ func (b blocks) text() string {
 }
 
 // effects covers the tool names of every harness, in lower case.
-var effects = map[string]Effect{
-	"write": Edits, "edit": Edits, "multiedit": Edits, "notebookedit": Edits, "ast_edit": Edits, "apply_patch": Edits,
-	"bash": Runs, "shell": Runs, "eval": Runs,
-	"todo": Plans, "todowrite": Plans, "taskcreate": Plans, "taskupdate": Plans, "update_plan": Plans,
+var effects = map[string]model.Effect{
+	"write": model.Edits, "edit": model.Edits, "multiedit": model.Edits, "notebookedit": model.Edits, "ast_edit": model.Edits, "apply_patch": model.Edits,
+	"bash": model.Runs, "shell": model.Runs, "eval": model.Runs,
+	"todo": model.Plans, "todowrite": model.Plans, "taskcreate": model.Plans, "taskupdate": model.Plans, "update_plan": model.Plans,
 }
 
-func newTool(id, name string, input []byte) Tool {
-	t := Tool{ID: id, Name: name, Effect: effects[strings.ToLower(name)], Input: string(input)}
+func newTool(id, name string, input []byte) model.Tool {
+	t := model.Tool{ID: id, Name: name, Effect: effects[strings.ToLower(name)], Input: string(input)}
 	var args struct{ Command string }
-	if t.Effect == Runs && parse(input, &args) && args.Command != "" {
+	if t.Effect == model.Runs && parse(input, &args) && args.Command != "" {
 		t.Input = args.Command
 	}
 	return t
 }
 
 // calls remembers the open tool calls, so that an end can repeat what its start said.
-type calls map[string]Tool
+type calls map[string]model.Tool
 
-func (c calls) start(t Tool) Event {
+func (c calls) start(t model.Tool) model.Event {
 	c[t.ID] = t
-	return Event{Kind: ToolStart, Tool: &t}
+	return model.Event{Kind: model.ToolStart, Tool: &t}
 }
 
-func (c calls) end(id, output string, failed bool) []Event {
+func (c calls) end(id, output string, failed bool) []model.Event {
 	t, open := c[id]
 	if !open {
 		return nil
 	}
 	delete(c, id)
 	t.Output, t.Failed = output, failed
-	return []Event{{Kind: ToolEnd, Tool: &t}}
+	return []model.Event{{Kind: model.ToolEnd, Tool: &t}}
 }
 
 // priced adds a cost that the harness worked out from a price list. A model that is not on
 // the list costs 0 there, which means unknown.
-func priced(u Usage, usd float64) *Usage {
+func priced(u model.Usage, usd float64) *model.Usage {
 	if usd > 0 {
 		u.USD, u.Estimated = &usd, true
 	}

@@ -12,6 +12,7 @@ import (
 
 	"fleetkit/lib/home"
 	"fleetkit/lib/jq"
+	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
 
@@ -71,9 +72,9 @@ func (d *defined) begin(req Request) (launch, error) {
 func (d *defined) fill(template home.Argv, req Request) (args []string, used map[string]bool, promptFile string) {
 	argv := template[1:]
 	switch req.Permissions {
-	case ReadOnly:
+	case model.ReadOnly:
 		argv = slices.Concat(argv, d.ReadOnly)
-	case Bypass:
+	case model.Bypass:
 		argv = slices.Concat(argv, d.Bypass)
 	}
 	if req.Session != "" {
@@ -117,38 +118,38 @@ type definedOutput struct {
 	answer proc.Tail
 }
 
-func (o *definedOutput) decode(line []byte) []Event {
+func (o *definedOutput) decode(line []byte) []model.Event {
 	if o.events == nil {
-		return o.keep(Event{Kind: Text, Text: string(line)})
+		return o.keep(model.Event{Kind: model.Text, Text: string(line)})
 	}
 	results, err := o.events.Filter(line)
 	if err != nil {
-		return []Event{{Kind: Notice, Text: string(line)}}
+		return []model.Event{{Kind: model.Notice, Text: string(line)}}
 	}
-	var events []Event
+	var events []model.Event
 	for _, result := range results {
-		var e Event
+		var e model.Event
 		if err := json.Unmarshal(result, &e); err != nil {
-			e = Event{Kind: Notice, Text: fmt.Sprintf("the events expression gave %s, which is no event", result)}
+			e = model.Event{Kind: model.Notice, Text: fmt.Sprintf("the events expression gave %s, which is no event", result)}
 		}
 		events = append(events, o.keep(e)...)
 	}
 	return events
 }
 
-func (o *definedOutput) keep(e Event) []Event {
+func (o *definedOutput) keep(e model.Event) []model.Event {
 	switch e.Kind {
-	case Text:
+	case model.Text:
 		fmt.Fprintln(&o.answer, e.Text)
-	case TurnEnd:
+	case model.TurnEnd:
 		e.Text = cmp.Or(e.Text, o.answer.String())
 	}
-	return []Event{e}
+	return []model.Event{e}
 }
 
-func (o *definedOutput) exited(status int, stderr string) Event {
+func (o *definedOutput) exited(status int, stderr string) model.Event {
 	if status != 0 {
 		return died(status, stderr)
 	}
-	return Event{Kind: TurnEnd, Text: o.answer.String()}
+	return model.Event{Kind: model.TurnEnd, Text: o.answer.String()}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
 
@@ -103,14 +104,14 @@ func (s *screenReader) observe(v *view) {
 		v.mood = lingering
 	default:
 		v.mood = resting
-		v.report(Event{Kind: TurnEnd, Text: v.screen})
+		v.report(model.Event{Kind: model.TurnEnd, Text: v.screen})
 	}
 	if v.screen != s.last && v.mood != lingering && v.mood != resting && !v.stillFor(calm) {
 		s.last, s.quiet = v.screen, false
 		v.report(alive()...)
 	} else if v.mood == opaque && !s.quiet && v.stillFor(5*calm) {
 		s.quiet = true
-		v.report(Event{Kind: Idle, Text: "its screen is still"})
+		v.report(model.Event{Kind: model.Idle, Text: "its screen is still"})
 	}
 }
 

@@ -1,10 +1,12 @@
 package harness
 
+import "fleetkit/lib/model"
+
 // Tap shows each line of the harness's stdout to see.
 func (h *Harness) Tap(see func(line []byte)) { h.tap = see }
 
 // Replay decodes a turn's output with no process, up to the event that ends it.
-func (h *Harness) Replay(output [][]byte) (events []Event) {
+func (h *Harness) Replay(output [][]byte) (events []model.Event) {
 	l, err := h.adapter.begin(Request{Prompt: "Begin."})
 	if err != nil {
 		panic(err)
@@ -15,7 +17,7 @@ func (h *Harness) Replay(output [][]byte) (events []Event) {
 			decoded = append(decoded, e.overhear(line)...)
 		}
 		for _, e := range decoded {
-			if events = append(events, e); e.Kind == TurnEnd || e.Kind == Failed {
+			if events = append(events, e); e.Kind == model.TurnEnd || e.Kind == model.Failed {
 				return events
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"fleetkit/lib/harness"
 	"fleetkit/lib/health"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 	"fleetkit/tests/rig"
 )
@@ -34,23 +35,23 @@ func TestProviderFailures(t *testing.T) {
 				if c.script == "" {
 					b.model.Close()
 				}
-				var first harness.Event
-				events := b.run(c.script, harness.Request{}, func(turn harness.Conversation, e harness.Event) {
+				var first model.Event
+				events := b.run(c.script, harness.Request{}, func(turn harness.Conversation, e model.Event) {
 					if e.Failure == nil || first.Failure != nil {
 						return
 					}
 					if first = e; len(b.model.Requests()) > 0 {
 						b.Logf("reported %.1f s after the first request", float64(time.Now().UnixMilli())/1000-b.model.Requests()[0].Time)
 					}
-					if e.Kind == harness.Retry {
+					if e.Kind == model.Retry {
 						turn.Close()
 					}
 				})
-				if first.Failure == nil || events.last().Kind != harness.Failed {
+				if first.Failure == nil || events.last().Kind != model.Failed {
 					b.Fatal("the turn did not fail")
 				}
 				class := health.Classify(*first.Failure)
-				if class == task.Unknown && first.Kind == harness.Retry && b.cli.Name == "opencode" {
+				if class == task.Unknown && first.Kind == model.Retry && b.cli.Name == "opencode" {
 					class = task.Transient // its log has no status, and the supervisor takes a retry at its word
 				}
 				if !slices.Contains(c.want, class) {
@@ -59,7 +60,7 @@ func TestProviderFailures(t *testing.T) {
 				if n := len(b.model.Requests()); n > 6 {
 					b.Errorf("it took %d requests", n)
 				}
-				if first.Kind == harness.Failed && (c.name == "auth" || c.name == "quota" || c.name == "overflow") {
+				if first.Kind == model.Failed && (c.name == "auth" || c.name == "quota" || c.name == "overflow") {
 					b.record(c.name, events)
 				}
 			})
@@ -77,7 +78,7 @@ func TestClaudeDeniedIsNotFinished(t *testing.T) {
 	b := named(t, "claude")
 	write(t, b.home+"/.claude/settings.json", `{"permissions": {"ask": ["Write", "Edit"]}}`)
 	events := b.run("write a.txt text\nsay I gave up.", harness.Request{}, nil)
-	if e := events.last(); e.Kind != harness.Failed || e.Failure.Code != harness.Denied {
+	if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.Denied {
 		t.Fatal("the turn did not end as denied")
 	}
 	b.record("denied", events)
@@ -86,7 +87,7 @@ func TestClaudeDeniedIsNotFinished(t *testing.T) {
 func TestClaudeAliasIsNotDowngraded(t *testing.T) {
 	b := named(t, "claude")
 	events := b.run("on "+b.cli.Small+"\nfail not-found\non *\nsay Older.", harness.Request{Model: "sonnet"}, nil)
-	if events.last().Kind != harness.Failed || b.lastRequest().Model != b.cli.Small {
+	if events.last().Kind != model.Failed || b.lastRequest().Model != b.cli.Small {
 		t.Errorf("it went on to %s", b.lastRequest().Model)
 	}
 }
@@ -97,7 +98,7 @@ func TestCodexBlamesTheOldModelForAFailedResume(t *testing.T) {
 	check(t, err)
 	session, _, spent := b.run("say One.", harness.Request{Model: "gpt-5.5"}, nil).summary()
 	events := b.run("on gpt-5.5\nfail quota\non *\nsay Two.", harness.Request{Session: session, Spent: spent}, nil)
-	if e := events.last(); e.Kind != harness.Failed || e.Failure.Code != harness.ResumeFailed {
+	if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.ResumeFailed {
 		t.Error("the turn did not end as a failure to resume")
 	}
 	if after, _ := os.ReadFile(b.home + "/.codex/config.toml"); string(after) != string(before) {

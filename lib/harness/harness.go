@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
 
@@ -45,33 +45,18 @@ type adapter interface {
 	models(ctx context.Context, h *Harness) ([]Model, error)
 }
 
-// Permissions says what an agent may do.
-type Permissions string
-
-// The zero value means Edit.
-const (
-	ReadOnly Permissions = "read-only"
-	Edit     Permissions = "edit"
-	Bypass   Permissions = "bypass"
-)
-
-// UnmarshalText accepts the three levels.
-func (p *Permissions) UnmarshalText(text []byte) error {
-	return jsonx.OneOf(p, text, ReadOnly, Edit, Bypass)
-}
-
 // Request describes one turn. The harness gets this process's environment plus Env.
 type Request struct {
 	Prompt        string
 	Model, Effort string // empty for the harness's own default
-	Permissions   Permissions
-	Isolated      bool    // load no instructions, hooks or extensions from Dir
-	Session       string  // the conversation to continue; empty for a new one
-	WasReadOnly   bool    // an earlier turn of Session was
-	Spent         Usage   // counted so far in Session, for harnesses that report running totals
-	MaxUSD        float64 // left of the budget, for a harness that names its cost only when the turn ends
-	Dir           string  // where the agent works
-	Scratch       string  // a private directory that lasts as long as the conversation
+	Permissions   model.Permissions
+	Isolated      bool        // load no instructions, hooks or extensions from Dir
+	Session       string      // the conversation to continue; empty for a new one
+	WasReadOnly   bool        // an earlier turn of Session was
+	Spent         model.Usage // counted so far in Session, for harnesses that report running totals
+	MaxUSD        float64     // left of the budget, for a harness that names its cost only when the turn ends
+	Dir           string      // where the agent works
+	Scratch       string      // a private directory that lasts as long as the conversation
 	Env           []string
 }
 
@@ -80,7 +65,7 @@ type Request struct {
 // caller then does it in the next one, by resuming the session.
 type Conversation interface {
 	// Events must be read to its end. It is closed when no process of the turn is left.
-	Events() <-chan Event
+	Events() <-chan model.Event
 	// Send adds a message to the running turn.
 	Send(text string) error
 	// SetModel moves the running turn to another model.
@@ -95,28 +80,12 @@ type Conversation interface {
 
 // Model is one row of a catalog. Only ID is always known.
 type Model struct {
-	ID            string   `json:"id"`
-	ResolvedID    string   `json:"resolved_id,omitzero"` // for an alias
-	ContextWindow int64    `json:"context_window,omitzero"`
-	Efforts       []string `json:"efforts,omitzero"` // nil when unknown, empty when it takes none
-	Endpoint      string   `json:"endpoint,omitzero"`
-	Price         *Price   `json:"price,omitzero"`
-}
-
-// Price is in dollars per million tokens.
-type Price struct {
-	Input      float64 `json:"input"`
-	Output     float64 `json:"output"`
-	CacheRead  float64 `json:"cache_read,omitzero"`
-	CacheWrite float64 `json:"cache_write,omitzero"`
-}
-
-// known returns nil for the zeros that catalogs give where they have no price.
-func (p Price) known() *Price {
-	if p == (Price{}) {
-		return nil
-	}
-	return &p
+	ID            string       `json:"id"`
+	ResolvedID    string       `json:"resolved_id,omitzero"` // for an alias
+	ContextWindow int64        `json:"context_window,omitzero"`
+	Efforts       []string     `json:"efforts,omitzero"` // nil when unknown, empty when it takes none
+	Endpoint      string       `json:"endpoint,omitzero"`
+	Price         *model.Price `json:"price,omitzero"`
 }
 
 // ErrNoCatalog means that a harness has no way to list its models.

@@ -3,6 +3,9 @@ package harness
 import (
 	"cmp"
 	"context"
+
+	"fleetkit/lib/model"
+
 	_ "embed"
 	"path/filepath"
 	"slices"
@@ -31,8 +34,8 @@ func (omp) begin(req Request) (launch, error) {
 	l := launch{files: map[string]string{extension: ompRetries, settings: ompSettings}}
 	l.args = slices.Concat([]string{"--mode", "rpc", "--no-title", "--extension", extension, "--config", settings},
 		option("--model", req.Model), option("--thinking", req.Effort), option("--resume", req.Session),
-		when(req.Permissions == ReadOnly, "--tools read,grep,glob --no-lsp"),
-		when(req.Permissions == Bypass, "--auto-approve"),
+		when(req.Permissions == model.ReadOnly, "--tools read,grep,glob --no-lsp"),
+		when(req.Permissions == model.Bypass, "--auto-approve"),
 		when(req.Isolated, "--no-extensions --no-skills --no-rules"))
 	l.dir, req.Prompt = startElsewhere(req)
 	l.decoder = ompTurn{newPiTurn(req, true)}
@@ -46,7 +49,7 @@ func (omp) models(ctx context.Context, h *Harness) ([]Model, error) {
 // ompTurn adds what our extension sees of the retries that omp makes in silence.
 type ompTurn struct{ *piTurn }
 
-func (ompTurn) overhear(line []byte) []Event {
+func (ompTurn) overhear(line []byte) []model.Event {
 	var report struct {
 		Retry *struct {
 			Status         int
@@ -57,7 +60,7 @@ func (ompTurn) overhear(line []byte) []Event {
 		return nil
 	}
 	r := report.Retry
-	return []Event{{Kind: Retry, Failure: &Failure{
+	return []model.Event{{Kind: model.Retry, Failure: &model.Failure{
 		Message: cmp.Or(r.Message, "the provider failed"), Status: r.Status, Code: errorCode(r.Message), RetryAfter: retryAfter(r.After),
 	}}}
 }

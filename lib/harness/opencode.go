@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"fleetkit/lib/model"
 )
 
 // opencode takes its prompt on stdin and nothing after that.
@@ -30,8 +32,8 @@ func (opencode) begin(req Request) (launch, error) {
 	l := launch{decoder: &opencodeTurn{}}
 	l.args = slices.Concat(strings.Fields("run --format json --title fleetkit --print-logs --log-level ERROR"),
 		option("--model", req.Model), option("--variant", req.Effort), option("--session", req.Session),
-		when(req.Permissions == Bypass, "--auto"), when(req.Isolated, "--pure"))
-	l.env = slices.Concat(when(req.Permissions == ReadOnly, opencodeReadOnly), when(req.Isolated, "OPENCODE_DISABLE_PROJECT_CONFIG=1"))
+		when(req.Permissions == model.Bypass, "--auto"), when(req.Isolated, "--pure"))
+	l.env = slices.Concat(when(req.Permissions == model.ReadOnly, opencodeReadOnly), when(req.Isolated, "OPENCODE_DISABLE_PROJECT_CONFIG=1"))
 	l.dir, l.stdin = startElsewhere(req)
 	return l, nil
 }
@@ -60,7 +62,7 @@ func (opencode) models(ctx context.Context, h *Harness) ([]Model, error) {
 		models = append(models, Model{
 			ID: m.ProviderID + "/" + m.ID, ContextWindow: m.Limit.Context, Endpoint: m.API.URL,
 			Efforts: append([]string{}, slices.Sorted(maps.Keys(m.Variants))...),
-			Price:   Price{m.Cost.Input, m.Cost.Output, m.Cost.Cache.Read, m.Cost.Cache.Write}.known(),
+			Price:   model.Price{Input: m.Cost.Input, Output: m.Cost.Output, CacheRead: m.Cost.Cache.Read, CacheWrite: m.Cost.Cache.Write}.Known(),
 		})
 	}
 	if models == nil {
@@ -72,7 +74,7 @@ func (opencode) models(ctx context.Context, h *Harness) ([]Model, error) {
 // opencodeTurn reads a stream that has no first event and no last, so the exit ends the turn.
 type opencodeTurn struct {
 	session, answer, reason string
-	failure                 *Failure // not final: after an overflow opencode compacts and goes on
+	failure                 *model.Failure // not final: after an overflow opencode compacts and goes on
 }
 
 type opencodeEvent struct {
@@ -100,31 +102,31 @@ type opencodeEvent struct {
 	}
 }
 
-func (o *opencodeTurn) decode(line []byte) (events []Event) {
+func (o *opencodeTurn) decode(line []byte) (events []model.Event) {
 	var e opencodeEvent
 	if !parse(line, &e) {
-		return say(Notice, string(line))
+		return say(model.Notice, string(line))
 	}
 	if events = alive(); o.session == "" && e.SessionID != "" {
-		o.session, events = e.SessionID, []Event{{Kind: Started, Session: e.SessionID}}
+		o.session, events = e.SessionID, []model.Event{{Kind: model.Started, Session: e.SessionID}}
 	}
 	switch p := e.Part; e.Type {
 	case "step_start":
 		o.answer, o.reason = "", ""
 	case "text":
 		o.answer = p.Text
-		return append(events, say(Text, p.Text)...)
+		return append(events, say(model.Text, p.Text)...)
 	case "tool_use": // reported only once it is over
 		open := calls{}
 		events = append(events, open.start(newTool(p.CallID, p.Tool, p.State.Input)))
 		return append(events, open.end(p.CallID, cmp.Or(p.State.Output, p.State.Error), p.State.Status == "error" || p.State.Metadata.Exit != 0)...)
 	case "step_finish":
-		u := priced(Usage{Input: p.Tokens.Input, Output: p.Tokens.Output + p.Tokens.Reasoning, CacheRead: p.Tokens.Cache.Read, CacheWrite: p.Tokens.Cache.Write}, p.Cost)
+		u := priced(model.Usage{Input: p.Tokens.Input, Output: p.Tokens.Output + p.Tokens.Reasoning, CacheRead: p.Tokens.Cache.Read, CacheWrite: p.Tokens.Cache.Write}, p.Cost)
 		u.Context, o.reason, o.failure = u.Tokens(), p.Reason, nil
-		return append(events, Event{Kind: Used, Usage: u})
+		return append(events, model.Event{Kind: model.Used, Usage: u})
 	case "error":
 		d := e.Error.Data
-		o.failure = &Failure{
+		o.failure = &model.Failure{
 			Message: cmp.Or(d.Message, e.Error.Name, "opencode failed"), Status: d.StatusCode,
 			Code: cmp.Or(errorCode(d.ResponseBody), e.Error.Name), RetryAfter: retryAfter(d.ResponseHeaders["retry-after"]),
 		}
@@ -134,21 +136,21 @@ func (o *opencodeTurn) decode(line []byte) (events []Event) {
 
 var opencodeLogged = lazy(`message="stream error".* small=false .*error\.error=("(?:[^"\\]|\\.)*")`)
 
-func (o *opencodeTurn) overhear(line []byte) []Event {
+func (o *opencodeTurn) overhear(line []byte) []model.Event {
 	m := opencodeLogged().FindSubmatch(line)
 	if m == nil {
 		return nil
 	}
 	message, _ := strconv.Unquote(string(m[1]))
-	return []Event{{Kind: Retry, Failure: &Failure{Message: cmp.Or(message, string(m[1]))}}}
+	return []model.Event{{Kind: model.Retry, Failure: &model.Failure{Message: cmp.Or(message, string(m[1]))}}}
 }
 
-func (o *opencodeTurn) exited(status int, stderr string) Event {
+func (o *opencodeTurn) exited(status int, stderr string) model.Event {
 	switch {
 	case o.failure != nil:
-		return Event{Kind: Failed, Failure: o.failure}
+		return model.Event{Kind: model.Failed, Failure: o.failure}
 	case o.reason == "stop" && (status == 0 || o.answer != ""):
-		return Event{Kind: TurnEnd, Text: o.answer}
+		return model.Event{Kind: model.TurnEnd, Text: o.answer}
 	}
 	return died(status, stderr) // as after a permission that nobody was there to grant
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"fleetkit/lib/model"
 )
 
 // pi runs over its RPC mode, which takes messages and model changes during a turn.
@@ -28,7 +30,7 @@ func (pi) begin(req Request) (launch, error) {
 }
 
 func piTools(req Request) []string {
-	if req.Permissions == ReadOnly {
+	if req.Permissions == model.ReadOnly {
 		return []string{"--tools", "read,grep,find,ls"}
 	}
 	return when(req.WasReadOnly, "--tools +bash,+edit,+write") // a session remembers its tools
@@ -61,7 +63,7 @@ func piModels(ctx context.Context, h *Harness, args ...string) ([]Model, error) 
 		for _, m := range reply.Data.Models {
 			models = append(models, Model{
 				ID: m.Provider + "/" + m.ID, ContextWindow: m.ContextWindow, Efforts: m.efforts(),
-				Endpoint: m.BaseURL, Price: Price(m.Cost).known(),
+				Endpoint: m.BaseURL, Price: model.Price(m.Cost).Known(),
 			})
 		}
 	}

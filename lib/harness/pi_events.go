@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+
+	"fleetkit/lib/model"
 )
 
 // piTurn speaks the RPC of pi, and of omp, which is a fork of it.
@@ -87,10 +89,10 @@ func (p *piTurn) abort() {
 	p.post(piCommand{Type: "abort"})
 }
 
-func (p *piTurn) decode(line []byte) []Event {
+func (p *piTurn) decode(line []byte) []model.Event {
 	var e piEvent
 	if !parse(line, &e) {
-		return say(Notice, string(line))
+		return say(model.Notice, string(line))
 	}
 	switch e.Type {
 	case "response":
@@ -98,23 +100,23 @@ func (p *piTurn) decode(line []byte) []Event {
 	case "message_end":
 		return p.message(e.Message)
 	case "tool_execution_start":
-		return []Event{p.open.start(newTool(e.ToolCallID, e.ToolName, e.Args))}
+		return []model.Event{p.open.start(newTool(e.ToolCallID, e.ToolName, e.Args))}
 	case "tool_execution_end":
 		return p.open.end(e.ToolCallID, e.Result.Content.text(), e.IsError)
 	case "auto_retry_start":
 		f := piFailure(e.ErrorMessage, 0)
 		f.RetryAfter = max(f.RetryAfter, milliseconds(e.DelayMs))
-		return []Event{{Kind: Retry, Failure: f}}
+		return []model.Event{{Kind: model.Retry, Failure: f}}
 	case "compaction_end", "auto_compaction_end":
 		if e.Result.Usage != nil {
-			return append(say(Notice, "compacted the conversation"), Event{Kind: Used, Usage: e.Result.Usage.usage()})
+			return append(say(model.Notice, "compacted the conversation"), model.Event{Kind: model.Used, Usage: e.Result.Usage.usage()})
 		}
 	case "retry_fallback_applied":
-		return say(Notice, "the harness moved from "+e.From+" to "+e.To)
+		return say(model.Notice, "the harness moved from "+e.From+" to "+e.To)
 	case "extension_ui_request":
 		if e.Method == "select" || e.Method == "confirm" || e.Method == "input" || e.Method == "editor" {
 			p.post(piCommand{Type: "extension_ui_response", ID: e.ID, Cancelled: true})
-			return say(Notice, "cancelled an extension's dialog, as nobody is there to answer it")
+			return say(model.Notice, "cancelled an extension's dialog, as nobody is there to answer it")
 		}
 	case "agent_settled": // pi's agent_end may be followed by a retry or a compaction
 		return p.settle()
@@ -126,23 +128,23 @@ func (p *piTurn) decode(line []byte) []Event {
 	return alive()
 }
 
-func (p *piTurn) response(e piEvent) []Event {
+func (p *piTurn) response(e piEvent) []model.Event {
 	switch {
 	case !e.Success && (e.Command == "prompt" || e.Command == "set_model"):
-		return []Event{failed("", e.Error)}
+		return []model.Event{failed("", e.Error)}
 	case !e.Success:
-		return say(Notice, e.Error)
+		return say(model.Notice, e.Error)
 	case e.Command == "get_state":
-		return []Event{{Kind: Started, Session: e.Data.SessionID}}
+		return []model.Event{{Kind: model.Started, Session: e.Data.SessionID}}
 	case e.Command == "set_model" && p.effort != "":
 		p.post(piCommand{Type: "set_thinking_level", Level: p.effort})
 	case e.Data.Disposition == "handled":
-		return []Event{failed(StoppedEarly, "an extension took the message, and the model never saw it")}
+		return []model.Event{failed(model.StoppedEarly, "an extension took the message, and the model never saw it")}
 	}
 	return nil
 }
 
-func (p *piTurn) message(m piMessage) []Event {
+func (p *piTurn) message(m piMessage) []model.Event {
 	if m.Role == "user" {
 		p.unheard.heard(m.Content.text())
 	}
@@ -150,7 +152,7 @@ func (p *piTurn) message(m piMessage) []Event {
 		return nil
 	}
 	p.last = m
-	used := Event{Kind: Used, Usage: m.Usage.usage()}
+	used := model.Event{Kind: model.Used, Usage: m.Usage.usage()}
 	used.Usage.Context = used.Usage.Tokens()
 	if m.StopReason == "error" || m.StopReason == "aborted" {
 		if used.Usage.Tokens() == 0 {
@@ -159,39 +161,39 @@ func (p *piTurn) message(m piMessage) []Event {
 	} else if !p.fork { // pi adds responseModel when the server names another; omp never looks
 		used.Model = m.Provider + "/" + cmp.Or(m.ResponseModel, m.Model)
 	}
-	return append(say(Text, m.Content.text()), used)
+	return append(say(model.Text, m.Content.text()), used)
 }
 
 // settle judges the turn by its last message, since pi exits 0 whatever happened.
-func (p *piTurn) settle() []Event {
+func (p *piTurn) settle() []model.Event {
 	switch m := p.last; {
 	case m.StopReason == "error":
-		return []Event{{Kind: Failed, Failure: piFailure(m.ErrorMessage, m.ErrorStatus)}}
+		return []model.Event{{Kind: model.Failed, Failure: piFailure(m.ErrorMessage, m.ErrorStatus)}}
 	case len(p.unheard) > 0:
 		return nil
 	case m.StopReason == "stop":
-		return []Event{{Kind: TurnEnd, Text: m.Content.text()}}
+		return []model.Event{{Kind: model.TurnEnd, Text: m.Content.text()}}
 	case m.StopReason == "aborted":
-		return []Event{failed(Aborted, cmp.Or(m.ErrorMessage, "interrupted"))}
+		return []model.Event{failed(model.Aborted, cmp.Or(m.ErrorMessage, "interrupted"))}
 	default:
-		return []Event{failed(StoppedEarly, "the model stopped without an answer: "+cmp.Or(m.StopReason, "no reply"))}
+		return []model.Event{failed(model.StoppedEarly, "the model stopped without an answer: "+cmp.Or(m.StopReason, "no reply"))}
 	}
 }
 
-func (p *piTurn) exited(status int, stderr string) Event { return died(status, stderr) }
+func (p *piTurn) exited(status int, stderr string) model.Event { return died(status, stderr) }
 
 var (
 	piStatus     = lazy(`^([45]\d\d)\b`)
 	piRetryAfter = lazy(`retry-after-ms=(\d{1,12})`)
 )
 
-func piFailure(message string, status int) *Failure {
-	return &Failure{
+func piFailure(message string, status int) *model.Failure {
+	return &model.Failure{
 		Message: cmp.Or(message, "the provider failed"), Status: cmp.Or(status, number(piStatus, message)), Code: errorCode(message),
 		RetryAfter: milliseconds(float64(number(piRetryAfter, message))),
 	}
 }
 
-func (u piUsage) usage() *Usage {
-	return priced(Usage{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}, u.Cost.Total)
+func (u piUsage) usage() *model.Usage {
+	return priced(model.Usage{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}, u.Cost.Total)
 }

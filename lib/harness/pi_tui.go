@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"fleetkit/lib/model"
+
 	_ "embed"
 	"path/filepath"
 	"slices"
@@ -21,7 +23,7 @@ func (omp) sit(_ *Harness, req Request, _ string) (seat, error) {
 	s, settings := piSeat(req, true), filepath.Join(req.Scratch, "omp-settings.yml")
 	s.files[settings], s.env = ompSettings, append(s.env, "FLEET_DESK_FORK=1")
 	s.args = slices.Concat(s.args, []string{"--config", settings}, option("--resume", req.Session),
-		when(req.Permissions == ReadOnly, "--tools read,grep,glob --no-lsp"), when(req.Permissions == Bypass, "--auto-approve"))
+		when(req.Permissions == model.ReadOnly, "--tools read,grep,glob --no-lsp"), when(req.Permissions == model.Bypass, "--auto-approve"))
 	return s, nil
 }
 
@@ -69,7 +71,7 @@ func (p *piObserver) observe(v *view) {
 			v.hear(e.Message.Content.text())
 		case e.Type == "agent_settled" && e.Aborted:
 			p.mood = resting
-			v.report(failed(Aborted, "interrupted"))
+			v.report(failed(model.Aborted, "interrupted"))
 		case e.Type == "agent_settled":
 			p.mood = resting
 			fallthrough

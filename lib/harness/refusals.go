@@ -1,5 +1,7 @@
 package harness
 
+import "fleetkit/lib/model"
+
 // refusals notices a turn that ends well only because the agent gave up after being denied.
 type refusals struct {
 	expected bool   // the turn is read-only
@@ -7,20 +9,20 @@ type refusals struct {
 	standing string // the latest refused tool, until a later command may have done its work
 }
 
-func (r *refusals) refuse(t Tool) {
-	if t.Effect == Edits || t.Effect == Runs {
+func (r *refusals) refuse(t model.Tool) {
+	if t.Effect == model.Edits || t.Effect == model.Runs {
 		r.standing = t.Name
 	}
 }
 
 // see passes on the ends of tool calls.
-func (r *refusals) see(ends []Event) []Event {
+func (r *refusals) see(ends []model.Event) []model.Event {
 	for _, e := range ends {
 		switch {
 		case e.Tool.Failed:
-		case e.Tool.Effect == Edits:
+		case e.Tool.Effect == model.Edits:
 			r.edited = true
-		case e.Tool.Effect == Runs:
+		case e.Tool.Effect == model.Runs:
 			r.standing = ""
 		}
 	}
@@ -28,9 +30,9 @@ func (r *refusals) see(ends []Event) []Event {
 }
 
 // verdict is the last event of a turn that the harness calls a success.
-func (r *refusals) verdict(answer string) Event {
+func (r *refusals) verdict(answer string) model.Event {
 	if r.expected || r.edited || r.standing == "" {
-		return Event{Kind: TurnEnd, Text: answer}
+		return model.Event{Kind: model.TurnEnd, Text: answer}
 	}
-	return failed(Denied, "the harness denied "+r.standing+", and nothing was edited; allow it in the harness's settings, or use permissions: bypass")
+	return failed(model.Denied, "the harness denied "+r.standing+", and nothing was edited; allow it in the harness's settings, or use permissions: bypass")
 }

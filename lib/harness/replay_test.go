@@ -10,8 +10,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/jq"
+	"fleetkit/lib/model"
 	"fleetkit/tests/rig"
 )
 
@@ -50,8 +50,8 @@ func (b *bench) record(name string, events transcript) {
 
 // normalized leaves out what stdout does not decide, and the order of keys, which jq changes.
 func normalized(events transcript) string {
-	events = slices.DeleteFunc(slices.Clone(events), func(e harness.Event) bool {
-		return e.Kind == harness.Progress || e.Kind == harness.Retry || e.Kind == harness.Started && e.Session == ""
+	events = slices.DeleteFunc(slices.Clone(events), func(e model.Event) bool {
+		return e.Kind == model.Progress || e.Kind == model.Retry || e.Kind == model.Started && e.Session == ""
 	})
 	sorted, _ := jq.Compile(".")
 	for i, e := range events {
@@ -98,8 +98,8 @@ func FuzzDecoders(f *testing.F) {
 				continue
 			}
 			for _, e := range h.Replay(bytes.Split(stdout, []byte("\n"))) {
-				if (e.Tool != nil) != (e.Kind == harness.ToolStart || e.Kind == harness.ToolEnd) || (e.Usage != nil) != (e.Kind == harness.Used) ||
-					(e.Failure != nil) != (e.Kind == harness.Failed || e.Kind == harness.Retry) {
+				if (e.Tool != nil) != (e.Kind == model.ToolStart || e.Kind == model.ToolEnd) || (e.Usage != nil) != (e.Kind == model.Used) ||
+					(e.Failure != nil) != (e.Kind == model.Failed || e.Kind == model.Retry) {
 					t.Errorf("%s gave a malformed event: %+v", h.Name, e)
 				}
 			}

@@ -15,7 +15,9 @@ import (
 
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
-	"fleetkit/tests/model"
+	"fleetkit/lib/model"
+
+	scripted "fleetkit/tests/model"
 	"fleetkit/tests/rig"
 )
 
@@ -32,7 +34,7 @@ type bench struct {
 	*testing.T
 	cli       rig.CLI
 	harness   *harness.Harness
-	model     *model.Server
+	model     *scripted.Server
 	home, dir string
 	env       []string
 	stdout    [][]byte // of the latest turn
@@ -67,7 +69,7 @@ func newBench(t *testing.T, cli rig.CLI) *bench {
 		check(t, err)
 		check(t, os.Symlink(path, top+"/bin/"+tool))
 	}
-	b.model, err = model.Start("", io.Discard)
+	b.model, err = scripted.Start("", io.Discard)
 	check(t, err)
 	t.Cleanup(b.model.Close)
 	b.env, err = cli.Install(root, b.home, top+"/bin", b.model.URL)
@@ -120,7 +122,7 @@ func write(t testing.TB, path, text string) {
 }
 
 // run takes one turn on a script. It calls react, if given, at each event.
-func (b *bench) run(script string, req harness.Request, react func(harness.Conversation, harness.Event)) transcript {
+func (b *bench) run(script string, req harness.Request, react func(harness.Conversation, model.Event)) transcript {
 	b.Helper()
 	check(b, b.model.Script(script))
 	if req.Prompt == "" {
@@ -135,13 +137,13 @@ func (b *bench) run(script string, req harness.Request, react func(harness.Conve
 	return converse(b.T, b.harness, req, react)
 }
 
-func converse(t *testing.T, h *harness.Harness, req harness.Request, react func(harness.Conversation, harness.Event)) (events transcript) {
+func converse(t *testing.T, h *harness.Harness, req harness.Request, react func(harness.Conversation, model.Event)) (events transcript) {
 	t.Helper()
 	c, err := h.Open(req)
 	check(t, err)
 	defer time.AfterFunc(3*time.Minute, c.Close).Stop()
 	for e := range c.Events() {
-		if e.Kind != harness.Progress {
+		if e.Kind != model.Progress {
 			events = append(events, e)
 		}
 		if react != nil {
@@ -153,7 +155,7 @@ func converse(t *testing.T, h *harness.Harness, req harness.Request, react func(
 }
 
 // transcript is the events of a turn.
-type transcript []harness.Event
+type transcript []model.Event
 
 func (tr transcript) String() (text string) {
 	for _, e := range tr {
@@ -163,19 +165,19 @@ func (tr transcript) String() (text string) {
 	return text
 }
 
-func (tr transcript) last() harness.Event { return tr[len(tr)-1] }
+func (tr transcript) last() model.Event { return tr[len(tr)-1] }
 
 func (tr transcript) answered(t *testing.T, want string) {
 	t.Helper()
-	if e := tr.last(); e.Kind != harness.TurnEnd || e.Text != want {
+	if e := tr.last(); e.Kind != model.TurnEnd || e.Text != want {
 		t.Fatalf("the turn did not end with %q", want)
 	}
 }
 
-func (tr transcript) summary() (session, served string, usage harness.Usage) {
+func (tr transcript) summary() (session, served string, usage model.Usage) {
 	for _, e := range tr {
 		session, served = cmp.Or(e.Session, session), cmp.Or(e.Model, served)
-		if e.Kind == harness.Used {
+		if e.Kind == model.Used {
 			usage = usage.Plus(*e.Usage)
 		}
 	}
@@ -183,11 +185,11 @@ func (tr transcript) summary() (session, served string, usage harness.Usage) {
 }
 
 // ended returns the first call with an effect that both started and ended.
-func (tr transcript) ended(t *testing.T, effect harness.Effect) *harness.Tool {
+func (tr transcript) ended(t *testing.T, effect model.Effect) *model.Tool {
 	t.Helper()
 	for i, e := range tr {
-		if e.Kind == harness.ToolEnd && e.Tool.Effect == effect &&
-			slices.ContainsFunc(tr[:i], func(s harness.Event) bool { return s.Kind == harness.ToolStart && s.Tool.ID == e.Tool.ID }) {
+		if e.Kind == model.ToolEnd && e.Tool.Effect == effect &&
+			slices.ContainsFunc(tr[:i], func(s model.Event) bool { return s.Kind == model.ToolStart && s.Tool.ID == e.Tool.ID }) {
 			return e.Tool
 		}
 	}
@@ -195,7 +197,7 @@ func (tr transcript) ended(t *testing.T, effect harness.Effect) *harness.Tool {
 	return nil
 }
 
-func (b *bench) lastRequest() model.Request {
+func (b *bench) lastRequest() scripted.Request {
 	b.Helper()
 	all := b.model.Requests()
 	if len(all) == 0 {

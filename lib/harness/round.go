@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
 
@@ -14,7 +15,7 @@ import (
 // ends it as an answer does, since the harness is then simply idle.
 type round struct {
 	*sitting
-	out    chan Event
+	out    chan model.Event
 	closed chan struct{} // by the caller, or at the end
 	close  func()
 
@@ -34,9 +35,9 @@ func (s *sitting) begin(prompt string, told bool) *round {
 	s.typing.Lock() // until the prompt is in, so that no later message overtakes it
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := &round{sitting: s, out: make(chan Event), closed: make(chan struct{}), first: s.heardCount, touched: time.Now()}
+	r := &round{sitting: s, out: make(chan model.Event), closed: make(chan struct{}), first: s.heardCount, touched: time.Now()}
 	r.close = sync.OnceFunc(func() { close(r.closed) })
-	s.events = append([]Event{{Kind: Started, Session: s.session}}, s.events...)
+	s.events = append([]model.Event{{Kind: model.Started, Session: s.session}}, s.events...)
 	switch r.empty = s.claimed || prompt == ""; {
 	case told && !r.empty:
 		s.unheard.add(prompt)
@@ -58,8 +59,8 @@ func (s *sitting) begin(prompt string, told bool) *round {
 func (r *round) run() {
 	defer close(r.out)
 	var told Status
-	for last := (*Event)(nil); last == nil; {
-		var events []Event
+	for last := (*model.Event)(nil); last == nil; {
+		var events []model.Event
 		var status Status
 		news := r.await(r.closed, func() bool {
 			r.assess()
@@ -76,13 +77,13 @@ func (r *round) run() {
 		for _, e := range events {
 			r.out <- e
 		}
-		if last != nil && last.Kind == TurnEnd {
+		if last != nil && last.Kind == model.TurnEnd {
 			r.out <- *last
 		} else if last != nil || !news {
 			r.close()
 			r.desk.Close()
 			r.strand()
-			r.out <- *cmp.Or(last, new(failed(Aborted, "interrupted")))
+			r.out <- *cmp.Or(last, new(failed(model.Aborted, "interrupted")))
 			return
 		}
 	}
@@ -139,7 +140,7 @@ func (r *round) Interrupt() error {
 	return nil
 }
 
-func (r *round) Events() <-chan Event       { return r.out }
+func (r *round) Events() <-chan model.Event { return r.out }
 func (r *round) Roots() []proc.ID           { return r.pane.Roots() }
 func (r *round) SetModel(_, _ string) error { return errors.ErrUnsupported }
 func (r *round) Close()                     { r.close() }

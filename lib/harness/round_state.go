@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
 
@@ -31,9 +32,9 @@ func (r *round) assess() {
 	switch r.status = now; {
 	case now.Why == was.Why:
 	case now.Blocked:
-		r.report(Event{Kind: Blocked, Text: now.Why})
+		r.report(model.Event{Kind: model.Blocked, Text: now.Why})
 	case r.mood == lingering:
-		r.report(Event{Kind: Idle, Text: now.Why})
+		r.report(model.Event{Kind: model.Idle, Text: now.Why})
 	default:
 		r.report(alive()...)
 	}
@@ -47,7 +48,7 @@ func (r *round) ignored() bool {
 	case r.mood != resting && r.mood != lingering || len(r.unheard) == 0 || r.sending > 0 || waited < nudgeAfter:
 	case r.pane.Touched().After(r.touched) && r.heardCount > r.first:
 		r.unheard = nil
-		r.report(say(Notice, "a message is left in the harness's editor, where a person is typing")...)
+		r.report(say(model.Notice, "a message is left in the harness's editor, where a person is typing")...)
 	case !r.nudged:
 		r.nudged = true
 		go r.pane.Type(enter)
@@ -58,8 +59,8 @@ func (r *round) ignored() bool {
 }
 
 // verdict returns the turn's last event, once it is over.
-func (r *round) verdict() *Event {
-	failure := r.outcome != nil && r.outcome.Kind == Failed && r.outcome.Failure.Code != Aborted
+func (r *round) verdict() *model.Event {
+	failure := r.outcome != nil && r.outcome.Kind == model.Failed && r.outcome.Failure.Code != model.Aborted
 	switch {
 	case failure && (r.mood != busy || closed(r.left)):
 		return r.outcome
@@ -67,16 +68,16 @@ func (r *round) verdict() *Event {
 		return r.exit()
 	case r.sending > 0 || len(r.unheard) > 0 || r.mood != resting && (!r.stopping || r.mood != lingering && r.mood != opaque):
 		return nil
-	case r.outcome != nil && r.outcome.Kind == TurnEnd:
+	case r.outcome != nil && r.outcome.Kind == model.TurnEnd:
 		return r.outcome
 	case r.outcome != nil || r.stopping || r.heardCount == r.first && r.empty && time.Since(r.since) > time.Second/2:
-		return &Event{Kind: TurnEnd}
+		return &model.Event{Kind: model.TurnEnd}
 	}
 	return nil
 }
 
 // exit judges a harness that has left in the middle of a turn.
-func (r *round) exit() *Event {
+func (r *round) exit() *model.Event {
 	_, screenRead := r.seat.observer.(*screenReader)
 	status := proc.ExitCode(r.pane.Wait())
 	message := fmt.Sprintf("exited with status %d", status)
@@ -86,11 +87,11 @@ func (r *round) exit() *Event {
 	}
 	switch {
 	case status == 0 && r.status.Prompted && screenRead:
-		return &Event{Kind: TurnEnd, Text: r.screen}
+		return &model.Event{Kind: model.TurnEnd, Text: r.screen}
 	case status == 0 && r.status.Prompted:
-		return &Event{Kind: TurnEnd, Text: cmp.Or(r.outcome, &Event{}).Text}
+		return &model.Event{Kind: model.TurnEnd, Text: cmp.Or(r.outcome, &model.Event{}).Text}
 	case r.status.Blocked || status == 128+int(syscall.SIGINT):
-		return new(failed(Aborted, "a person closed it: "+message))
+		return new(failed(model.Aborted, "a person closed it: "+message))
 	}
 	return new(failed("", message))
 }

@@ -52,7 +52,7 @@ func (h *Harness) Supports(interactive bool) (err error) {
 		_, err = h.Argv(Request{})
 	}
 	if err != nil {
-		return fault.Refuse("wrong-mode", "%w", err)
+		return fault.Refuse(fault.WrongMode, "%w", err)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func Load(h *home.Home) (Set, error) {
 		}
 		user, err := define(name, def)
 		if err != nil {
-			return nil, fault.Refuse("bad-config", "%s: harnesses.%s: %w", h.Config("fleet.json"), name, err)
+			return nil, fault.Refuse(fault.BadConfig, "%s: harnesses.%s: %w", h.Config("fleet.json"), name, err)
 		}
 		defined = append(defined, user)
 		known = slices.DeleteFunc(known, func(b *Harness) bool { return strings.EqualFold(b.Name, name) })
@@ -48,7 +48,7 @@ func Load(h *home.Home) (Set, error) {
 			err = pinned.pin(settings.Accounts[name].Dir)
 		}
 		if err != nil {
-			return nil, fault.Refuse("bad-account", "%s: accounts.%s: %w", h.Config("fleet.json"), name, err)
+			return nil, fault.Refuse(fault.BadAccount, "%s: accounts.%s: %w", h.Config("fleet.json"), name, err)
 		}
 	}
 	return all, nil
@@ -62,6 +62,6 @@ func (s Set) Get(name string) (*Harness, error) {
 			return h, nil
 		}
 	}
-	return nil, fault.Refuse("unknown-harness", "unknown harness %q (nearest: %s); define it under harnesses in fleet.json",
+	return nil, fault.Refuse(fault.UnknownHarness, "unknown harness %q (nearest: %s); define it under harnesses in fleet.json",
 		name, strings.Join(fault.Nearest(name, names, 1), ""))
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"fleetkit/lib/disk"
+	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
 
@@ -33,7 +34,7 @@ type launch struct {
 // turn is the Conversation of a headless harness.
 type turn struct {
 	process *proc.Process
-	events  chan Event
+	events  chan model.Event
 	closed  atomic.Bool
 	started chan struct{} // closed once process is set
 
@@ -63,16 +64,16 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 			return nil, err
 		}
 	}
-	t := &turn{decoder: l.decoder, events: make(chan Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
+	t := &turn{decoder: l.decoder, events: make(chan model.Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
 	t.resuming = req.Session != "" && h.Verified != "" // others need not name their session
-	t.events <- Event{Kind: Started}
+	t.events <- model.Event{Kind: model.Started}
 	stdout, stderr := &lines{each: t.read, skipped: t.skip}, &proc.Tail{Max: 4 << 10}
 	if h.tap != nil {
 		stdout.each = func(line []byte) { h.tap(line); t.read(line) }
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(l.stdin), stdout, stderr
 	if e, ok := l.decoder.(eavesdropper); ok {
-		overhear := func(line []byte) { t.emit(func() []Event { return e.overhear(line) }) }
+		overhear := func(line []byte) { t.emit(func() []model.Event { return e.overhear(line) }) }
 		cmd.Stderr = io.MultiWriter(stderr, &lines{each: overhear, skipped: t.skip})
 	}
 	begin := proc.Start
@@ -86,7 +87,7 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 		defer close(t.events)
 		status := proc.ExitCode(t.process.Wait())
 		stdout.flush()
-		t.emit(func() []Event { return []Event{t.decoder.exited(status, stderr.String())} })
+		t.emit(func() []model.Event { return []model.Event{t.decoder.exited(status, stderr.String())} })
 	}()
 	return t, nil
 }
@@ -123,17 +124,17 @@ func (t *turn) feed(stdin io.WriteCloser, commands live) {
 }
 
 func (t *turn) read(line []byte) {
-	t.emit(func() []Event { return t.decoder.decode(line) })
+	t.emit(func() []model.Event { return t.decoder.decode(line) })
 }
 
 func (t *turn) skip() {
-	t.emit(func() []Event {
-		return say(Notice, fmt.Sprintf("skipped a line of output over the limit of %d MiB", MaxLine>>20))
+	t.emit(func() []model.Event {
+		return say(model.Notice, fmt.Sprintf("skipped a line of output over the limit of %d MiB", MaxLine>>20))
 	})
 }
 
 // emit runs a step of the decoder and hands on its events, up to the one that ends the turn.
-func (t *turn) emit(decode func() []Event) {
+func (t *turn) emit(decode func() []model.Event) {
 	t.emitting.Lock()
 	defer t.emitting.Unlock()
 	for _, e := range t.step(decode) {
@@ -141,7 +142,7 @@ func (t *turn) emit(decode func() []Event) {
 	}
 }
 
-func (t *turn) step(decode func() []Event) []Event {
+func (t *turn) step(decode func() []model.Event) []model.Event {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer signal(t.posted)
@@ -149,17 +150,17 @@ func (t *turn) step(decode func() []Event) []Event {
 		return nil
 	}
 	events := decode()
-	t.resuming = t.resuming && !slices.ContainsFunc(events, func(e Event) bool { return e.Session != "" })
-	last := slices.IndexFunc(events, func(e Event) bool { return e.Kind == TurnEnd || e.Kind == Failed })
+	t.resuming = t.resuming && !slices.ContainsFunc(events, func(e model.Event) bool { return e.Session != "" })
+	last := slices.IndexFunc(events, func(e model.Event) bool { return e.Kind == model.TurnEnd || e.Kind == model.Failed })
 	if last < 0 {
 		return events
 	}
 	switch {
-	case events[last].Kind != Failed:
+	case events[last].Kind != model.Failed:
 	case t.interrupted:
-		events[last] = failed(Aborted, "interrupted")
+		events[last] = failed(model.Aborted, "interrupted")
 	case t.resuming && !t.closed.Load():
-		events[last].Failure.Code = ResumeFailed
+		events[last].Failure.Code = model.ResumeFailed
 	}
 	if t.live != nil {
 		time.AfterFunc(grace, t.Close)
@@ -180,8 +181,8 @@ func (t *turn) command(post func(live) error) error {
 	return post(t.live)
 }
 
-func (t *turn) Events() <-chan Event { return t.events }
-func (t *turn) Roots() []proc.ID     { return t.process.Roots() }
+func (t *turn) Events() <-chan model.Event { return t.events }
+func (t *turn) Roots() []proc.ID           { return t.process.Roots() }
 
 func (t *turn) Send(text string) error {
 	return t.command(func(l live) error { return l.send(text) })

@@ -1,6 +1,10 @@
 package harness
 
-import "time"
+import (
+	"time"
+
+	"fleetkit/lib/model"
+)
 
 // observer reads a harness's state from the most reliable source that it has.
 type observer interface {
@@ -29,8 +33,8 @@ type view struct {
 
 	mood       mood
 	session    string
-	events     []Event // that no turn has passed on yet
-	outcome    *Event  // of the latest turn; nil while that goes on
+	events     []model.Event // that no turn has passed on yet
+	outcome    *model.Event  // of the latest turn; nil while that goes on
 	unheard    unheard
 	heardCount int    // of the messages that it has taken up
 	typed      string // the latest of them
@@ -42,9 +46,9 @@ func (v *view) hear(text string) {
 	v.outcome, v.typed, v.heardCount = nil, text, v.heardCount+1
 }
 
-func (v *view) report(events ...Event) {
+func (v *view) report(events ...model.Event) {
 	for _, e := range events {
-		if e.Kind == TurnEnd || e.Kind == Failed {
+		if e.Kind == model.TurnEnd || e.Kind == model.Failed {
 			v.outcome = &e
 		} else {
 			v.events = append(v.events, e)
@@ -55,7 +59,7 @@ func (v *view) report(events ...Event) {
 func (v *view) setSession(session string) {
 	if session != v.session {
 		v.session = session
-		v.report(Event{Kind: Started, Session: session})
+		v.report(model.Event{Kind: model.Started, Session: session})
 	}
 }
 

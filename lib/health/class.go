@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -78,11 +78,11 @@ var (
 
 // Classify says what a failure means. A bare text may be the end of a log, so its last entry
 // that means anything decides.
-func Classify(f harness.Failure) task.Class {
+func Classify(f model.Failure) task.Class {
 	switch f.Code {
-	case harness.Aborted:
+	case model.Aborted:
 		return task.Aborted
-	case harness.ResumeFailed, harness.StoppedEarly, harness.Denied: // the text is about something other than this model
+	case model.ResumeFailed, model.StoppedEarly, model.Denied: // the text is about something other than this model
 		return task.Unknown
 	}
 	entries := []string{f.Message}

@@ -3,7 +3,7 @@ package health
 import (
 	"testing"
 
-	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -117,7 +117,7 @@ var messages = map[task.Class][]string{
 func TestClassify(t *testing.T) {
 	for want, texts := range messages {
 		for _, text := range texts {
-			if got := Classify(harness.Failure{Message: text}); got != want {
+			if got := Classify(model.Failure{Message: text}); got != want {
 				t.Errorf("%q is %s, want %s", text, got, want)
 			}
 		}
@@ -125,16 +125,16 @@ func TestClassify(t *testing.T) {
 }
 
 func TestClassifyReadsStatusAndCode(t *testing.T) {
-	for f, want := range map[harness.Failure]task.Class{
-		{Message: "no", Code: "usageLimitExceeded"}:                      task.Quota,
-		{Message: "may not run: curl --api-key x", Code: harness.Denied}: task.Unknown,
-		{Message: "no", Status: 401}:                                     task.Auth,
-		{Message: "temporarily refused", Status: 429}:                    task.RateLimit,
-		{Message: "no", Status: 429, Code: "insufficient_quota"}:         task.Billing,
-		{Message: "daily limit\nsee the docs", Code: "rate_limit"}:       task.Quota,
-		{Message: "no", Status: 400, Code: "context_length_exceeded"}:    task.Overflow,
-		{Message: "no", Code: "authentication_failed"}:                   task.Auth,
-		{Message: "(404) in a file that was sent", Status: 500}:          task.Transient,
+	for f, want := range map[model.Failure]task.Class{
+		{Message: "no", Code: "usageLimitExceeded"}:                    task.Quota,
+		{Message: "may not run: curl --api-key x", Code: model.Denied}: task.Unknown,
+		{Message: "no", Status: 401}:                                   task.Auth,
+		{Message: "temporarily refused", Status: 429}:                  task.RateLimit,
+		{Message: "no", Status: 429, Code: "insufficient_quota"}:       task.Billing,
+		{Message: "daily limit\nsee the docs", Code: "rate_limit"}:     task.Quota,
+		{Message: "no", Status: 400, Code: "context_length_exceeded"}:  task.Overflow,
+		{Message: "no", Code: "authentication_failed"}:                 task.Auth,
+		{Message: "(404) in a file that was sent", Status: 500}:        task.Transient,
 	} {
 		if got := Classify(f); got != want {
 			t.Errorf("%+v is %s, want %s", f, got, want)

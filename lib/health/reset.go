@@ -5,10 +5,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // providers name zones that a small host lacks
 
-	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
+
+	_ "time/tzdata"
 )
+
+// providers name zones that a small host lacks
 
 // horizon bounds a reset time. Anything further is a misreading.
 const horizon = 366 * 24 * time.Hour
@@ -38,7 +41,7 @@ var (
 
 // Reset returns when the provider says that a limit ends, or the zero time. A time of day
 // with no zone is read in now's.
-func Reset(f harness.Failure, now time.Time) time.Time {
+func Reset(f model.Failure, now time.Time) time.Time {
 	text := strings.NewReplacer(" midnight", " 00:00", " noon", " 12:00").Replace(dropped().ReplaceAllString(f.Message, ""))
 	named := []time.Time{now.Add(f.RetryAfter.D())}
 	for _, read := range []func(string, time.Time) time.Time{readNumber, readSpan, readStamp, readCalendar} {

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 )
 
 // noon is a Friday, two hours east of UTC.
@@ -67,14 +67,14 @@ var resets = map[string]string{
 func TestReset(t *testing.T) {
 	for text, want := range resets {
 		got := ""
-		if at := Reset(harness.Failure{Message: text}, noon); !at.IsZero() {
+		if at := Reset(model.Failure{Message: text}, noon); !at.IsZero() {
 			got = at.Format(time.RFC3339Nano)
 		}
 		if got != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}
 	}
-	f := harness.Failure{Message: "try again in 5s", RetryAfter: jsonx.Duration(time.Hour)}
+	f := model.Failure{Message: "try again in 5s", RetryAfter: jsonx.Duration(time.Hour)}
 	if got := Reset(f, noon); !got.Equal(noon.Add(time.Hour)) {
 		t.Errorf("the header gave way to the text: %s", got)
 	}
@@ -86,7 +86,7 @@ func FuzzReset(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, seconds uint32) {
 		now := noon.Add(time.Duration(seconds) * time.Second)
-		if at := Reset(harness.Failure{Message: text}, now); !at.IsZero() && (!at.After(now) || at.Sub(now) > horizon) {
+		if at := Reset(model.Failure{Message: text}, now); !at.IsZero() && (!at.After(now) || at.Sub(now) > horizon) {
 			t.Errorf("at %s, %q gives %s", now, text, at)
 		}
 	})

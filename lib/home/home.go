@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 
 	"fleetkit/lib/fault"
 )
@@ -14,9 +14,7 @@ import (
 type Home struct {
 	Dir string // absolute
 
-	// Settings returns fleet.json over the defaults. The file is read once, and only by
-	// commands that need it.
-	Settings func() (*Settings, error)
+	lastGood atomic.Pointer[Settings]
 }
 
 // Find returns the home named by dir, FLEET_HOME or FM_HOME, or else ~/.fleet.
@@ -24,7 +22,7 @@ func Find(dir string) (*Home, error) {
 	if dir = cmp.Or(dir, os.Getenv("FLEET_HOME"), os.Getenv("FM_HOME")); dir == "" {
 		user, err := os.UserHomeDir()
 		if err != nil {
-			return nil, fault.Refuse("no-home", "cannot find the fleet's home: %v; pass --home or set FLEET_HOME", err)
+			return nil, fault.Refuse(fault.NoHome, "cannot find the fleet's home: %v; pass --home or set FLEET_HOME", err)
 		}
 		dir = filepath.Join(user, ".fleet")
 	}
@@ -32,11 +30,29 @@ func Find(dir string) (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&Home{Dir: dir}).Reread(), nil
+	return &Home{Dir: dir}, nil
 }
 
-// Reread returns the same home with its settings yet to be read.
-func (h *Home) Reread() *Home { return &Home{Dir: h.Dir, Settings: sync.OnceValues(h.readSettings)} }
+// Settings returns today's fleet.json over the defaults, so that an edit reaches a process
+// that has been running all night. While the file is broken, a process that has read it
+// before keeps that reading: a typo must not fail the work that is under way.
+func (h *Home) Settings() (*Settings, error) {
+	settings, err := h.ReadSettings()
+	if last := h.lastGood.Load(); err != nil && last != nil {
+		return last, nil
+	}
+	return settings, err
+}
+
+// ReadSettings is Settings for a caller that must hear of a broken file.
+func (h *Home) ReadSettings() (*Settings, error) {
+	settings, err := h.readSettings()
+	if err != nil {
+		return nil, err
+	}
+	h.lastGood.Store(settings)
+	return settings, nil
+}
 
 // Config returns a path under config/.
 func (h *Home) Config(elem ...string) string {

@@ -45,7 +45,7 @@ func (h *Home) readSettings() (*Settings, error) {
 		return nil, err
 	}
 	if err := s.validate(); err != nil {
-		return nil, fault.Refuse("bad-config", "%s: %w", path, err)
+		return nil, fault.Refuse(fault.BadConfig, "%s: %w", path, err)
 	}
 	return s, nil
 }

@@ -31,7 +31,7 @@ func Compile(source string) (*Query, error) {
 			return &Query{source, code}, nil
 		}
 	}
-	return nil, fault.Refuse("bad-jq", "jq expression %q: %v; correct the expression", source, err)
+	return nil, fault.Refuse(fault.BadJQ, "jq expression %q: %v; correct the expression", source, err)
 }
 
 func (q *Query) String() string { return q.source }
@@ -69,9 +69,9 @@ func (q *Query) Run(input any) ([]any, error) {
 
 func (q *Query) failed(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		return fault.Refuse("bad-jq", "jq expression %q ran past the limit of %s; simplify it", q.source, Limit)
+		return fault.Refuse(fault.BadJQ, "jq expression %q ran past the limit of %s; simplify it", q.source, Limit)
 	}
-	return fault.Refuse("bad-jq", "jq expression %q: %v", q.source, err)
+	return fault.Refuse(fault.BadJQ, "jq expression %q: %v", q.source, err)
 }
 
 // Filter runs the expression on one JSON document and returns each result as JSON.

@@ -42,11 +42,11 @@ func (p Position) check(text []byte) error {
 		_, err := dec.ReadToken()
 		switch {
 		case errors.Is(err, io.EOF):
-			return fault.Refuse("bad-json", "%s is empty; it must hold one JSON document", p.Name)
+			return fault.Refuse(fault.BadJSON, "%s is empty; it must hold one JSON document", p.Name)
 		case err != nil:
 			return p.explain(text, err)
 		case dec.StackDepth() > MaxDepth:
-			return fault.Refuse("too-deep", "%s: JSON is nested past the limit of %d levels; flatten it",
+			return fault.Refuse(fault.TooDeep, "%s: JSON is nested past the limit of %d levels; flatten it",
 				p.after(text[:dec.InputOffset()-1]), MaxDepth)
 		case dec.StackDepth() > 0:
 			continue
@@ -57,9 +57,9 @@ func (p Position) check(text []byte) error {
 		}
 		at := p.after(text[:len(text)-len(rest)])
 		if rest[0] == '{' || rest[0] == '[' {
-			return fault.Refuse("second-document", "%s: a second JSON document starts here; merge it into the first", at)
+			return fault.Refuse(fault.SecondDocument, "%s: a second JSON document starts here; merge it into the first", at)
 		}
-		return fault.Refuse("bad-json", "%s: malformed JSON: text follows the end of the document; remove it", at)
+		return fault.Refuse(fault.BadJSON, "%s: malformed JSON: text follows the end of the document; remove it", at)
 	}
 }
 
@@ -69,11 +69,11 @@ func (p Position) explain(text []byte, err error) error {
 	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		switch {
 		case errors.Is(e, jsontext.ErrDuplicateName):
-			return fault.Refuse("duplicate-key", "%s: duplicate key %q; keep one of the two", at(e.ByteOffset), e.JSONPointer.LastToken())
+			return fault.Refuse(fault.DuplicateKey, "%s: duplicate key %q; keep one of the two", at(e.ByteOffset), e.JSONPointer.LastToken())
 		case errors.Is(e, io.ErrUnexpectedEOF):
-			return fault.Refuse("bad-json", "%s: malformed JSON: the text ends early; look for a missing quote or bracket", at(e.ByteOffset))
+			return fault.Refuse(fault.BadJSON, "%s: malformed JSON: the text ends early; look for a missing quote or bracket", at(e.ByteOffset))
 		}
-		return fault.Refuse("bad-json", "%s: malformed JSON: %v; %s", at(e.ByteOffset), e.Err, remedy(text, min(int(e.ByteOffset), len(text))))
+		return fault.Refuse(fault.BadJSON, "%s: malformed JSON: %v; %s", at(e.ByteOffset), e.Err, remedy(text, min(int(e.ByteOffset), len(text))))
 	}
 	e, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
@@ -81,14 +81,14 @@ func (p Position) explain(text []byte, err error) error {
 	}
 	if errors.Is(e, json.ErrUnknownName) {
 		key := e.JSONPointer.LastToken()
-		return fault.Refuse("unknown-key", "%s: unknown key %q; the nearest known one is %q",
+		return fault.Refuse(fault.UnknownKey, "%s: unknown key %q; the nearest known one is %q",
 			at(e.ByteOffset), key, strings.Join(fault.Nearest(key, Keys(e.GoType), 1), ""))
 	}
 	where := cmp.Or(strings.ReplaceAll(strings.TrimPrefix(string(e.JSONPointer), "/"), "/", "."), "the document")
 	if e.Err != nil && e.JSONValue == nil {
-		return fault.Refuse("bad-value", "%s: %s: %v", at(e.ByteOffset), where, e.Err)
+		return fault.Refuse(fault.BadValue, "%s: %s: %v", at(e.ByteOffset), where, e.Err)
 	}
-	return fault.Refuse("bad-value", "%s: %s must be %s, not %s", at(e.ByteOffset), where, wanted(e.GoType), found(e))
+	return fault.Refuse(fault.BadValue, "%s: %s must be %s, not %s", at(e.ByteOffset), where, wanted(e.GoType), found(e))
 }
 
 // remedy names the habit behind a syntax error at an offset, where it is a common one.

@@ -30,28 +30,28 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if target, linkErr := os.Readlink(path); linkErr == nil {
-			return nil, fault.Refuse("unreadable", "%s is a link to %s, which does not exist; mend or remove the link", path, target)
+			return nil, fault.Refuse(fault.Unreadable, "%s is a link to %s, which does not exist; mend or remove the link", path, target)
 		}
 	}
 	if err != nil {
-		return nil, fault.Refuse("unreadable", "%w", err)
+		return nil, fault.Refuse(fault.Unreadable, "%w", err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, fault.Refuse("unreadable", "%s is not a regular file; put a file in its place", path)
+		return nil, fault.Refuse(fault.Unreadable, "%s is not a regular file; put a file in its place", path)
 	}
 	if info.Size() > limit {
 		return nil, TooLarge(path, limit)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fault.Refuse("unreadable", "%w", err)
+		return nil, fault.Refuse(fault.Unreadable, "%w", err)
 	}
 	return data, nil
 }
 
 // TooLarge refuses something for its size.
 func TooLarge(what string, limit int64) error {
-	return fault.Refuse("too-large", "%s is over the limit of %d MiB; make it smaller", what, limit>>20)
+	return fault.Refuse(fault.TooLarge, "%s is over the limit of %d MiB; make it smaller", what, limit>>20)
 }
 
 // Text returns data as UTF-8, decoded as its byte order mark says.
@@ -66,7 +66,7 @@ func Lines(path string, data []byte) ([]string, error) {
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(Text(data))), "\n")
 	for i, line := range lines {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return nil, fault.Refuse("bad-text", "%s:%d: this is not UTF-8 text; save the file as UTF-8", path, i+1)
+			return nil, fault.Refuse(fault.BadText, "%s:%d: this is not UTF-8 text; save the file as UTF-8", path, i+1)
 		}
 	}
 	return lines, nil

@@ -57,7 +57,7 @@ func (s *stream) next() (Item, error) {
 		c, err := s.peek()
 		switch {
 		case errors.Is(err, io.EOF) && s.inArray:
-			return Item{}, fault.Refuse("bad-json", "%s: malformed JSON: the array is never closed; add the ]", s.at)
+			return Item{}, fault.Refuse(fault.BadJSON, "%s: malformed JSON: the array is never closed; add the ]", s.at)
 		case err != nil:
 			return Item{}, err
 		case c == '[' && !s.inArray, c == ']' && s.inArray:
@@ -80,7 +80,7 @@ func (s *stream) value() (Item, error) {
 		return Item{}, TooLarge("the value at "+s.at.String(), int64(s.limit))
 	}
 	if err != nil {
-		if clearer := s.at.check(s.window); fault.Is(clearer, "too-deep") {
+		if clearer := s.at.check(s.window); fault.Is(clearer, fault.TooDeep) {
 			return Item{}, clearer
 		}
 		return Item{}, s.at.explain(s.window, err)
@@ -92,7 +92,7 @@ func (s *stream) value() (Item, error) {
 
 // resume skips the line that caused err, if the next one starts an object.
 func (s *stream) resume(err error) bool {
-	if s.inArray || !fault.Is(err, "bad-json") {
+	if s.inArray || !fault.Is(err, fault.BadJSON) {
 		return false
 	}
 	for !bytes.Contains(s.window, []byte("\n")) {

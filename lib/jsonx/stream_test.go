@@ -18,7 +18,7 @@ func streamed(r io.Reader, limit int) (got []string) {
 	for item, err := range Stream("in", r, limit) {
 		if err != nil {
 			_, place, _ := strings.Cut(err.Error(), "in:")
-			got = append(got, fault.From(err).Code+" "+strings.TrimSuffix(strings.Fields(place)[0], ":"))
+			got = append(got, string(fault.From(err).Code)+" "+strings.TrimSuffix(strings.Fields(place)[0], ":"))
 		} else {
 			got = append(got, strings.TrimPrefix(item.At.String(), "in:")+" "+string(item.Text))
 		}
@@ -88,7 +88,7 @@ func FuzzStream(f *testing.F) {
 		values := func(r io.Reader) (all []string) {
 			for item, err := range Stream("in", r, 1<<10) {
 				if err != nil {
-					if fault.From(err).Exit != fault.Refused {
+					if fault.From(err).Exit != fault.ExitRefused {
 						t.Fatalf("not a refusal: %v", err)
 					}
 					continue

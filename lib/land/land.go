@@ -23,13 +23,6 @@ type Options struct {
 	SendBack func(task.Message) (*task.Task, error)
 }
 
-// Codes of the errors that callers act on.
-const (
-	Early    = "needs-unlanded"
-	conflict = "conflict"
-	breaks   = "merge-check-failed"
-)
-
 // Land puts a run's approved commit into its branch and returns the record. If the work
 // went back to the worker instead, the run in it is no longer finished.
 func Land(ctx context.Context, store runs.Store, id string, o Options) (*task.Task, error) {
@@ -48,13 +41,13 @@ func Land(ctx context.Context, store runs.Store, id string, o Options) (*task.Ta
 	}
 	l := landing{store: store, task: t, repo: git.At(t.Run.Repo), into: cmp.Or(o.Into, t.Run.Into), forced: o.Into != ""}
 	if l.into == "" {
-		return t, fault.Refuse("no-branch", "it did not start from a local branch; say where it should land with --into")
+		return t, fault.Refuse(fault.NoBranch, "it did not start from a local branch; say where it should land with --into")
 	}
 	if err := afterNeeds(ctx, store, t, l.forced); err != nil {
 		return t, err
 	}
 	commit, err := l.run(ctx)
-	if (fault.Is(err, conflict) || fault.Is(err, breaks)) && merges(t) < o.Rework {
+	if (fault.Is(err, fault.Conflict) || fault.Is(err, fault.MergeCheckFailed)) && merges(t) < o.Rework {
 		if o.SendBack != nil {
 			return o.SendBack(l.rework(err))
 		}
@@ -71,15 +64,15 @@ func approved(t *task.Task) error {
 	}
 	switch state, verdict := t.Run.State, t.Verdict(); {
 	case state != task.Finished && state != task.Idle:
-		return fault.Fail("not-approved", "is still %s; control wait and audit-run come before landing", state)
+		return fault.Fail(fault.NotApproved, "is still %s; control wait and audit-run come before landing", state)
 	case verdict == task.Approved:
 		return nil
 	case t.Audit == nil:
-		return fault.Fail("not-approved", "has not been audited; run audit-run %s", t.ID)
+		return fault.Fail(fault.NotApproved, "has not been audited; run audit-run %s", t.ID)
 	case verdict == "":
-		return fault.Fail("not-approved", "has changed since its audit; run audit-run %s", t.ID)
+		return fault.Fail(fault.NotApproved, "has changed since its audit; run audit-run %s", t.ID)
 	default:
-		return fault.Fail("not-approved", "has the verdict %s, and only approved work lands; see audit-run %s --report", verdict, t.ID)
+		return fault.Fail(fault.NotApproved, "has the verdict %s, and only approved work lands; see audit-run %s --report", verdict, t.ID)
 	}
 }
 
@@ -88,9 +81,9 @@ func afterNeeds(ctx context.Context, store runs.Store, t *task.Task, forced bool
 	for _, id := range t.Needs {
 		need, err := store.Await(ctx, id, func(need *task.Task) bool { return need.Landed != nil || need.Run.Settled() })
 		switch {
-		case fault.Is(err, runs.NoSuchRun):
+		case fault.Is(err, fault.NoSuchRun):
 			if !forced {
-				return fault.Fail("need-removed", "it needs %s, which was removed, and would bring in any work that did; name the branch with --into to land it anyway", id)
+				return fault.Fail(fault.NeedRemoved, "it needs %s, which was removed, and would bring in any work that did; name the branch with --into to land it anyway", id)
 			}
 		case err != nil:
 			return fmt.Errorf("it needs %s: %w", id, err)
@@ -99,7 +92,7 @@ func afterNeeds(ctx context.Context, store runs.Store, t *task.Task, forced bool
 				return err
 			}
 		case need.Landed == nil:
-			return fault.Fail(Early, "it lands only after %s; land that first", id)
+			return fault.Fail(fault.NeedsUnlanded, "it lands only after %s; land that first", id)
 		}
 	}
 	return nil
@@ -152,7 +145,7 @@ func (l *landing) run(ctx context.Context) (string, error) {
 		if l.tip, err = l.repo.Commit(git.Heads + l.into); err != nil {
 			return "", err
 		} else if l.tip == "" {
-			return "", fault.Refuse("no-branch", "%s has no branch %q; create it, or name another with --into", l.repo.Dir, l.into)
+			return "", fault.Refuse(fault.NoBranch, "%s has no branch %q; create it, or name another with --into", l.repo.Dir, l.into)
 		}
 		work := l.task.Run.Commit
 		if landed, err := l.repo.Contains(l.tip, work); err != nil || landed {
@@ -166,12 +159,12 @@ func (l *landing) run(ctx context.Context) (string, error) {
 		if now, err := l.store.Update(l.task.ID, func(*task.Task) error { return nil }); err != nil {
 			return "", err
 		} else if now.Run.Commit != work || now.Verdict() != task.Approved {
-			return "", fault.Fail("not-approved", "changed while it was being landed; run audit-run %s", now.ID)
+			return "", fault.Fail(fault.NotApproved, "changed while it was being landed; run audit-run %s", now.ID)
 		}
 		switch err := l.repo.Holding(lock).Advance(l.into, l.tip, result); {
 		case errors.Is(err, git.ErrMoved):
 		case err != nil:
-			return "", fault.Fail("in-the-way", "cannot move %s, so nothing was changed: %w; clear what is in the way and land again", l.into, err)
+			return "", fault.Fail(fault.InTheWay, "cannot move %s, so nothing was changed: %w; clear what is in the way and land again", l.into, err)
 		default:
 			return result, nil
 		}
@@ -186,7 +179,7 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 		if kept, err := l.repo.Contains(l.tip, r.BaseCommit); err != nil {
 			return "", err
 		} else if !kept {
-			return "", fault.Fail("base-rewritten", "%s no longer has %.12s, which this work builds on and would bring back; pass --into %[1]s to land it anyway", l.into, r.BaseCommit)
+			return "", fault.Fail(fault.BaseRewritten, "%s no longer has %.12s, which this work builds on and would bring back; pass --into %[1]s to land it anyway", l.into, r.BaseCommit)
 		}
 	}
 	if err := l.settled(); err != nil {
@@ -202,7 +195,7 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 	defer c.Discard()
 	merged, err := c.Merge(r.Commit, fmt.Sprintf("Merge %s into %s", r.Branch, l.into), l.repo)
 	if _, ok := errors.AsType[*git.Conflict](err); ok {
-		return "", fault.Fail(conflict, "%s has moved, and merging gives a %w; control land --rework gives it back to the worker", l.into, err)
+		return "", fault.Fail(fault.Conflict, "%s has moved, and merging gives a %w; control land --rework gives it back to the worker", l.into, err)
 	} else if err != nil {
 		return "", err
 	}
@@ -218,7 +211,7 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 		}
 	}
 	if failure := checkout.Failure(l.checks); failure != "" {
-		return "", fault.Fail(breaks, "%s has moved, and on the merged result %s; control land --rework gives it back to the worker", l.into, failure)
+		return "", fault.Fail(fault.MergeCheckFailed, "%s has moved, and on the merged result %s; control land --rework gives it back to the worker", l.into, failure)
 	}
 	return merged, nil
 }

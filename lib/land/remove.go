@@ -32,7 +32,7 @@ func Remove(ctx context.Context, store runs.Store, id string, force bool) (*task
 		if _, err := repo.Root(); err != nil && force {
 			return disk.RemoveAll(r.Worktree)
 		} else if err != nil {
-			return fault.Fail("bad-repo", "its repository %s is unusable: %w; put it back, or pass --force to discard %s", r.Repo, err, r.Worktree)
+			return fault.Fail(fault.BadRepo, "its repository %s is unusable: %w; put it back, or pass --force to discard %s", r.Repo, err, r.Worktree)
 		}
 		if err := keepsNothing(t); err != nil && !force {
 			return err
@@ -77,7 +77,7 @@ func keepsNothing(t *task.Task) error {
 			return err
 		}
 	} else if _, err := os.Lstat(r.Worktree); err == nil && r.Prepared {
-		return fault.Fail("uncommitted", "git no longer knows %s, so what is in it may be unsaved; look, then pass --force", r.Worktree)
+		return fault.Fail(fault.Uncommitted, "git no longer knows %s, so what is in it may be unsaved; look, then pass --force", r.Worktree)
 	}
 
 	for _, commit := range work {
@@ -91,17 +91,17 @@ func keepsNothing(t *task.Task) error {
 			}
 		}
 		if !absorbed {
-			return fault.Fail("unlanded", "commit %.12s is not in %s; land it, or pass --force to discard it", commit, cmp.Or(into, target))
+			return fault.Fail(fault.Unlanded, "commit %.12s is not in %s; land it, or pass --force to discard it", commit, cmp.Or(into, target))
 		}
 		if commit == r.Commit && r.State == task.Finished && !t.IsLanded() {
 			t.Landed = &task.Landed{Commit: tip, Into: cmp.Or(into, target), Work: commit, At: task.Now()}
 		}
 	}
 	if len(files) > 0 && r.Prepared {
-		return fault.Fail("uncommitted", "%s has uncommitted work (%.200s); commit it, or pass --force to discard it", r.Worktree, strings.Join(files, ", "))
+		return fault.Fail(fault.Uncommitted, "%s has uncommitted work (%.200s); commit it, or pass --force to discard it", r.Worktree, strings.Join(files, ", "))
 	}
 	if inside := proc.Inside(r.Worktree); len(inside) > 0 {
-		return fault.Fail("in-use", "process %d is working in %s; end it, or pass --force", inside[0].PID, r.Worktree)
+		return fault.Fail(fault.InUse, "process %d is working in %s; end it, or pass --force", inside[0].PID, r.Worktree)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func (l *landing) settled() error {
 		}
 		err := l.repo.Unsettled(l.task.Run.Commit, m.Merge)
 		if _, ok := errors.AsType[*git.Conflict](err); ok {
-			return fault.Fail(conflict, "the worker left the markers of a %w; control land --rework gives it back again", err)
+			return fault.Fail(fault.Conflict, "the worker left the markers of a %w; control land --rework gives it back again", err)
 		} else if err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ func (l *Lane) Pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, argv
 	stderr := proc.Tail{Max: 2 << 10}
 	exit, err := l.Run(ctx, Call{Argv: argv, Stdin: stdin, Stdout: stdout, Stderr: &stderr})
 	if err == nil && exit != 0 {
-		err = fault.New(exit, "lane-refused", "lane %s: %s", l.Name, strings.TrimPrefix(stderr.String(), argv[0]+": "))
+		err = fault.New(exit, fault.LaneRefused, "lane %s: %s", l.Name, strings.TrimPrefix(stderr.String(), argv[0]+": "))
 	}
 	return err
 }
@@ -38,7 +38,7 @@ func (l *Lane) Ask(ctx context.Context, in, out any, argv ...string) error {
 		Error *fault.Error `json:"error"`
 	}
 	switch {
-	case err != nil && (stdout.Len() == 0 || !fault.Is(err, "lane-refused")):
+	case err != nil && (stdout.Len() == 0 || !fault.Is(err, fault.LaneRefused)):
 		return err
 	case json.Unmarshal(stdout.Bytes(), &failure, jsonx.Strict) == nil && failure.Error != nil:
 		return fmt.Errorf("lane %s: %w", l.Name, failure.Error)

@@ -13,10 +13,8 @@ import (
 	"fleetkit/lib/proc"
 )
 
-const unreachable = "lane-unreachable"
-
 // IsUnreachable reports whether a call failed for want of a connection.
-func IsUnreachable(err error) bool { return fault.Is(err, unreachable) }
+func IsUnreachable(err error) bool { return fault.Is(err, fault.LaneUnreachable) }
 
 // ErrBroken is within the error of a call that reached the lane, and whose outcome is not known.
 var ErrBroken = errors.New("the connection broke")
@@ -122,7 +120,7 @@ func (l *Lane) relay(r io.Reader, c Call) (last frame, greeted bool, err error) 
 }
 
 func mismatch(lane, caller hello) error {
-	return fault.Refuse("version-mismatch", "it runs fleetkit %s (protocol %d), which cannot work with %s (protocol %d); install the same release on both",
+	return fault.Refuse(fault.VersionMismatch, "it runs fleetkit %s (protocol %d), which cannot work with %s (protocol %d); install the same release on both",
 		lane.Release, lane.Protocol, caller.Release, caller.Protocol)
 }
 
@@ -130,13 +128,13 @@ func mismatch(lane, caller hello) error {
 func (l *Lane) explain(greeted bool, status int, said string) error {
 	switch {
 	case greeted:
-		return fault.TryLater(unreachable, "lane %s: %w (%s), so the outcome is not known; its runs go on, and this can be run again", l.Name, ErrBroken, said)
+		return fault.TryLater(fault.LaneUnreachable, "lane %s: %w (%s), so the outcome is not known; its runs go on, and this can be run again", l.Name, ErrBroken, said)
 	case status == 126, status == 127:
-		return fault.Refuse("not-installed", `lane %s: %s; install fleetkit there, or set the lane's "bin"`, l.Name, said)
-	case status == fault.Refused && len(l.Via) == 0: // a prefix may have its own use for that status
-		return fault.Refuse("version-mismatch", "lane %s has a config-push of another version (%s); install fleetkit %s there", l.Name, said, l.set.Release)
+		return fault.Refuse(fault.NotInstalled, `lane %s: %s; install fleetkit there, or set the lane's "bin"`, l.Name, said)
+	case status == fault.ExitRefused && len(l.Via) == 0: // a prefix may have its own use for that status
+		return fault.Refuse(fault.VersionMismatch, "lane %s has a config-push of another version (%s); install fleetkit %s there", l.Name, said, l.set.Release)
 	}
-	return fault.TryLater(unreachable, "lane %s is unreachable (%s); check the connection and run this again", l.Name, said)
+	return fault.TryLater(fault.LaneUnreachable, "lane %s is unreachable (%s); check the connection and run this again", l.Name, said)
 }
 
 // impatient gives up on a silent connection. Time spent on passing output on does not count.

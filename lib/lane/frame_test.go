@@ -48,7 +48,7 @@ func FuzzProtocol(f *testing.F) {
 }
 
 func TestServeRefuses(t *testing.T) {
-	for code, call := range map[string]frame{
+	for code, call := range map[fault.Code]frame{
 		"version-mismatch": {Hello: &hello{protocol + 1, "9.0"}},
 		"bad-call":         {Hello: &hello{Protocol: protocol}, Start: &start{Argv: [][]byte{[]byte("../sh")}}},
 	} {

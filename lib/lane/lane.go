@@ -45,9 +45,9 @@ func (s Set) Get(name string) (*Lane, error) {
 	}
 	path := s.Home.Config("fleet.json")
 	if nearest := fault.Nearest(name, slices.Collect(maps.Keys(settings.Lanes)), 1); len(nearest) > 0 {
-		return nil, fault.Refuse("unknown-lane", "unknown lane %q; the nearest one in %s is %q", name, path, nearest[0])
+		return nil, fault.Refuse(fault.UnknownLane, "unknown lane %q; the nearest one in %s is %q", name, path, nearest[0])
 	}
-	return nil, fault.Refuse("unknown-lane", `unknown lane %q; add it to "lanes" in %s`, name, path)
+	return nil, fault.Refuse(fault.UnknownLane, `unknown lane %q; add it to "lanes" in %s`, name, path)
 }
 
 // Pick returns the named lanes, or all of them when none is named, in the order of their names.

@@ -55,7 +55,7 @@ func Serve(ctx context.Context, release string, in io.Reader, out io.Writer) err
 	}
 	exit := cmd.ProcessState.ExitCode()
 	if exit < 0 || exit > 128 {
-		return fault.Fail("killed", "%s was ended by a signal", cmd.Path) // what it did is as unknown as after a cut
+		return fault.Fail(fault.Killed, "%s was ended by a signal", cmd.Path) // what it did is as unknown as after a cut
 	}
 	return send(out, frame{Exit: &exit})
 }
@@ -66,11 +66,11 @@ func (f frame) command(ctx context.Context, ours hello) (*exec.Cmd, error) {
 	case f.Hello != nil && f.Hello.Protocol != protocol:
 		return nil, mismatch(ours, *f.Hello)
 	case f.Hello == nil, f.Start == nil, len(f.Start.Argv) == 0:
-		return nil, fault.Refuse("bad-call", "the call names no program; install the same release on both")
+		return nil, fault.Refuse(fault.BadCall, "the call names no program; install the same release on both")
 	}
 	name := string(f.Start.Argv[0])
 	if !slices.Contains(proc.Binaries, name) {
-		return nil, fault.Refuse("bad-call", "%.80q is not one of fleetkit's programs; install the same release on both", name)
+		return nil, fault.Refuse(fault.BadCall, "%.80q is not one of fleetkit's programs; install the same release on both", name)
 	}
 	path, err := proc.Sibling(name)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"fleetkit/lib/git"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/model"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 	"fleetkit/lib/tmux"
@@ -42,7 +43,7 @@ type Launcher struct {
 func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error) {
 	stored, err := l.Store.Load(t.ID)
 	switch {
-	case fault.Is(err, runs.NoSuchRun):
+	case fault.Is(err, fault.NoSuchRun):
 	case err != nil:
 		return nil, err
 	case !l.Again:
@@ -123,10 +124,10 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 		return nil, err
 	}
 	if l.Finish != nil && l.Finish.Land && r.Into == "" && t.Kind != task.Scout {
-		return nil, fault.Refuse("no-branch", "--finish land needs a base that is a local branch, and %s is not one; set base to a branch", cmp.Or(t.Base, "HEAD"))
+		return nil, fault.Refuse(fault.NoBranch, "--finish land needs a base that is a local branch, and %s is not one; set base to a branch", cmp.Or(t.Base, "HEAD"))
 	}
 	if needs := l.Store.Needs(&task.Task{Spec: t.Spec, Stages: task.Stages{Run: r}}); r.Mode == task.Foreground && (needs.Doomed != "" || len(needs.Awaited) > 0) {
-		return nil, fault.Refuse("usage", "--foreground starts it at once, but what it needs is not done; wait for that, or use --tmux")
+		return nil, fault.Refuse(fault.Usage, "--foreground starts it at once, but what it needs is not done; wait for that, or use --tmux")
 	}
 	return r, ask.CheckMode(l.Store.Home, r.Mode, t.Budget, t.Route.Chain)
 }
@@ -137,15 +138,15 @@ func (l *Launcher) locate(t *task.Task, r *task.Run) error {
 	commits, err := repo.Commits(base, git.Heads+r.Branch, git.Heads+"fleet")
 	switch {
 	case err != nil:
-		return fault.Refuse("bad-repo", `cannot use the repository %s: %w; run spawn inside one, or name one in "repo"`, r.Repo, err)
+		return fault.Refuse(fault.BadRepo, `cannot use the repository %s: %w; run spawn inside one, or name one in "repo"`, r.Repo, err)
 	case commits[0] == "":
-		return fault.Refuse("bad-base", "%q names no commit in %s; make a first commit, or correct base", base, r.Repo)
+		return fault.Refuse(fault.BadBase, "%q names no commit in %s; make a first commit, or correct base", base, r.Repo)
 	case commits[2] != "":
-		return fault.Refuse("branch-taken", "%s has a branch named fleet, so git cannot make %s; rename that branch", r.Repo, r.Branch)
+		return fault.Refuse(fault.BranchTaken, "%s has a branch named fleet, so git cannot make %s; rename that branch", r.Repo, r.Branch)
 	}
 	if _, err := os.Lstat(r.Worktree); err == nil || commits[1] != "" {
 		if _, err := l.Store.Load(t.ID); err != nil { // or another spawn has just made them, which Create will notice
-			return fault.Refuse("branch-taken", "the branch %s or the worktree %s exists, but this home has no such run; remove it, or choose another id", r.Branch, r.Worktree)
+			return fault.Refuse(fault.BranchTaken, "the branch %s or the worktree %s exists, but this home has no such run; remove it, or choose another id", r.Branch, r.Worktree)
 		}
 	}
 	r.BaseCommit = commits[0]
@@ -179,7 +180,7 @@ func (l *Launcher) rehearse(t *task.Task, r *task.Run) error {
 		Dir: r.Worktree, Scratch: l.Store.Dir(t.ID, "worker"),
 	}
 	if t.Kind == task.Scout {
-		req.Permissions = harness.ReadOnly
+		req.Permissions = model.ReadOnly
 	}
 	argv, err := h.Argv(req)
 	if r.Mode != task.Headless {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )
 
@@ -24,7 +23,7 @@ func (l *Launcher) All(ctx context.Context, tasks iter.Seq[*task.Task], report f
 			b.refused[t.ID] = true
 			report(t, nil, err)
 		} else if twin := b.held[t.ID]; twin != nil && twin.Identity() != t.Identity() {
-			report(t, nil, fault.Refuse("id-taken", "an earlier task in the input has this id; give this one another"))
+			report(t, nil, fault.Refuse(fault.IDTaken, "an earlier task in the input has this id; give this one another"))
 		} else {
 			b.offer(ctx, t)
 		}
@@ -60,7 +59,7 @@ func (b *batch) missing(t *task.Task) string {
 			continue
 		}
 		need, err := b.Store.Load(id)
-		if b.refused[id] || fault.Is(err, runs.NoSuchRun) {
+		if b.refused[id] || fault.Is(err, fault.NoSuchRun) {
 			if _, err := b.Store.Load(t.ID); err != nil || b.Again { // a rerun's needs were there the first time
 				return id
 			}
@@ -131,9 +130,9 @@ func (b *batch) explain(t *task.Task) error {
 		id := b.missing(t)
 		path = append(path, id)
 		if t = b.held[id]; seen[id] {
-			return fault.Refuse("cycle", "its needs go in a circle: %s; take one of them out", strings.Join(path, " -> "))
+			return fault.Refuse(fault.Cycle, "its needs go in a circle: %s; take one of them out", strings.Join(path, " -> "))
 		} else if t == nil {
-			return fault.Refuse("unknown-need", "it needs %q, which was refused, or is neither stored nor in the input: %s; add or mend that task", id, strings.Join(path, " -> "))
+			return fault.Refuse(fault.UnknownNeed, "it needs %q, which was refused, or is neither stored nor in the input: %s; add or mend that task", id, strings.Join(path, " -> "))
 		}
 		seen[id] = true
 	}

@@ -13,7 +13,7 @@ import (
 func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
 	// The second comparison is for a record that was amended, listed and piped back in.
 	if identity := piped.Identity(); identity != stored.Run.Identity && identity != stored.Identity() {
-		return nil, fault.Refuse("id-taken", "this id belongs to a different task, spawned at %s; give this one another id, or pass --again",
+		return nil, fault.Refuse(fault.IDTaken, "this id belongs to a different task, spawned at %s; give this one another id, or pass --again",
 			stored.Run.Created.Local().Format(time.DateTime))
 	}
 	r := stored.Run

@@ -5,9 +5,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetkit/lib/disk"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -35,7 +35,7 @@ type Entry struct {
 	Harness string           `json:"harness,omitzero"`
 	Model   string           `json:"model,omitzero"`
 	Role    string           `json:"role,omitzero"`
-	Usage   harness.Usage    `json:"usage,omitzero"`
+	Usage   model.Usage      `json:"usage,omitzero"`
 	Verdict task.Verdict     `json:"verdict,omitzero"`
 	Round   int              `json:"round,omitzero"`
 	Commit  string           `json:"commit,omitzero"`

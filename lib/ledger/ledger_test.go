@@ -7,9 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -51,9 +51,9 @@ func TestTotals(t *testing.T) {
 		e.Harness, e.Model, e.Role = "h", model, "r"
 		ts.Add(e)
 	}
-	add("free", Entry{Kind: Attempt, Task: "a", Usage: harness.Usage{Input: 7}})
-	add("dear", Entry{Kind: Attempt, Task: "a", Usage: harness.Usage{Input: 10, Output: 5, USD: new(0.25), Context: 15}})
-	add("dear", Entry{Kind: Attempt, Task: "b", Usage: harness.Usage{CacheRead: 1, USD: new(0.5)}})
+	add("free", Entry{Kind: Attempt, Task: "a", Usage: model.Usage{Input: 7}})
+	add("dear", Entry{Kind: Attempt, Task: "a", Usage: model.Usage{Input: 10, Output: 5, USD: new(0.25), Context: 15}})
+	add("dear", Entry{Kind: Attempt, Task: "b", Usage: model.Usage{CacheRead: 1, USD: new(0.5)}})
 	add("dear", Entry{Kind: Verdict, Task: "a", Round: 1, Verdict: task.NoVerdict})
 	add("dear", Entry{Kind: Verdict, Task: "a", Round: 1, Verdict: task.Approved})
 	add("dear", Entry{Kind: Verdict, Task: "b", Round: 1, Verdict: task.Disapproved})

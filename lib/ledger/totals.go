@@ -5,18 +5,18 @@ import (
 	"maps"
 	"slices"
 
-	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
 // Total is what one model used in one role, and how its work fared.
 type Total struct {
-	Role    string        `json:"role,omitzero"`
-	Harness string        `json:"harness"`
-	Model   string        `json:"model,omitzero"`
-	Tasks   int           `json:"tasks"`
-	Tokens  int64         `json:"tokens"`
-	Usage   harness.Usage `json:"usage"`
+	Role    string      `json:"role,omitzero"`
+	Harness string      `json:"harness"`
+	Model   string      `json:"model,omitzero"`
+	Tasks   int         `json:"tasks"`
+	Tokens  int64       `json:"tokens"`
+	Usage   model.Usage `json:"usage"`
 
 	// Of the tasks on which it was the worker: how many had a first audit, and passed it.
 	Audited       int      `json:"audited"`

@@ -32,7 +32,7 @@ func (p *Plan) cut(handoff Level) ([]*unit, error) {
 	}
 	members, cycle := sorted(members, func(m *Node) []*Node { return before[m] })
 	if cycle != nil {
-		return nil, fault.Refuse("cycle", "%s: needs go in a circle: %s; take one of them out", p.name, trail(cycle))
+		return nil, fault.Refuse(fault.Cycle, "%s: needs go in a circle: %s; take one of them out", p.name, trail(cycle))
 	}
 
 	var units []*unit
@@ -50,7 +50,7 @@ func (p *Plan) cut(handoff Level) ([]*unit, error) {
 	}
 	units, circle := sorted(units, func(u *unit) []*unit { return u.needs })
 	if circle != nil {
-		return nil, fault.Refuse("cycle", "%s: with --handoff %s, units need each other in a circle: %s; choose a finer --handoff", p.name, handoff, trail(circle))
+		return nil, fault.Refuse(fault.Cycle, "%s: with --handoff %s, units need each other in a circle: %s; choose a finer --handoff", p.name, handoff, trail(circle))
 	}
 
 	// What must hold of a larger node is proven by the last unit in it, on top of all the others.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -32,10 +32,10 @@ func (p *Plan) Cut(handoff Level) (Cut, error) {
 		}
 		t, err := p.task(spec)
 		if err != nil {
-			return Cut{}, fault.Refuse("bad-plan", "%s: %s: %v", p.name, u.label(), err)
+			return Cut{}, fault.Refuse(fault.BadPlan, "%s: %s: %v", p.name, u.label(), err)
 		}
 		if taken[t.ID] {
-			return Cut{}, fault.Refuse("bad-plan", "%s: %s stands twice; take one out, or give each an id", p.name, u.label())
+			return Cut{}, fault.Refuse(fault.BadPlan, "%s: %s stands twice; take one out, or give each an id", p.name, u.label())
 		}
 		ids[u], taken[t.ID] = t.ID, true
 		cut.Tasks, cut.Costs = append(cut.Tasks, t), append(cut.Costs, u.costs(t)...)
@@ -140,9 +140,9 @@ func (u *unit) place() *task.Place {
 
 // hardness ranks no difficulty above easy: work that nobody has rated must not be sent to
 // the cheapest models for the company that it keeps.
-var hardness = []routing.Tier{routing.Easy, "", routing.Moderate, routing.Difficult}
+var hardness = []model.Tier{model.Easy, "", model.Moderate, model.Difficult}
 
-func hardest(nodes ...*Node) routing.Tier {
+func hardest(nodes ...*Node) model.Tier {
 	rank := 0
 	for _, top := range nodes {
 		for n := range top.all {
@@ -154,10 +154,10 @@ func hardest(nodes ...*Node) routing.Tier {
 	return hardness[rank]
 }
 
-func (u *unit) tier() routing.Tier { return hardest(u.members...) }
+func (u *unit) tier() model.Tier { return hardest(u.members...) }
 
 func (u *unit) costs(t *task.Task) (costs []string) {
-	for _, tier := range routing.Tiers {
+	for _, tier := range model.Tiers {
 		var names []string
 		for _, m := range u.members {
 			if hardest(m) == tier && tier != t.Difficulty {

@@ -11,7 +11,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -52,7 +52,7 @@ type Node struct {
 	ID         string             `json:"id"`
 	Title      string             `json:"title"`
 	Brief      string             `json:"brief"`
-	Difficulty routing.Tier       `json:"difficulty"`
+	Difficulty model.Tier         `json:"difficulty"`
 	Phase      string             `json:"phase"`
 	Needs      jsonx.List[string] `json:"needs"`
 	DoneWhen   task.Contract      `json:"done_when"`
@@ -84,7 +84,7 @@ func Parse(name string, data []byte) (*Plan, error) {
 		return nil, err
 	}
 	if err := p.validate(); err != nil {
-		return nil, fault.Refuse("bad-plan", "%s: %v", name, err)
+		return nil, fault.Refuse(fault.BadPlan, "%s: %v", name, err)
 	}
 	return p, nil
 }

@@ -16,9 +16,9 @@ func Look(name string) (string, error) {
 	case err == nil:
 		return filepath.Abs(path)
 	case strings.Contains(name, "/"):
-		return "", fault.Refuse("not-installed", "%s is not an executable file; install it or correct the path", name)
+		return "", fault.Refuse(fault.NotInstalled, "%s is not an executable file; install it or correct the path", name)
 	}
-	return "", fault.Refuse("not-installed", "%s is not found in PATH=%s; install it or extend PATH", name, os.Getenv("PATH"))
+	return "", fault.Refuse(fault.NotInstalled, "%s is not found in PATH=%s; install it or extend PATH", name, os.Getenv("PATH"))
 }
 
 // Binaries are the names of our programs.

@@ -14,6 +14,7 @@ import (
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
@@ -66,13 +67,13 @@ func (l Relauncher) Relaunch(ctx context.Context, t *task.Task) (*task.Task, err
 
 // route resolves the run's profiles anew. The first must be able to run: a fallback would hide that it cannot.
 func (l Relauncher) route(ctx context.Context, t *task.Task) (*task.Route, error) {
-	chain := make(routing.Chain, len(t.Route.Chain))
+	chain := make(model.Chain, len(t.Route.Chain))
 	for i, m := range t.Route.Chain {
 		chain[i] = m.Profile()
 	}
 	chain[0] = l.apply(chain[0])
 	g, err := l.Router.Generation()
-	if first := chain[0]; err != nil && first.Role == "" && (first.Model == "" || first.Model == routing.Inherit) {
+	if first := chain[0]; err != nil && first.Role == "" && (first.Model == "" || first.Model == model.Inherit) {
 		g, err = routing.Open(l.Store.Home, t.Run.Generation) // a harness's own default owes nothing to today's files
 	}
 	if err == nil {
@@ -84,12 +85,12 @@ func (l Relauncher) route(ctx context.Context, t *task.Task) (*task.Route, error
 	route := *t.Route
 	route.Generation, route.Reason = g.ID, "relaunched by a person"
 	route.Chain, route.Skipped, err = l.Router.Resolve(ctx, g, chain)
-	route.Chain = slices.CompactFunc(route.Chain, func(a, b routing.Member) bool { return a.String() == b.String() })
+	route.Chain = slices.CompactFunc(route.Chain, func(a, b model.Member) bool { return a.String() == b.String() })
 	return &route, cmp.Or(err, context.Cause(ctx))
 }
 
 // apply returns a profile with the options' changes.
-func (o Options) apply(p routing.Profile) routing.Profile {
+func (o Options) apply(p model.Profile) model.Profile {
 	if o.Harness != "" && !strings.EqualFold(o.Harness, p.Harness) {
 		p.Harness, p.Model, p.Then = o.Harness, "", nil // a role means something there too, and an id does not
 	}
@@ -105,7 +106,7 @@ func (o Options) apply(p routing.Profile) routing.Profile {
 func (l Relauncher) request(t *task.Task, route *task.Route) error {
 	r := t.Run
 	if r.Finishing() || r.Stop {
-		return fault.TryLater("busy", "is being audited, landed or stopped; control wait %s, then relaunch it", t.ID)
+		return fault.TryLater(fault.Busy, "is being audited, landed or stopped; control wait %s, then relaunch it", t.ID)
 	}
 	relaunch := &task.Relaunch{State: task.Asked, At: task.Now(), Note: l.Note, Previous: t.Route}
 	if r.Relaunch.Is(task.Asked, task.Trying) { // its route has yet to prove itself
@@ -124,7 +125,7 @@ func (l Relauncher) request(t *task.Task, route *task.Route) error {
 }
 
 func (l Relauncher) await(ctx context.Context, id string) (*task.Task, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.TryLater("timeout",
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.TryLater(fault.Timeout,
 		"its replacement has not started after %s; the relaunch goes on, so see control status %s", patience, id))
 	defer cancel()
 	t, err := l.Store.Await(ctx, id, func(t *task.Task) bool { return !t.Run.Supervised || !t.Run.Relaunch.Is(task.Asked, task.Trying) })
@@ -132,7 +133,7 @@ func (l Relauncher) await(ctx context.Context, id string) (*task.Task, error) {
 	case err != nil:
 		return t, err
 	case t.Run.Relaunch.Is(task.Undone):
-		return t, fault.Fail("not-started", "its replacement did not start, so it is back on %s: %s", t.Route.Chain[0], t.Run.Relaunch.Error)
+		return t, fault.Fail(fault.NotStarted, "its replacement did not start, so it is back on %s: %s", t.Route.Chain[0], t.Run.Relaunch.Error)
 	case t.Run.Relaunch.Is(task.Done):
 		return t, nil
 	}

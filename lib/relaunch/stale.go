@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"fleetkit/lib/fault"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -36,7 +37,7 @@ func (l Relauncher) Stale(ctx context.Context, report func(before, after *task.T
 	slots := make(chan struct{}, atOnce)
 	for i, t := range stale {
 		if slots <- struct{}{}; failed.Load() && !l.DryRun || ctx.Err() != nil {
-			return fault.Fail("stopped-early", "stopped with %d of %d stale runs untouched; mend the failure, then run this again", len(stale)-i, len(stale))
+			return fault.Fail(fault.StoppedEarly, "stopped with %d of %d stale runs untouched; mend the failure, then run this again", len(stale)-i, len(stale))
 		}
 		begun.Go(func() {
 			defer func() { <-slots }()
@@ -54,7 +55,7 @@ func (l Relauncher) Stale(ctx context.Context, report func(before, after *task.T
 // isStale looks at the run's primary and at the member in use. A fallback that it may never
 // need is no reason to stop an agent.
 func isStale(t *task.Task, index *routing.Index) bool {
-	moved := func(m *routing.Member) bool {
+	moved := func(m *model.Member) bool {
 		if m == nil || m.Role == "" {
 			return false
 		}
@@ -62,6 +63,6 @@ func isStale(t *task.Task, index *routing.Index) bool {
 		return id != m.Model
 	}
 	chain := t.Route.Chain
-	inUse := max(0, slices.IndexFunc(chain, func(m routing.Member) bool { return m.String() == t.Run.Recovery.On }))
+	inUse := max(0, slices.IndexFunc(chain, func(m model.Member) bool { return m.String() == t.Run.Recovery.On }))
 	return moved(&chain[0]) || moved(chain[0].Then) || moved(&chain[inUse]) || moved(chain[inUse].Then)
 }

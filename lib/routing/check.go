@@ -8,11 +8,12 @@ import (
 
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/model"
 )
 
 // Use is one place where a pair names a model.
 type Use struct {
-	Member
+	model.Member
 	Chain string // its place in the dispatch file; empty for an entry of the index
 }
 
@@ -88,9 +89,9 @@ func (g *Generation) Check(ctx context.Context, shelf *catalog.Shelf, ask func(U
 			report.note("profiles for %s are skipped: this home does not know that harness", u.Harness)
 		}
 		switch {
-		case fault.Is(err, "forbidden"):
+		case fault.Is(err, fault.Forbidden):
 			report.note("%s is skipped in every chain: it is forbidden", u.Member)
-		case err != nil && (u.Chain == "" || u.Role == "" || fault.Is(err, "bad-effort")): // else the entry has it
+		case err != nil && (u.Chain == "" || u.Role == "" || fault.Is(err, fault.BadEffort)): // else the entry has it
 			report.Faults = append(report.Faults, Fault{u, err})
 		}
 		if id := u.String(); asked(u) && !counted[id] {

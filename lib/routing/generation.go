@@ -154,11 +154,11 @@ func Open(h *home.Home, id string) (*Generation, error) {
 // Stored returns a stored generation's files, unparsed.
 func Stored(h *home.Home, id string) (Pair, error) {
 	if len(id) != idLength || strings.Trim(id, "0123456789abcdef") != "" {
-		return Pair{}, fault.Refuse("unknown-generation", "%.40q is not a generation's id; see model-index history", id)
+		return Pair{}, fault.Refuse(fault.UnknownGeneration, "%.40q is not a generation's id; see model-index history", id)
 	}
 	files, err := readPair(h.State("generations", id))
 	if err == nil && files.ID() != id {
-		err = fault.Refuse("unknown-generation", "generation %s is missing from %s, or was changed there; route the task again in this home", id, h.State("generations"))
+		err = fault.Refuse(fault.UnknownGeneration, "generation %s is missing from %s, or was changed there; route the task again in this home", id, h.State("generations"))
 	}
 	return files, err
 }

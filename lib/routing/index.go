@@ -15,6 +15,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 )
 
 // Index is config/model-index.json. The zero value is a home without one.
@@ -53,7 +54,7 @@ func ParseIndex(path string, data []byte) (*Index, error) {
 		return nil, err
 	}
 	if err := x.validate(); err != nil {
-		return nil, fault.Refuse("bad-config", "%s: %w", path, err)
+		return nil, fault.Refuse(fault.BadConfig, "%s: %w", path, err)
 	}
 	return x, nil
 }
@@ -91,7 +92,7 @@ func (x *Index) validate() error {
 func CheckName(where string, names ...string) error {
 	for _, name := range names {
 		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
-			return fault.Refuse("bad-name", "%s: %.80q must be one word, with no spaces or control characters", where, name)
+			return fault.Refuse(fault.BadName, "%s: %.80q must be one word, with no spaces or control characters", where, name)
 		}
 	}
 	return nil
@@ -115,11 +116,11 @@ func (x *Index) Lookup(role, harness string, standIn bool) (string, error) {
 		if err := x.knows(role); err != nil {
 			return "", err
 		}
-		return "", fault.Refuse("no-entry", "role %q has no model for %s; add one with: model-index set %s %s ID", role, harness, role, harness)
+		return "", fault.Refuse(fault.NoEntry, "role %q has no model for %s; add one with: model-index set %s %s ID", role, harness, role, harness)
 	case !standIn:
 		return e.Model, nil
 	case e.StandIn == "":
-		return "", fault.Refuse("no-stand-in", "role %q has no stand-in for %s; add one with: model-index set %s %s ID --stand-in", role, harness, role, harness)
+		return "", fault.Refuse(fault.NoStandIn, "role %q has no stand-in for %s; add one with: model-index set %s %s ID --stand-in", role, harness, role, harness)
 	}
 	return e.StandIn, nil
 }
@@ -129,21 +130,21 @@ func (x *Index) knows(role string) error {
 		return nil
 	}
 	if len(x.Roles) == 0 {
-		return fault.Refuse("unknown-role", "unknown role %q: this home has no roles in %s; add it with: model-index set %s HARNESS ID", role, IndexFile, role)
+		return fault.Refuse(fault.UnknownRole, "unknown role %q: this home has no roles in %s; add it with: model-index set %s HARNESS ID", role, IndexFile, role)
 	}
 	nearest := fault.Nearest(role, slices.Collect(maps.Keys(x.Roles)), 1)[0]
-	return fault.Refuse("unknown-role", "unknown role %q; the nearest one in %s is %q", role, IndexFile, nearest)
+	return fault.Refuse(fault.UnknownRole, "unknown role %q; the nearest one in %s is %q", role, IndexFile, nearest)
 }
 
 // Members lists every model and stand-in of the index, by role and then by harness.
-func (x *Index) Members() []Member {
-	var all []Member
+func (x *Index) Members() []model.Member {
+	var all []model.Member
 	for _, role := range slices.Sorted(maps.Keys(x.Roles)) {
 		for _, name := range slices.Sorted(maps.Keys(x.Roles[role])) {
 			e := x.Roles[role][name]
-			all = append(all, Member{Harness: name, Role: role, Model: e.Model})
+			all = append(all, model.Member{Harness: name, Role: role, Model: e.Model})
 			if e.StandIn != "" {
-				all = append(all, Member{Harness: name, Role: role, Model: e.StandIn, StandIn: true})
+				all = append(all, model.Member{Harness: name, Role: role, Model: e.StandIn, StandIn: true})
 			}
 		}
 	}
@@ -161,10 +162,10 @@ func (x *Index) RoleOf(harness, id string) string {
 }
 
 // Select returns the member that a selector names alone, unless it is vetoed. It asks no catalog.
-func (x *Index) Select(harness, selector string) (Member, error) {
+func (x *Index) Select(harness, selector string) (model.Member, error) {
 	p := Select(harness, selector)
-	if err := p.validate(); err != nil {
-		return Member{}, fault.Refuse("bad-profile", "selector %q: %w", selector, err)
+	if err := p.Validate(); err != nil {
+		return model.Member{}, fault.Refuse(fault.BadProfile, "selector %q: %w", selector, err)
 	}
 	m, err := x.Member(p)
 	m.Model = cmp.Or(m.Model, selector) // "inherit" is passed on as it came

@@ -1,3 +1,5 @@
+// Package routing reads the routing pair: the index, which maps roles to model ids, and the
+// dispatch rules, which name roles.
 package routing
 
 import (
@@ -10,52 +12,42 @@ import (
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 )
 
-// Member is a profile resolved against one generation: something that can be run.
-type Member struct {
-	Harness     string              `json:"harness"`
-	Model       string              `json:"model,omitzero"` // empty for the harness's own default
-	Role        string              `json:"role,omitzero"`
-	StandIn     bool                `json:"stand_in,omitzero"`
-	Effort      string              `json:"effort,omitzero"`
-	AskedEffort string              `json:"asked_effort,omitzero"` // when the model lacks it
-	Permissions harness.Permissions `json:"permissions,omitzero"`
-
-	// What the catalog or the index knows of the model.
-	ResolvedID    string         `json:"resolved_id,omitzero"`
-	ContextWindow int64          `json:"context_window,omitzero"`
-	Endpoint      string         `json:"endpoint,omitzero"`
-	Price         *harness.Price `json:"price,omitzero"`
-
-	Then  *Member `json:"then,omitzero"`
-	After Trigger `json:"after,omitzero"` // within Then: when to move
+// ParseProfile reads HARNESS[:SELECTOR][@EFFORT], or a profile's JSON.
+func ParseProfile(text string) (model.Profile, error) {
+	var p model.Profile
+	if strings.HasPrefix(text, "{") {
+		if err := jsonx.Decode("profile", []byte(text), &p, jsonx.Strict); err != nil {
+			return p, err
+		}
+	} else {
+		rest, effort := text, ""
+		if at := strings.LastIndexByte(text, '@'); at > 0 && catalog.IsEffort(text[at+1:]) {
+			rest, effort = text[:at], text[at+1:]
+		}
+		name, selector, _ := strings.Cut(rest, ":")
+		p = Select(name, selector)
+		p.Effort = effort
+	}
+	if err := p.Validate(); err != nil {
+		return p, fault.Refuse(fault.BadProfile, "profile %q: %w", text, err)
+	}
+	return p, nil
 }
 
-func (m Member) String() string {
-	if m.Model == "" {
-		return m.Harness
+// Select returns the profile for a selector: role:NAME, stand-in:NAME or a literal id.
+func Select(harness, selector string) model.Profile {
+	if kind, role, _ := strings.Cut(selector, ":"); role != "" && (kind == "role" || kind == "stand-in") {
+		return model.Profile{Harness: harness, Role: role, StandIn: kind == "stand-in"}
 	}
-	return m.Harness + ":" + m.Model
-}
-
-// Profile returns what the member was resolved from, so that it can be resolved anew.
-func (m Member) Profile() Profile {
-	p := Profile{
-		Harness: m.Harness, Role: m.Role, StandIn: m.StandIn, Effort: cmp.Or(m.AskedEffort, m.Effort),
-		Permissions: m.Permissions, After: m.After,
-	}
-	if m.Role == "" {
-		p.Model = m.Model
-	}
-	if m.Then != nil {
-		p.Then = new(m.Then.Profile())
-	}
-	return p
+	return model.Profile{Harness: harness, Model: selector}
 }
 
 // remedy says how to put another id in the member's place.
-func (m Member) remedy() string {
+func remedy(m model.Member) string {
 	switch {
 	case m.Role == "":
 		return "name another model"
@@ -67,27 +59,27 @@ func (m Member) remedy() string {
 
 // Member gives a profile its ids. It asks no catalog and applies no veto. With an error it
 // still returns what the profile itself says.
-func (x *Index) Member(p Profile) (m Member, err error) {
-	m = Member{
+func (x *Index) Member(p model.Profile) (m model.Member, err error) {
+	m = model.Member{
 		Harness: p.Harness, Model: p.Model, Role: p.Role, StandIn: p.StandIn, Effort: strings.ToLower(p.Effort),
 		Permissions: p.Permissions, After: p.After,
 	}
 	if p.Role != "" {
 		m.Model, err = x.Lookup(p.Role, p.Harness, p.StandIn)
 	}
-	if strings.EqualFold(p.Model, Inherit) {
+	if strings.EqualFold(p.Model, model.Inherit) {
 		m.Model = ""
 	}
 	if p.Then != nil && err == nil {
-		m.Then = new(Member)
-		*m.Then, err = x.Member(p.target())
+		m.Then = new(model.Member)
+		*m.Then, err = x.Member(p.Target())
 	}
 	return m, err
 }
 
 // Admit checks that a member, leaving aside its Then, can run in the shelf's home, and adds
 // what is known of its model.
-func (x *Index) Admit(ctx context.Context, shelf *catalog.Shelf, m Member) (Member, error) {
+func (x *Index) Admit(ctx context.Context, shelf *catalog.Shelf, m model.Member) (model.Member, error) {
 	h, err := shelf.Harness(m.Harness)
 	if err != nil {
 		return m, err
@@ -105,7 +97,7 @@ func (x *Index) Admit(ctx context.Context, shelf *catalog.Shelf, m Member) (Memb
 
 // Verify checks a member's id against the vetoes and its harness's catalog, and reports
 // whether there was evidence for it.
-func (x *Index) Verify(ctx context.Context, shelf *catalog.Shelf, m Member) (row harness.Model, verified bool, err error) {
+func (x *Index) Verify(ctx context.Context, shelf *catalog.Shelf, m model.Member) (row harness.Model, verified bool, err error) {
 	if err := x.Veto(m); err != nil {
 		return row, false, err
 	}
@@ -120,8 +112,8 @@ func (x *Index) Verify(ctx context.Context, shelf *catalog.Shelf, m Member) (row
 		row, verified = listing.Find(m.Model)
 		m.ResolvedID = row.ResolvedID
 		if err = x.Veto(m); !verified && binding && !vouched && shelf.Lacks(listing, m.Model) {
-			err = fault.Refuse("absent", `id '%s' is not in the %s catalog (nearest: %s); %s, or add the id to "unlisted" in the index if it works`,
-				m.Model, m.Harness, strings.Join(listing.Nearest(m.Model), ", "), m.remedy())
+			err = fault.Refuse(fault.Absent, `id '%s' is not in the %s catalog (nearest: %s); %s, or add the id to "unlisted" in the index if it works`,
+				m.Model, m.Harness, strings.Join(listing.Nearest(m.Model), ", "), remedy(m))
 		}
 		if err == nil {
 			break
@@ -131,7 +123,7 @@ func (x *Index) Verify(ctx context.Context, shelf *catalog.Shelf, m Member) (row
 }
 
 // describe adds a model's facts, from its catalog row or else from the index, and fits the effort to them.
-func (x *Index) describe(m Member, row harness.Model) (Member, error) {
+func (x *Index) describe(m model.Member, row harness.Model) (model.Member, error) {
 	own, ok := x.Models[m.Model]
 	if !ok {
 		own = x.Models[row.ResolvedID]
@@ -145,7 +137,7 @@ func (x *Index) describe(m Member, row harness.Model) (Member, error) {
 	}
 	fit, err := catalog.FitEffort(m.Effort, row.Efforts)
 	if err != nil {
-		return m, fault.Refuse("bad-effort", "%w", err)
+		return m, fault.Refuse(fault.BadEffort, "%w", err)
 	}
 	if fit != m.Effort {
 		m.Effort, m.AskedEffort = fit, m.Effort

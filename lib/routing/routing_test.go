@@ -14,6 +14,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
+	"fleetkit/lib/model"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
@@ -102,21 +103,21 @@ func TestRefusals(t *testing.T) {
 		"has no comments":       use(`{"harness": "h"} /* mine */`),
 		"must be UTF-8":         use("{\"harness\": \"caf\xe9\"}"),
 		`no "after"`:            use(`{"harness": "h", "then": {"model": "m"}}`),
-		"10 fallbacks":          use(`[` + strings.Repeat(`{"harness": "h"},`, MaxChain) + `{"harness": "h"}]`),
+		"10 fallbacks":          use(`[` + strings.Repeat(`{"harness": "h"},`, model.MaxChain) + `{"harness": "h"}]`),
 		"version 1 only":        {Index: []byte(`{"version": 2, "roles": {}}`)},
 		`no "roles"`:            {Index: []byte(`{"version": 1}`)},
 		"one word":              entry(`{"model": "a b"}`),
 		`no "model"`:            entry(`{"stand_in": "a"}`),
 		`unknown key "effort"`:  entry(`{"effort": "a"}`),
 	} {
-		if _, err := files.Parse(""); err == nil || !strings.Contains(err.Error(), want) || fault.From(err).Exit != fault.Refused {
+		if _, err := files.Parse(""); err == nil || !strings.Contains(err.Error(), want) || fault.From(err).Exit != fault.ExitRefused {
 			t.Errorf("want a refusal with %q, got %v", want, err)
 		}
 	}
 }
 
 func TestParseProfile(t *testing.T) {
-	for text, want := range map[string]Profile{
+	for text, want := range map[string]model.Profile{
 		"h":                 {Harness: "h"},
 		"h@low":             {Harness: "h", Effort: "low"},
 		"h:stand-in:r@high": {Harness: "h", Role: "r", StandIn: true, Effort: "high"},
@@ -150,7 +151,7 @@ func TestStoredGeneration(t *testing.T) {
 		t.Fatal(err)
 	}
 	for range 2 { // the second time, it has been damaged
-		if _, err := Open(h, g.ID); !fault.Is(err, "unknown-generation") {
+		if _, err := Open(h, g.ID); !fault.Is(err, fault.UnknownGeneration) {
 			t.Fatalf("before Store, Open gave %v", err)
 		}
 		if err := g.Store(h); err != nil {
@@ -164,7 +165,7 @@ func TestStoredGeneration(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if _, err := Open(h, "../../config/./."); !fault.Is(err, "unknown-generation") {
+	if _, err := Open(h, "../../config/./."); !fault.Is(err, fault.UnknownGeneration) {
 		t.Errorf("a path was taken for an id: %v", err)
 	}
 }
@@ -207,11 +208,11 @@ func TestPublishedPairIsNeverMixed(t *testing.T) {
 
 func TestVet(t *testing.T) {
 	h := newHome(t, Pair{[]byte(index), []byte("broken")})
-	old := Member{Harness: "mine", Model: "old", Role: "stärk", Effort: "high", AskedEffort: "medium", ContextWindow: 9}
-	if got, err := Vet(h, old); err != nil || got != (Member{Harness: "mine", Model: "new", Role: "stärk", Effort: "medium"}) {
+	old := model.Member{Harness: "mine", Model: "old", Role: "stärk", Effort: "high", AskedEffort: "medium", ContextWindow: 9}
+	if got, err := Vet(h, old); err != nil || got != (model.Member{Harness: "mine", Model: "new", Role: "stärk", Effort: "medium"}) {
 		t.Errorf("a retired role gave %+v, %v", got, err)
 	}
-	for code, m := range map[string]Member{
+	for code, m := range map[fault.Code]model.Member{
 		"retired":   {Harness: "mine", Model: "alias", ResolvedID: "old"},
 		"forbidden": {Harness: "mine", Model: "x-Preview", Role: "removed"},
 	} {
@@ -219,7 +220,7 @@ func TestVet(t *testing.T) {
 			t.Errorf("%s: got %v", m, err)
 		}
 	}
-	replaced := Member{Harness: "mine", Model: "older", Role: "stärk"}
+	replaced := model.Member{Harness: "mine", Model: "older", Role: "stärk"}
 	if got, err := Vet(h, replaced); err != nil || got != replaced {
 		t.Errorf("an id that is only replaced gave %+v, %v", got, err)
 	}

@@ -12,18 +12,19 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jq"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 )
 
 // Dispatch is config/crew-dispatch.json.
 type Dispatch struct {
-	Rules        []Rule         `json:"rules"`
-	Default      Chain          `json:"default"`
-	Tiers        map[Tier]Chain `json:"tiers"`
-	Judge        Chain          `json:"judge"`
-	Auditor      Chain          `json:"auditor"`
-	Designer     Chain          `json:"designer"`
-	Failback     Failback       `json:"failback"`
-	ProbeMinutes float64        `json:"probe_minutes"`
+	Rules        []Rule                     `json:"rules"`
+	Default      model.Chain                `json:"default"`
+	Tiers        map[model.Tier]model.Chain `json:"tiers"`
+	Judge        model.Chain                `json:"judge"`
+	Auditor      model.Chain                `json:"auditor"`
+	Designer     model.Chain                `json:"designer"`
+	Failback     Failback                   `json:"failback"`
+	ProbeMinutes float64                    `json:"probe_minutes"`
 
 	Predicates *jq.Switch `json:"-"` // every rule's If, compiled; nil when none has one
 }
@@ -32,7 +33,7 @@ type Dispatch struct {
 type Rule struct {
 	When          string         `json:"when"` // prose, for the judge
 	If            string         `json:"if"`   // jq, which decides without the judge
-	Use           Chain          `json:"use"`
+	Use           model.Chain    `json:"use"`
 	Why           string         `json:"why"`
 	Approval      jsontext.Value `json:"approval"`
 	MinConfidence *float64       `json:"min_confidence"`
@@ -77,10 +78,10 @@ func ParseDispatch(path string, data []byte) (*Dispatch, error) {
 		return nil, err
 	}
 	if into == nil {
-		return nil, fault.Refuse("bad-value", "%s must hold an object, not null", path)
+		return nil, fault.Refuse(fault.BadValue, "%s must hold an object, not null", path)
 	}
 	if err := d.prepare(); err != nil {
-		return nil, fault.Refuse("bad-config", "%s: %w", path, err)
+		return nil, fault.Refuse(fault.BadConfig, "%s: %w", path, err)
 	}
 	return d, nil
 }
@@ -106,7 +107,7 @@ func (d *Dispatch) prepare() error {
 		faults = append(faults, err)
 	}
 	for _, c := range d.Chains() {
-		if err := ValidateChain(c.Chain); err != nil {
+		if err := model.ValidateChain(c.Chain); err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", c.Name, err))
 		}
 	}
@@ -128,7 +129,7 @@ func (r Rule) validate() error {
 // NamedChain is a chain and its place in the dispatch file.
 type NamedChain struct {
 	Name  string
-	Chain Chain
+	Chain model.Chain
 }
 
 // Chains lists every chain of the file, set or not.
@@ -137,7 +138,7 @@ func (d *Dispatch) Chains() []NamedChain {
 	for i, r := range d.Rules {
 		all = append(all, NamedChain{"rule " + strconv.Itoa(i+1), r.Use})
 	}
-	for _, tier := range Tiers {
+	for _, tier := range model.Tiers {
 		all = append(all, NamedChain{"tier " + string(tier), d.Tiers[tier]})
 	}
 	return append(all, NamedChain{"default", d.Default}, NamedChain{"judge", d.Judge},
@@ -145,8 +146,8 @@ func (d *Dispatch) Chains() []NamedChain {
 }
 
 // Profiles lists the profiles of a chain that are enabled, each followed by its Then.
-func (c NamedChain) Profiles() []Profile {
-	var all []Profile
+func (c NamedChain) Profiles() []model.Profile {
+	var all []model.Profile
 	for _, p := range c.Chain {
 		if p.Disabled() {
 			continue
@@ -154,7 +155,7 @@ func (c NamedChain) Profiles() []Profile {
 		strong := p
 		strong.Then = nil
 		if all = append(all, strong); p.Then != nil {
-			all = append(all, p.target())
+			all = append(all, p.Target())
 		}
 	}
 	return all

@@ -9,6 +9,7 @@ import (
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
+	"fleetkit/lib/model"
 )
 
 // IsRetired reports whether the retired list bans an id: as it is, without a trailing "[...]"
@@ -28,7 +29,7 @@ func (x *Index) IsRetired(id string) bool {
 func lastPart(id string) string { return id[strings.LastIndexByte(id, '/')+1:] }
 
 // Veto refuses a member whose id, or what that id is an alias of, is retired or forbidden.
-func (x *Index) Veto(m Member) error {
+func (x *Index) Veto(m model.Member) error {
 	for _, id := range []string{m.Model, m.ResolvedID} {
 		if id == "" {
 			continue
@@ -38,11 +39,11 @@ func (x *Index) Veto(m Member) error {
 			what = fmt.Sprintf("id '%s' is an alias of '%s', which", m.Model, id)
 		}
 		if x.IsRetired(id) {
-			return fault.Refuse("retired", "%s is retired; %s", what, m.remedy())
+			return fault.Refuse(fault.Retired, "%s is retired; %s", what, remedy(m))
 		}
 		for _, part := range x.Forbidden {
 			if strings.Contains(strings.ToLower(id), strings.ToLower(part)) {
-				return fault.Refuse("forbidden", "%s is forbidden by %q in the index; %s", what, part, m.remedy())
+				return fault.Refuse(fault.Forbidden, "%s is forbidden by %q in the index; %s", what, part, remedy(m))
 			}
 		}
 	}
@@ -52,7 +53,7 @@ func (x *Index) Veto(m Member) error {
 // Vet applies today's retired and forbidden lists to a member of any generation, leaving
 // aside its Then. A vetoed role is resolved anew in today's index, and the changed member is
 // returned. An index that cannot be read vetoes nothing, so that a slip in an editor stops no run.
-func Vet(h *home.Home, m Member) (Member, error) {
+func Vet(h *home.Home, m model.Member) (model.Member, error) {
 	today, unreadable := CurrentIndex(h)
 	if unreadable != nil {
 		return m, nil

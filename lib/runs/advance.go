@@ -58,7 +58,7 @@ func (s Store) advance() (o Outlook, err error) {
 	for _, name := range entries {
 		t, err := s.read(entryID(name))
 		switch {
-		case fault.Is(err, NoSuchRun), err == nil && (!t.Run.State.Pending() || entry(t) != name):
+		case fault.Is(err, fault.NoSuchRun), err == nil && (!t.Run.State.Pending() || entry(t) != name):
 			if err := disk.Remove(s.Home.State("queue", name)); err != nil {
 				return o, err
 			}

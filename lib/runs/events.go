@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetkit/lib/disk"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -26,7 +26,7 @@ const (
 type Logged struct {
 	At      task.Time `json:"at"`
 	Attempt int       `json:"attempt,omitzero"`
-	harness.Event
+	model.Event
 }
 
 func (s Store) logPaths(id string) (older, newer string) {
@@ -56,8 +56,8 @@ func (j *Journal) Update(change func(*task.History)) error {
 }
 
 // Log adds an event to the run's log. A log that cannot be written does not stop the work.
-func (j *Journal) Log(attempt int, e harness.Event) {
-	if e.Kind == harness.Progress {
+func (j *Journal) Log(attempt int, e model.Event) {
+	if e.Kind == model.Progress {
 		return
 	}
 	e.Text = clip(e.Text)
@@ -77,7 +77,7 @@ func (j *Journal) Log(attempt int, e harness.Event) {
 
 // Note logs something that we did, rather than the agent.
 func (j *Journal) Note(format string, args ...any) {
-	j.Log(0, harness.Event{Kind: harness.Notice, Text: fmt.Sprintf(format, args...)})
+	j.Log(0, model.Event{Kind: model.Notice, Text: fmt.Sprintf(format, args...)})
 }
 
 func (j *Journal) open() (err error) {

@@ -31,7 +31,7 @@ func (s Store) LoadMany(ids []string) []Loaded {
 				switch t, err := s.Load(ids[i]); {
 				case err == nil && !t.Run.Removed:
 					loaded[i].Task = t
-				case err == nil, fault.Is(err, NoSuchRun), fault.Is(err, "bad-id"): // half made, half removed, or not ours
+				case err == nil, fault.Is(err, fault.NoSuchRun), fault.Is(err, fault.BadID): // half made, half removed, or not ours
 				default:
 					loaded[i].Err = err
 				}

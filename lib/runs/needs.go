@@ -24,7 +24,7 @@ func (s Store) Needs(t *task.Task) (standing Standing) {
 	}
 	for _, id := range t.Needs {
 		need, err := s.Load(id)
-		if fault.Is(err, NoSuchRun) {
+		if fault.Is(err, fault.NoSuchRun) {
 			return Standing{Doomed: fmt.Sprintf("it needs %s, which was removed", id)}
 		} else if err != nil {
 			return Standing{Doomed: fmt.Sprintf("it needs %s: %v", id, err)}
@@ -71,7 +71,7 @@ func (s Store) revive() error {
 	revived := false
 	for _, name := range entries {
 		switch t, readErr := s.read(entryID(name)); {
-		case fault.Is(readErr, NoSuchRun), readErr == nil && t.Run.State != task.Skipped:
+		case fault.Is(readErr, fault.NoSuchRun), readErr == nil && t.Run.State != task.Skipped:
 			err = cmp.Or(err, disk.Remove(s.Home.State("skipped", name)))
 		case readErr == nil && s.Needs(t).Doomed == "":
 			err, revived = cmp.Or(err, s.move(t, "skipped", "queue", (*task.Run).Requeue)), true

@@ -46,7 +46,7 @@ func (s Store) notify(t *task.Task, event string) {
 	if event == "" {
 		return
 	}
-	if settings, err := s.Home.Reread().Settings(); err != nil || len(settings.Notify) == 0 {
+	if settings, err := s.Home.Settings(); err != nil || len(settings.Notify) == 0 {
 		return
 	}
 	log, err := disk.Open(s.Dir(t.ID, "notify.log"), os.O_WRONLY|os.O_APPEND)

@@ -32,7 +32,7 @@ func (s Store) Queue() (queue []*task.Task, paused string, err error) {
 func (s Store) Promote(id string) (*task.Task, error) {
 	return s.Change(id, func(t *task.Task) error {
 		if !t.Run.State.Pending() {
-			return fault.Fail("not-queued", "is %s, not queued; control queue lists what is", t.Run.State)
+			return fault.Fail(fault.NotQueued, "is %s, not queued; control queue lists what is", t.Run.State)
 		}
 		entries, err := names(s.Home.State("queue"))
 		if err != nil || len(entries) == 0 {

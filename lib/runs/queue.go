@@ -37,7 +37,7 @@ func (s Store) index(dir, name string) error {
 // the id has a run already, that one is returned and nothing changes.
 func (s Store) Create(t *task.Task) (existing *task.Task, err error) {
 	err = s.locked(func() error {
-		if existing, err = s.Load(t.ID); !fault.Is(err, NoSuchRun) {
+		if existing, err = s.Load(t.ID); !fault.Is(err, fault.NoSuchRun) {
 			return err
 		}
 		t.Run.Position, t.Run.Created = time.Now().UnixNano(), task.Now()

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -32,21 +32,21 @@ func (s Store) Follow(ctx context.Context, id string, over func(*task.Task) bool
 // The text is the agent's, and is not yet safe for a terminal.
 func (e Logged) Words() (label, text string) {
 	switch {
-	case e.Kind == harness.Started && e.Session == "":
+	case e.Kind == model.Started && e.Session == "":
 		label, text = "start", fmt.Sprint("attempt ", e.Attempt)
-	case e.Kind == harness.Text:
+	case e.Kind == model.Text:
 		label, text = "agent", e.Text
-	case e.Kind == harness.Notice:
+	case e.Kind == model.Notice:
 		label, text = "note", e.Text
-	case e.Kind == harness.TurnEnd:
+	case e.Kind == model.TurnEnd:
 		label, text = "end", "the turn is over"
-	case e.Kind == harness.Failed && e.Failure != nil:
+	case e.Kind == model.Failed && e.Failure != nil:
 		label, text = "failed", e.Failure.Message
-	case e.Kind == harness.Retry && e.Failure != nil:
+	case e.Kind == model.Retry && e.Failure != nil:
 		label, text = "retry", e.Failure.Message
-	case e.Kind == harness.ToolStart && e.Tool != nil:
+	case e.Kind == model.ToolStart && e.Tool != nil:
 		label, text = "tool", e.Tool.Name+" "+e.Tool.Input
-	case e.Kind == harness.ToolEnd && e.Tool != nil:
+	case e.Kind == model.ToolEnd && e.Tool != nil:
 		if label, text = "result", strings.TrimSpace(e.Tool.Output); e.Tool.Failed {
 			label = "error"
 		}
@@ -61,9 +61,9 @@ func (e Logged) Readable() string {
 	switch lines := strings.Split(text, "\n"); {
 	case text == "":
 		return ""
-	case e.Kind == harness.ToolStart:
+	case e.Kind == model.ToolStart:
 		text = fmt.Sprintf("%.300s", text)
-	case e.Kind == harness.ToolEnd && len(lines) > outputLines+1:
+	case e.Kind == model.ToolEnd && len(lines) > outputLines+1:
 		cut := len(lines) - outputLines
 		text = fmt.Sprintf("(%d earlier lines)\n%s", cut, strings.Join(lines[cut:], "\n"))
 	}

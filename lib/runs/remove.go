@@ -21,7 +21,7 @@ func (s Store) Remove(ctx context.Context, id string, clear func(*task.Task) err
 	}
 	busy := func(t *task.Task) error {
 		if r := t.Run; r.Finishing() || !r.State.Ended() && (r.Supervised || r.State != task.Blocked) {
-			return fault.Fail("live", "is still %s; stop it first, or pass --force", r.Doing())
+			return fault.Fail(fault.Live, "is still %s; stop it first, or pass --force", r.Doing())
 		}
 		return nil
 	}

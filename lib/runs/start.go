@@ -120,13 +120,13 @@ func (s Store) Alarm(ctx context.Context, lock *disk.Lock) error {
 		}
 		earlier := cooling
 		if cooling, _ = health.Read(s.Home); cooling.Lacks(earlier) { // another run has found that a model works again
-			if err := (Store{s.Home.Reread()}).Wake(); err != nil {
+			if err := (Store{s.Home}).Wake(); err != nil {
 				fmt.Fprintln(os.Stderr, err)
 			}
 		}
 		var o Outlook
 		err := s.locked(func() (err error) {
-			now := Store{s.Home.Reread()} // fleet.json may have been edited during the wait
+			now := Store{s.Home} // fleet.json may have been edited during the wait
 			if o, err = now.advance(); err == nil && o.WakeAt.IsZero() {
 				lock.Release() // under the queue's lock, so that nobody rings for an alarm that is leaving
 				return errIdle

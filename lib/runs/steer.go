@@ -27,7 +27,7 @@ func (s Store) Interrupt(ctx context.Context, id string) (*task.Task, error) {
 		return t, err
 	}
 	s.Ring(id)
-	ctx, cancel := context.WithTimeoutCause(ctx, steerLimit, fault.TryLater("timeout", "has not ended its turn after %s; control stop %s ends its agent", steerLimit, id))
+	ctx, cancel := context.WithTimeoutCause(ctx, steerLimit, fault.TryLater(fault.Timeout, "has not ended its turn after %s; control stop %s ends its agent", steerLimit, id))
 	defer cancel()
 	return s.Await(ctx, id, func(t *task.Task) bool { return !t.Run.Supervised || !t.Run.Interrupt })
 }
@@ -42,7 +42,7 @@ func (s Store) Send(ctx context.Context, id string, m task.Message) (t *task.Tas
 			return stored
 		}
 		if sent.Number = len(t.Run.Messages) + 1; m.Raw && t.Run.Mode == task.Headless {
-			return fault.Refuse("usage", "%s is headless, so it has no interface to take a command; leave out --raw", id)
+			return fault.Refuse(fault.Usage, "%s is headless, so it has no interface to take a command; leave out --raw", id)
 		}
 		return nil
 	})
@@ -67,7 +67,7 @@ func (s Store) Send(ctx context.Context, id string, m task.Message) (t *task.Tas
 	case t.Run.Delivered >= sent.Number:
 		sent.State, err = task.MessageDelivered, nil
 	case late && !headless:
-		err = fault.TryLater("queued", "has not taken the message after %s; it stays queued, so do not send it again", limit)
+		err = fault.TryLater(fault.Queued, "has not taken the message after %s; it stays queued, so do not send it again", limit)
 	case t.Err() != nil:
 		err = fmt.Errorf("has the message queued, but %w", t.Err())
 	default:

@@ -16,7 +16,7 @@ func (s Store) Stop(ctx context.Context, id string) (*task.Task, error) {
 	if err != nil || t.Run.Removed {
 		return t, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, 12*proc.Grace, fault.TryLater("stopping",
+	ctx, cancel := context.WithTimeoutCause(ctx, 12*proc.Grace, fault.TryLater(fault.Stopping,
 		"its supervisor has not answered within %s; the stop stays on the record, so look again later", 12*proc.Grace))
 	defer cancel()
 	// A supervisor that dies meanwhile leaves the second pass to do its work.
@@ -33,7 +33,7 @@ func (s Store) Stop(ctx context.Context, id string) (*task.Task, error) {
 		return t, err
 	}
 	if left := t.Run.Family.Sweep(); len(left) > 0 {
-		return t, fault.Fail("survivors", "processes %v outlived SIGKILL; look at them with ps", left)
+		return t, fault.Fail(fault.Survivors, "processes %v outlived SIGKILL; look at them with ps", left)
 	}
 	_, err = s.Advance()
 	return t, err

@@ -46,9 +46,6 @@ func (s Store) recordPath(id string) string { return s.Dir(id, "record.json") }
 func (s Store) lockPath(id string) string   { return s.Dir(id, "supervisor.lock") }
 func (s Store) landedPath(id string) string { return s.Home.State("landed", id+".json") }
 
-// NoSuchRun is the code of the error for an id that the home does not have.
-const NoSuchRun = "no-such-run"
-
 // Load returns a run's record. One whose supervisor has died reads as lost.
 func (s Store) Load(id string) (*task.Task, error) {
 	t, err := s.read(id)
@@ -87,7 +84,7 @@ func (s Store) read(id string) (*task.Task, error) {
 		data, err = os.ReadFile(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Refuse(NoSuchRun, "there is no run %q in %s; control status lists them", id, s.Home.Dir)
+		return nil, fault.Refuse(fault.NoSuchRun, "there is no run %q in %s; control status lists them", id, s.Home.Dir)
 	} else if err != nil {
 		return nil, err
 	}
@@ -95,14 +92,14 @@ func (s Store) read(id string) (*task.Task, error) {
 	err = json.Unmarshal(data, &r)
 	switch {
 	case r.Version > version:
-		return nil, fault.Refuse("newer-format", "%s was written by a later release; upgrade fleetkit", path)
+		return nil, fault.Refuse(fault.NewerFormat, "%s was written by a later release; upgrade fleetkit", path)
 	case err == nil && (r.Task == nil || r.Task.Run == nil || r.Task.Route == nil):
 		err = errors.New("it holds no run")
 	case err == nil && r.Task.ID != id: // a file system that ignores letter case
-		return nil, fault.Refuse("id-taken", "the id %q is taken by %q; choose another", id, r.Task.ID)
+		return nil, fault.Refuse(fault.IDTaken, "the id %q is taken by %q; choose another", id, r.Task.ID)
 	}
 	if err != nil {
-		return nil, fault.Fail("corrupt-record", "%s is damaged (%v); repair it or move its directory away", path, err)
+		return nil, fault.Fail(fault.CorruptRecord, "%s is damaged (%v); repair it or move its directory away", path, err)
 	}
 	return r.Task, nil
 }
@@ -126,7 +123,7 @@ func (s Store) Update(id string, change func(*task.Task) error) (t *task.Task, e
 		if _, err := s.read(id); err != nil {
 			return nil, err
 		}
-		return nil, fault.Refuse("removed", "%s has landed and been removed; use spawn --again for a new run", id)
+		return nil, fault.Refuse(fault.Removed, "%s has landed and been removed; use spawn --again for a new run", id)
 	}
 	var before newsworthy
 	err = disk.Locked(s.Dir(id, "record.lock"), func() error {

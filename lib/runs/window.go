@@ -71,7 +71,7 @@ func (s Store) Seize(id string) (lock *disk.Lock, err error) {
 			lock, _, err = s.occupy(t)
 		}
 		if err == nil && lock == nil {
-			err = fault.Fail("live", "is %s already; stop it, then spawn it with --retry --foreground", t.Run.Doing())
+			err = fault.Fail(fault.Live, "is %s already; stop it, then spawn it with --retry --foreground", t.Run.Doing())
 		}
 		return err
 	})

@@ -32,7 +32,7 @@ func stageError(stage string, err error) error {
 		return nil
 	}
 	if errors.Is(err, errStopped) {
-		err = fault.Fail("stopped", "its audit or landing was stopped; continue it with spawn --retry")
+		err = fault.Fail(fault.Stopped, "its audit or landing was stopped; continue it with spawn --retry")
 	}
 	e := fault.From(err)
 	e.Stage = stage

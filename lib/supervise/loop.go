@@ -34,7 +34,7 @@ func (s *supervisor) reviewIteration(ctx context.Context, t *task.Task) (*task.T
 			}
 			return err
 		})
-		if fault.Is(err, "setup") && state != nil { // the turn broke it
+		if fault.Is(err, fault.Setup) && state != nil { // the turn broke it
 			trouble = err.Error()
 		} else if err != nil {
 			return nil, err
@@ -100,7 +100,7 @@ func (s *supervisor) endLoop(t *task.Task, why string) (*task.Task, error) {
 	})
 }
 
-func overBudget(err error) bool { return fault.Is(err, "budget") }
+func overBudget(err error) bool { return fault.Is(err, fault.Budget) }
 
 func loopPrompt(loop *task.Loop, state *task.LoopState, trouble string) string {
 	var p page

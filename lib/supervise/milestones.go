@@ -55,7 +55,7 @@ func stepMilestones(r *task.Run, milestones []task.Milestone, checks []task.Chec
 		}
 	case r.Milestones[i].Tries >= milestoneTries && r.Milestones[i].State == task.MilestoneWorking:
 		r.Milestones[i].State = task.MilestoneFailed // and unreviewed, so that a retry starts here
-		return fault.Fail("milestone", "milestone %d, %q, still fails after %d corrections: %s", i+1, milestones[i].Title, milestoneTries, failure)
+		return fault.Fail(fault.Milestone, "milestone %d, %q, still fails after %d corrections: %s", i+1, milestones[i].Title, milestoneTries, failure)
 	default:
 		progress := &r.Milestones[i]
 		progress.State, progress.Tries = task.MilestoneWorking, progress.Tries%milestoneTries+1

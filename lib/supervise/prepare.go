@@ -88,7 +88,7 @@ func (s *supervisor) mergeNeeds(t *task.Task) (string, error) {
 		var err error
 		head, err = worktree.Merge(commit, fmt.Sprintf("Merge %s into %s", need.Run.Branch, t.Run.Branch), worktree)
 		if conflict, ok := errors.AsType[*git.Conflict](err); ok {
-			return "", errors.Join(fault.NeedPerson("conflict",
+			return "", errors.Join(fault.NeedPerson(fault.Conflict,
 				"merging %s, which it needs, gives a %v; land its dependencies with control land --rework, then spawn --retry it",
 				need.ID, conflict), worktree.Reset(t.Run.BaseCommit))
 		} else if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -91,12 +92,12 @@ func (s *supervisor) try(asker *ask.Asker, cut context.CancelCauseFunc) *trial {
 	return t
 }
 
-func (t *trial) Log(attempt int, e harness.Event) {
+func (t *trial) Log(attempt int, e model.Event) {
 	switch t.Journal.Log(attempt, e); {
-	case e.Kind == harness.Failed && e.Failure != nil:
+	case e.Kind == model.Failed && e.Failure != nil:
 		t.failure = e.Failure.Message
 		t.timer.Stop()
-	case e.Kind == harness.ToolStart, e.Kind == harness.TurnEnd, e.Kind == harness.Blocked, e.Usage != nil && e.Usage.Output > 0:
+	case e.Kind == model.ToolStart, e.Kind == model.TurnEnd, e.Kind == model.Blocked, e.Usage != nil && e.Usage.Output > 0:
 		t.pass()
 	}
 }

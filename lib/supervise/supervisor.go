@@ -64,7 +64,7 @@ func (s *supervisor) supervise(ctx context.Context, lock *disk.Lock) error {
 
 // advanceQueue starts what can start now, by settings that may have changed since the run began.
 func (s *supervisor) advanceQueue() error {
-	_, err := runs.Store{Home: s.store.Home.Reread()}.Advance()
+	_, err := runs.Store{Home: s.store.Home}.Advance()
 	return err
 }
 
@@ -162,7 +162,7 @@ func (s *supervisor) settle(outcome error) (*task.Task, error) {
 			r.Enter(task.Waiting, cooling.Reason)
 			r.WakeAt = cooling.Until
 			r.Background()
-		case outcome != nil && fault.From(outcome).Exit == fault.Person:
+		case outcome != nil && fault.From(outcome).Exit == fault.ExitPerson:
 			r.Enter(task.Blocked, outcome.Error())
 		case outcome != nil:
 			r.Enter(task.Failed, outcome.Error())

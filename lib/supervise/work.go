@@ -8,6 +8,7 @@ import (
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/git"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -38,7 +39,7 @@ func (s *supervisor) work(ctx context.Context) error {
 }
 
 // asker returns a conversation with a chain, in the run's worktree and on its record.
-func (s *supervisor) asker(t *task.Task, chain []routing.Member) (*ask.Asker, error) {
+func (s *supervisor) asker(t *task.Task, chain []model.Member) (*ask.Asker, error) {
 	generation, err := routing.Open(s.store.Home, t.Run.Generation)
 	return &ask.Asker{
 		Home: s.store.Home, Task: t.ID, Chain: chain, Generation: generation,

@@ -1,17 +1,16 @@
 package task
 
 import (
-	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 )
 
 // History is everything that models did for a run: the worker's turns, the
 // design pass and the audits.
 type History struct {
-	Usage    harness.Usage `json:"usage,omitzero"` // over all attempts
-	Attempts []Attempt     `json:"attempts"`
-	Activity string        `json:"activity,omitzero"` // the tool call in progress
+	Usage    model.Usage `json:"usage,omitzero"` // over all attempts
+	Attempts []Attempt   `json:"attempts"`
+	Activity string      `json:"activity,omitzero"` // the tool call in progress
 
 	Thread   Thread   `json:"thread,omitzero"`
 	Recovery Recovery `json:"recovery,omitzero"`
@@ -29,12 +28,22 @@ type Thread struct {
 	Heard   string `json:"heard,omitzero"`   // a hash of the prompt that it took up and has not answered
 	Cut     string `json:"cut,omitzero"`     // why it has not
 
+	// Answer is stored in the same write that ends the attempt, and is cleared when the turn's
+	// work is committed. A supervisor that finds one does not ask for the same work again.
+	Answer *Answer `json:"answer,omitzero"`
+
 	// The move from the strong model to the cheap one.
 	Cheap  bool   `json:"cheap,omitzero"`  // it has happened
 	Listed bool   `json:"listed,omitzero"` // the strong model has made its todo list
 	Nudged bool   `json:"nudged,omitzero"` // a turn that was only a plan has been told to go on
 	Next   string `json:"next,omitzero"`   // an instruction that the agent has yet to take up
 	Plan   string `json:"plan,omitzero"`   // being carried out
+}
+
+// Answer is how an agent ended a turn.
+type Answer struct {
+	Purpose Purpose `json:"purpose"`
+	Text    string  `json:"text"`
 }
 
 // Recovery is what the recovery policy remembers between attempts. It names a member of the
@@ -70,16 +79,16 @@ func (p Purpose) Works() bool { return p == Work || p == Rework }
 // purpose follows.
 type Attempt struct {
 	Purpose Purpose `json:"purpose"`
-	routing.Member
-	Skipped     []routing.Skip `json:"skipped,omitempty"` // members passed over to reach this one
+	model.Member
+	Skipped     []model.Skip   `json:"skipped,omitempty"` // members passed over to reach this one
 	ServedModel string         `json:"served_model,omitzero"`
 	Session     string         `json:"session,omitzero"`
 	Started     Time           `json:"started"`
 	Ended       Time           `json:"ended,omitzero"`
 	Active      jsonx.Duration `json:"active,omitzero"` // time at work, without waits for a person
 	Turns       int            `json:"turns,omitzero"`
-	Usage       harness.Usage  `json:"usage,omitzero"`
-	Unbooked    harness.Usage  `json:"unbooked,omitzero"` // the part of Usage that the ledger has yet to get
+	Usage       model.Usage    `json:"usage,omitzero"`
+	Unbooked    model.Usage    `json:"unbooked,omitzero"` // the part of Usage that the ledger has yet to get
 	KilledBy    string         `json:"killed_by,omitzero"`
 	Failure     *Failure       `json:"failure,omitzero"`
 }

@@ -1,9 +1,8 @@
 package task
 
 import (
-	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 )
 
 // Audit is the judgement of one commit against one revision of the contract.
@@ -19,11 +18,11 @@ type Audit struct {
 	Items  []Item   `json:"items"`
 	Fixes  []string `json:"fixes"`
 
-	Auditor     *routing.Member `json:"auditor,omitzero"`
-	Independent *bool           `json:"independent,omitzero"`
-	Usage       harness.Usage   `json:"usage,omitzero"`
-	ChecksOnly  bool            `json:"checks_only,omitzero"` // it was approved without an auditor
-	Overruled   bool            `json:"overruled,omitzero"`   // a person approved it, for Reason
+	Auditor     *model.Member `json:"auditor,omitzero"`
+	Independent *bool         `json:"independent,omitzero"`
+	Usage       model.Usage   `json:"usage,omitzero"`
+	ChecksOnly  bool          `json:"checks_only,omitzero"` // it was approved without an auditor
+	Overruled   bool          `json:"overruled,omitzero"`   // a person approved it, for Reason
 
 	// SentBack says that the worker was given this disapproval to rework, so it is not final.
 	SentBack bool   `json:"sent_back,omitzero"`

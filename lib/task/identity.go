@@ -24,7 +24,7 @@ func CheckID(id string) error {
 		!strings.ContainsFunc(id, func(r rune) bool { return !idRune(r) }) &&
 		!strings.Contains(id, "..") && !strings.HasSuffix(id, ".") && !strings.HasSuffix(id, ".lock")
 	if !valid {
-		return fault.Refuse("bad-id", "%.80q is not a valid id; use up to %d letters, digits, '.', '_' and '-' that make a git branch name", id, MaxID)
+		return fault.Refuse(fault.BadID, "%.80q is not a valid id; use up to %d letters, digits, '.', '_' and '-' that make a git branch name", id, MaxID)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func FromMarkdown(path string, data []byte) (*Task, error) {
 			items = slices.Insert(items, 0, inline)
 		}
 		if len(items) == 0 {
-			return nil, fault.Refuse("bad-task", `%s:%d: no list follows "Done when"; start each condition with "- "`, path, i+1)
+			return nil, fault.Refuse(fault.BadTask, `%s:%d: no list follows "Done when"; start each condition with "- "`, path, i+1)
 		}
 		for _, item := range items {
 			spec.DoneWhen = append(spec.DoneWhen, ParseClause(item))

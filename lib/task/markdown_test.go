@@ -62,7 +62,7 @@ func FuzzMarkdown(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name, text string) {
 		got, err := FromMarkdown(name+".md", []byte(text))
 		if err != nil {
-			if fault.From(err).Exit != fault.Refused {
+			if fault.From(err).Exit != fault.ExitRefused {
 				t.Fatalf("not a refusal: %v", err)
 			}
 			return

@@ -102,17 +102,17 @@ func (t *Task) Err() error {
 	switch r := t.Run; r.State {
 	case Failed:
 		if n := len(r.Attempts); n > 0 && r.Attempts[n-1].KilledBy == "budget" { // a retry would end the same way
-			return fault.Fail("failed", "failed: %s", r.Reason)
+			return fault.Fail(fault.Failed, "failed: %s", r.Reason)
 		}
-		return fault.Fail("failed", "failed: %s; see control logs %s, and continue it with spawn --retry", r.Reason, t.ID)
+		return fault.Fail(fault.Failed, "failed: %s; see control logs %s, and continue it with spawn --retry", r.Reason, t.ID)
 	case Stopped:
-		return fault.Fail("stopped", "was stopped; continue it with spawn --retry")
+		return fault.Fail(fault.Stopped, "was stopped; continue it with spawn --retry")
 	case Lost:
-		return fault.Fail("lost", "lost its supervisor; its work is kept, and spawning it again continues it")
+		return fault.Fail(fault.Lost, "lost its supervisor; its work is kept, and spawning it again continues it")
 	case Skipped:
-		return fault.Fail("skipped", "was skipped: %s", r.Reason)
+		return fault.Fail(fault.Skipped, "was skipped: %s", r.Reason)
 	case Blocked:
-		return fault.NeedPerson("blocked", "is blocked: %s", cmp.Or(r.Reason, r.Question))
+		return fault.NeedPerson(fault.Blocked, "is blocked: %s", cmp.Or(r.Reason, r.Question))
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 )
 
 // Spec is the fields that a person submits. Its JSON is hashed into the task's identity,
@@ -28,9 +28,9 @@ type Spec struct {
 	Copy       jsonx.List[string] `json:"copy,omitempty"`
 	Protect    jsonx.List[string] `json:"protect,omitempty"`
 	Kind       Kind               `json:"kind,omitzero"`
-	Use        routing.Chain      `json:"use,omitempty"`
+	Use        model.Chain        `json:"use,omitempty"`
 	Rule       int                `json:"rule,omitzero"`
-	Difficulty routing.Tier       `json:"difficulty,omitzero"`
+	Difficulty model.Tier         `json:"difficulty,omitzero"`
 	Needs      jsonx.List[string] `json:"needs,omitempty"`
 	Milestones []Milestone        `json:"milestones,omitempty"`
 	Design     bool               `json:"design,omitzero"`
@@ -67,7 +67,7 @@ type Milestone struct {
 // Validate refuses a task that cannot be run as it is written.
 func (t *Task) Validate() error {
 	if err := t.validate(); err != nil {
-		return fault.Refuse("bad-task", "%w", err)
+		return fault.Refuse(fault.BadTask, "%w", err)
 	}
 	return nil
 }

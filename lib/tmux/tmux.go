@@ -34,7 +34,7 @@ func Locate(socket, session string) (Place, error) {
 		return Place{}, err
 	}
 	if strings.ContainsAny(session, `.:#$\`) || strings.ContainsFunc(session, func(r rune) bool { return r < ' ' }) {
-		return Place{}, fault.Refuse("usage", `tmux would change the session name %q; choose one without . : # $ or \`, session)
+		return Place{}, fault.Refuse(fault.Usage, `tmux would change the session name %q; choose one without . : # $ or \`, session)
 	}
 	socket = cmp.Or(socket, callerSocket(), "default")
 	if !strings.Contains(socket, "/") {
@@ -42,7 +42,7 @@ func Locate(socket, session string) (Place, error) {
 	}
 	socket, err := filepath.Abs(socket)
 	if limit := len(syscall.RawSockaddrUnix{}.Path); len(socket) >= limit {
-		err = fault.Refuse("usage", "the tmux socket %s is over the system's limit of %d bytes; choose a shorter path", socket, limit-1)
+		err = fault.Refuse(fault.Usage, "the tmux socket %s is over the system's limit of %d bytes; choose a shorter path", socket, limit-1)
 	}
 	p := Place{Socket: socket, Session: session}
 	if pane := os.Getenv("TMUX_PANE"); err == nil && session == "" && p.inside() && pane != "" {
@@ -122,7 +122,7 @@ func (p Place) run(env []string, args ...string) (string, error) {
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = proc.Detached(only(env, serverKeeps)), "/", &stdout, &stderr, time.Second
 	// A server that cannot make its socket says so, yet its client exits 0.
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) || stdout.Len() == 0 && stderr.Len() > 0 {
-		return "", fault.Fail("tmux", "tmux %s: %s", args[0], cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprint(err)))
+		return "", fault.Fail(fault.Tmux, "tmux %s: %s", args[0], cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprint(err)))
 	}
 	return strings.TrimSpace(stdout.String()), nil
 }

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -39,7 +38,7 @@ type Event struct {
 }
 
 func eventOf(n int, e ledger.Entry) Event {
-	who := routing.Member{Harness: e.Harness, Model: e.Model}.String()
+	who := model.Member{Harness: e.Harness, Model: e.Model}.String()
 	level, what, text := Info, Label{Text: string(e.Kind)}, Join(": ", who, e.Message)
 	switch {
 	case e.Kind == ledger.Route && e.Status != "":
@@ -77,7 +76,7 @@ const maxEvents = 100
 type digest struct {
 	lines        int
 	recent       map[Level][]Event
-	total, today harness.Usage
+	total, today model.Usage
 	day          time.Time       // when today began
 	escalated    map[string]Need // by task, until something else happens to it
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/health"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -22,9 +22,9 @@ type Fleet struct {
 	Lanes  []Lane
 	Surroundings
 
-	Total, Today harness.Usage // of this home, with removed runs and attempts in progress
-	booked       float64       // the dollars in today's ledger, which are what the queue goes by
-	OnLanes      harness.Usage // of the runs that the lanes have
+	Total, Today model.Usage // of this home, with removed runs and attempts in progress
+	booked       float64     // the dollars in today's ledger, which are what the queue goes by
+	OnLanes      model.Usage // of the runs that the lanes have
 
 	events []Event
 }

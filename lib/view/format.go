@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"fleetkit/lib/cli"
-	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 )
 
 // Tone is how something should strike the reader. Each view has its own colours for them.
@@ -89,7 +89,7 @@ func midnight(days int) time.Time {
 }
 
 // Cost words what usage has cost: blank when that is unknown, and after a "~" when it is a list price.
-func Cost(u harness.Usage) string {
+func Cost(u model.Usage) string {
 	if u.USD == nil {
 		return ""
 	}

@@ -44,7 +44,6 @@ func (s *Source) SurveyLanes(ctx context.Context, set lane.Set) error {
 func (s *Source) FollowLanes(ctx context.Context, set lane.Set) {
 	set.Notice = func(string, ...any) {} // it would be written across the view
 	for ctx.Err() == nil {
-		set.Home = set.Home.Reread()
 		_ = s.SurveyLanes(ctx, set) // it fails on a bad fleet.json, which is among the fleet's Problems
 		select {
 		case <-ctx.Done():

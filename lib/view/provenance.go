@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -61,9 +62,9 @@ func attempts(t *task.Task, auditing bool) []Attempt {
 			a.Answered.Asked = at.String()
 		}
 		if a.Answered.Asked != "" || at.Model == "" {
-			a.Answered.Name = routing.Member{Harness: at.Harness, Model: at.ServedModel}.String()
+			a.Answered.Name = model.Member{Harness: at.Harness, Model: at.ServedModel}.String()
 		}
-		is := func(m routing.Member) bool {
+		is := func(m model.Member) bool {
 			return m.String() == at.String() || m.Then != nil && m.Then.String() == at.String()
 		}
 		a.Answered.Fallback = at.Purpose.Works() && slices.IndexFunc(t.Route.Chain, is) > 0
@@ -82,7 +83,7 @@ func attempts(t *task.Task, auditing bool) []Attempt {
 }
 
 // substituted reports whether the model that answered is known not to be the one asked for.
-func substituted(asked routing.Member, served string) bool {
+func substituted(asked model.Member, served string) bool {
 	if served == "" || asked.Model == "" || served == asked.Model || strings.HasSuffix(asked.Model, "/"+served) {
 		return false
 	}
@@ -114,7 +115,7 @@ func (r *Run) Choices() []Choice {
 		all, place = append(all, Choice{place, m.String(), note}), "fallback"
 	}
 	for _, s := range r.Task.Route.Skipped {
-		all = append(all, Choice{"skipped", routing.Member{Harness: s.Harness, Model: s.Model}.String(), s.Reason})
+		all = append(all, Choice{"skipped", model.Member{Harness: s.Harness, Model: s.Model}.String(), s.Reason})
 	}
 	return all
 }

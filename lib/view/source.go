@@ -133,7 +133,7 @@ func (s *Source) readSurroundings(ledgerErr error) Surroundings {
 	if g, err := routing.Current(h); fine(err) {
 		around.Generation = g.ID
 	}
-	if settings, err := h.Reread().Settings(); fine(err) {
+	if settings, err := h.ReadSettings(); fine(err) {
 		around.DailyUSD = settings.Budget.DailyUSD
 	}
 	cooldowns, err := health.Read(h)

@@ -9,10 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )
@@ -21,8 +20,8 @@ func TestWords(t *testing.T) {
 	for _, c := range [][2]string{
 		{Span(-time.Second), "0s"}, {Span(59 * time.Second), "59s"}, {Span(time.Hour), "1h00m"}, {Span(50 * time.Hour), "2d2h"},
 		{Figure(0), ""}, {Figure(999), "999"}, {Figure(9949), "9.9k"}, {Figure(9999), "10k"}, {Figure(999_999), "1.0M"},
-		{Cost(harness.Usage{Input: 5}), ""}, {Cost(harness.Usage{USD: new(0.0)}), "$0.00"},
-		{Cost(harness.Usage{USD: new(0.001)}), "<$0.01"}, {Cost(harness.Usage{USD: new(1.5), Estimated: true}), "~$1.50"},
+		{Cost(model.Usage{Input: 5}), ""}, {Cost(model.Usage{USD: new(0.0)}), "$0.00"},
+		{Cost(model.Usage{USD: new(0.001)}), "<$0.01"}, {Cost(model.Usage{USD: new(1.5), Estimated: true}), "~$1.50"},
 		{Context(0).Label().Text, ""}, {string(Context(75).Label().Tone), ""}, {string(Context(76).Label().Tone), "warn"},
 		{Gist("\n first \nsecond"), "first"}, {Gist(strings.Repeat("日", 100)), strings.Repeat("日", 66) + "…"},
 	} {
@@ -49,7 +48,7 @@ func TestSubstituted(t *testing.T) {
 		{"large-5", "", "large-5-mini", true},
 		{"acme/big", "", "acme/small", true},
 	} {
-		if got := substituted(routing.Member{Model: c.asked, ResolvedID: c.resolved}, c.served); got != c.want {
+		if got := substituted(model.Member{Model: c.asked, ResolvedID: c.resolved}, c.served); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}
@@ -102,7 +101,7 @@ func TestSourceFollowsTheLedger(t *testing.T) {
 		}
 		return source.Fleet()
 	}
-	spend := ledger.Entry{Kind: ledger.Attempt, Task: "a", Purpose: task.Judge, Usage: harness.Usage{USD: new(2.0)}}
+	spend := ledger.Entry{Kind: ledger.Attempt, Task: "a", Purpose: task.Judge, Usage: model.Usage{USD: new(2.0)}}
 	f := add(ledger.Entry{Kind: ledger.Kill, Task: "b"}, ledger.Entry{Kind: ledger.Route, Task: "a", Status: task.Ambiguous}, spend)
 	if len(f.Needs) != 1 || f.Needs[0].What.Text != "ambiguous" || Cost(f.Total) != "$2.00" {
 		t.Errorf("needs %v, total %s", f.Needs, Cost(f.Total))

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 )
 
 const (
@@ -26,10 +26,10 @@ type results struct {
 }
 
 // judge takes in a finished call.
-func (d *Dog) judge(t *harness.Tool) *Kill {
+func (d *Dog) judge(t *model.Tool) *Kill {
 	r := &d.results
 	whole := hash(t.Name, t.Input, t.Output)
-	if t.Effect == harness.Edits && !t.Failed && r.edits.add(whole) {
+	if t.Effect == model.Edits && !t.Failed && r.edits.add(whole) {
 		*r = results{edits: r.edits}
 		return nil
 	}
@@ -41,7 +41,7 @@ func (d *Dog) judge(t *harness.Tool) *Kill {
 		}
 	}
 	result := hash(t.Output)
-	if t.Output == "" || t.Effect == harness.Plans { // these say the same to any call
+	if t.Output == "" || t.Effect == model.Plans { // these say the same to any call
 		result = whole
 	}
 	if r.barren++; r.seen.add(result) && !t.Failed {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
+	"fleetkit/lib/model"
 )
 
 // Cause is what a record's killed_by says.
@@ -85,21 +85,21 @@ func (d *Dog) Activity() string {
 }
 
 // See takes in an event.
-func (d *Dog) See(e harness.Event) *Kill {
-	if e.Kind == harness.Notice {
+func (d *Dog) See(e model.Event) *Kill {
+	if e.Kind == model.Notice {
 		return nil
 	}
-	d.paused = e.Kind == harness.Idle || e.Kind == harness.Blocked
-	if e.Kind == harness.Retry || e.Kind == harness.Text && !d.said.add(gist(e.Text)) {
+	d.paused = e.Kind == model.Idle || e.Kind == model.Blocked
+	if e.Kind == model.Retry || e.Kind == model.Text && !d.said.add(gist(e.Text)) {
 		return nil // noise, which can go on for ever
 	}
 	d.alive = d.now
 	switch {
-	case e.Kind == harness.Idle:
+	case e.Kind == model.Idle:
 		d.open, d.results = nil, results{} // a person takes over from here
-	case e.Kind == harness.ToolStart && e.Tool != nil:
+	case e.Kind == model.ToolStart && e.Tool != nil:
 		d.open = append(d.open, call{e.Tool.ID, e.Tool.Name, label(e.Tool), d.now, d.exempt(e.Tool)})
-	case e.Kind == harness.ToolEnd && e.Tool != nil:
+	case e.Kind == model.ToolEnd && e.Tool != nil:
 		if i := slices.IndexFunc(d.open, func(c call) bool { return c.id == e.Tool.ID && (c.id != "" || c.name == e.Tool.Name) }); i >= 0 {
 			d.open = slices.Delete(d.open, i, i+1)
 		}
@@ -108,7 +108,7 @@ func (d *Dog) See(e harness.Event) *Kill {
 	return nil
 }
 
-func (d *Dog) exempt(t *harness.Tool) bool {
+func (d *Dog) exempt(t *model.Tool) bool {
 	return slices.ContainsFunc(d.Limits.Exempt, func(text string) bool {
 		return strings.EqualFold(t.Name, text) || text != "" && strings.Contains(t.Input, text)
 	})
@@ -165,7 +165,7 @@ func (d *Dog) Unanswered() *Kill {
 }
 
 // Overspent says whether usage is over a budget.
-func Overspent(b home.Budget, u harness.Usage) *Kill {
+func Overspent(b home.Budget, u model.Usage) *Kill {
 	switch {
 	case b.Tokens > 0 && u.Tokens() > b.Tokens:
 		return kill(Budget, "%d tokens are spent, of a budget of %d", u.Tokens(), b.Tokens)
@@ -178,6 +178,6 @@ func Overspent(b home.Budget, u harness.Usage) *Kill {
 }
 
 // label describes a call in one short line.
-func label(t *harness.Tool) string {
+func label(t *model.Tool) string {
 	return strings.Join(strings.Fields(fmt.Sprintf("%.40s %.160s", t.Name, t.Input)), " ")
 }

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 )
 
 // A story's steps are events, spans of time, and these.
@@ -27,20 +27,20 @@ func times(n int, step func(i int) story) (s story) {
 	return s
 }
 
-func say(format string, args ...any) harness.Event {
-	return harness.Event{Kind: harness.Text, Text: fmt.Sprintf(format, args...)}
+func say(format string, args ...any) model.Event {
+	return model.Event{Kind: model.Text, Text: fmt.Sprintf(format, args...)}
 }
 
-func start(command string) harness.Event {
-	return harness.Event{Kind: harness.ToolStart, Tool: &harness.Tool{ID: command, Name: "shell", Input: command}}
+func start(command string) model.Event {
+	return model.Event{Kind: model.ToolStart, Tool: &model.Tool{ID: command, Name: "shell", Input: command}}
 }
 
-func end(command, output string, failed bool) harness.Event {
-	return harness.Event{Kind: harness.ToolEnd, Tool: &harness.Tool{ID: command, Name: "shell", Input: command, Output: output, Failed: failed}}
+func end(command, output string, failed bool) model.Event {
+	return model.Event{Kind: model.ToolEnd, Tool: &model.Tool{ID: command, Name: "shell", Input: command, Output: output, Failed: failed}}
 }
 
-func with(effect harness.Effect, input string) harness.Event {
-	return harness.Event{Kind: harness.ToolEnd, Tool: &harness.Tool{Name: "tool", Effect: effect, Input: input, Output: "ok"}}
+func with(effect model.Effect, input string) model.Event {
+	return model.Event{Kind: model.ToolEnd, Tool: &model.Tool{Name: "tool", Effect: effect, Input: input, Output: "ok"}}
 }
 
 // tell plays a story as a supervisor would, and returns the first cause.
@@ -52,7 +52,7 @@ func tell(d Dog, s story, endpointUp bool) Cause {
 		switch step := step.(type) {
 		case shellEdit:
 			changed = true
-		case harness.Event:
+		case model.Event:
 			k = d.See(step)
 		case asleep:
 			d.Pass(time.Duration(step))
@@ -77,7 +77,7 @@ func tell(d Dog, s story, endpointUp bool) Cause {
 
 func TestWatchdogs(t *testing.T) {
 	const m = time.Minute
-	test, idle := end("make test", "FAIL", true), harness.Event{Kind: harness.Idle}
+	test, idle := end("make test", "FAIL", true), model.Event{Kind: model.Idle}
 	read := func(i int) story { return story{end(fmt.Sprint("cat ", i), fmt.Sprint(i), false)} }
 	big := func(i int) story { return story{end("cat", fmt.Sprint(i)+strings.Repeat("x", 3000), false)} }
 	var (
@@ -95,9 +95,9 @@ func TestWatchdogs(t *testing.T) {
 		"silence":            {StreamStall, nil, story{say("hello"), 10 * m}},
 		"silence after tool": {StreamStall, nil, story{start("ls"), end("ls", "", false), 10 * m}},
 		"spinner":            {StreamStall, nil, times(12, func(i int) story { return story{say("%c thinking (%ds)", `|/-\`[i%4], i), m} })},
-		"endless retries":    {StreamStall, nil, times(10, func(int) story { return story{harness.Event{Kind: harness.Retry}, m} })},
+		"endless retries":    {StreamStall, nil, times(10, func(int) story { return story{model.Event{Kind: model.Retry}, m} })},
 		"slow talk":          {"", nil, times(12, func(i int) story { return story{say("step %d", i), 9 * m} })},
-		"slow stream":        {"", nil, times(12, func(int) story { return story{harness.Event{Kind: harness.Progress}, 9 * m} })},
+		"slow stream":        {"", nil, times(12, func(int) story { return story{model.Event{Kind: model.Progress}, 9 * m} })},
 		"long build":         {"", known, story{start("make"), 14 * m, end("make", "", false)}},
 		"laptop sleep":       {"", capped, story{9 * m, asleep(2 * time.Hour), say("awake")}},
 
@@ -110,16 +110,16 @@ func TestWatchdogs(t *testing.T) {
 
 		"loop":            {Loop, nil, times(5, func(i int) story { return append(read(i), test) })},
 		"rare repeats":    {"", nil, times(9, func(i int) story { return append(times(5, func(j int) story { return read(5*i + j) }), test) })},
-		"edit and test":   {"", nil, times(30, func(i int) story { return story{with(harness.Edits, fmt.Sprint(i)), test} })},
+		"edit and test":   {"", nil, times(30, func(i int) story { return story{with(model.Edits, fmt.Sprint(i)), test} })},
 		"sed and test":    {"", nil, times(30, func(int) story { return story{shellEdit{}, end("sed", "", false), test} })},
-		"the same edit":   {Loop, nil, times(6, func(int) story { return story{with(harness.Edits, "x")} })},
+		"the same edit":   {Loop, nil, times(6, func(int) story { return story{with(model.Edits, "x")} })},
 		"edit, then loop": {Loop, nil, append(story{shellEdit{}}, times(10, func(int) story { return story{test} })...)},
 
 		"failures":     {NoProgress, nil, times(8, func(i int) story { return story{end(fmt.Sprint(i), fmt.Sprint(i), true)} })},
 		"old news":     {NoProgress, nil, times(9, func(i int) story { return story{end(fmt.Sprint(i), "the same", false)} })},
 		"some failure": {"", nil, times(9, func(i int) story { return append(read(i), end(fmt.Sprint(i), "no", true)) })},
 		"quiet tools": {"", nil, times(12, func(i int) story {
-			return story{end(fmt.Sprint("mkdir ", i), "", false), with(harness.Plans, fmt.Sprint(i))}
+			return story{end(fmt.Sprint("mkdir ", i), "", false), with(model.Plans, fmt.Sprint(i))}
 		})},
 
 		"churn":          {ContextChurn, narrow, times(3, big)},
@@ -127,8 +127,8 @@ func TestWatchdogs(t *testing.T) {
 		"unknown window": {"", nil, times(30, big)},
 
 		"time":        {Budget, capped, story{9 * m, say("more"), 3 * m}},
-		"idle":        {"", capped, story{9 * m, idle, harness.Event{Kind: harness.Notice}, 10 * time.Hour, say("more"), 2 * m}},
-		"blocked":     {"", capped, story{start("rm"), harness.Event{Kind: harness.Blocked}, 10 * time.Hour}},
+		"idle":        {"", capped, story{9 * m, idle, model.Event{Kind: model.Notice}, 10 * time.Hour, say("more"), 2 * m}},
+		"blocked":     {"", capped, story{start("rm"), model.Event{Kind: model.Blocked}, 10 * time.Hour}},
 		"after idle":  {StreamStall, nil, story{idle, time.Hour, say("more"), 10 * m}},
 		"all are off": {"", off, slices.Concat(story{time.Hour, start("make"), time.Hour}, times(30, func(int) story { return story{test} }))},
 	} {
@@ -156,7 +156,7 @@ func TestBackendThatAnswersIsLeftAlone(t *testing.T) {
 }
 
 func TestOverspent(t *testing.T) {
-	u := harness.Usage{Input: 60, CacheRead: 40, USD: new(2.0)}
+	u := model.Usage{Input: 60, CacheRead: 40, USD: new(2.0)}
 	for b, want := range map[home.Budget]bool{{}: false, {Tokens: 100, USD: 2}: false, {Tokens: 99}: true, {USD: 1.99}: true} {
 		if got := Overspent(b, u) != nil; got != want {
 			t.Errorf("%+v: overspent is %v", b, got)

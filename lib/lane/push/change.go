@@ -17,8 +17,7 @@ import (
 )
 
 const (
-	fileMode   = 0o644
-	unwritable = "unwritable" // the code of a failure in the midst of changing files
+	fileMode = 0o644
 )
 
 // change is what is to become of one of a lane's files.
@@ -37,11 +36,11 @@ func inspect(h *home.Home, f File, memory *receipt) *change {
 	}
 	switch {
 	case f.Withheld != "":
-		return c.refuse(Withheld, fault.Refuse("withheld", "%s", f.Withheld))
+		return c.refuse(Withheld, fault.Refuse(fault.Withheld, "%s", f.Withheld))
 	case len(c.want) > jsonx.MaxConfig:
 		return c.refuse(Failed, jsonx.TooLarge(f.Name, jsonx.MaxConfig))
 	case digest(c.want) != f.SHA256:
-		return c.refuse(Failed, fault.Refuse("bad-digest", "%s does not match its digest, so it was damaged on the way; push again", f.Name))
+		return c.refuse(Failed, fault.Refuse(fault.BadDigest, "%s does not match its digest, so it was damaged on the way; push again", f.Name))
 	}
 	err := checkDestination(h, f.Name)
 	if err == nil {
@@ -95,7 +94,7 @@ type group []*change
 
 func (g group) changes() bool { return slices.ContainsFunc(g, (*change).Changed) }
 
-func (g group) halfDone() bool { return fault.Is(g[0].err, unwritable) }
+func (g group) halfDone() bool { return fault.Is(g[0].err, fault.Unwritable) }
 
 func (g group) refuse(result Result, err error) {
 	for _, c := range g {
@@ -113,7 +112,7 @@ func (g group) vet(ctx context.Context, h *home.Home, dryRun bool) {
 		unverified, err = check(ctx, h, parsed, dryRun, nil)
 	}
 	if err != nil {
-		g.refuse(Withheld, fault.Refuse("withheld", "%v", err))
+		g.refuse(Withheld, fault.Refuse(fault.Withheld, "%v", err))
 	} else if len(unverified) > 0 && g[0].Changed() {
 		note := fmt.Sprintf("; no catalog on the lane verifies %s", strings.Join(unverified, ", "))
 		g[0].Reason = strings.TrimPrefix(g[0].Reason+note, "; ")

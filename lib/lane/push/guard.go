@@ -50,7 +50,7 @@ func (c *change) checkWritable(h *home.Home, inPair bool) error {
 	}
 	tracked, err := git.Tracked(h.Config(c.Name))
 	if tracked {
-		return fault.Refuse("tracked", "%s is tracked by git; update it through git, or untrack it with git rm --cached", h.Config(c.Name))
+		return fault.Refuse(fault.Tracked, "%s is tracked by git; update it through git, or untrack it with git rm --cached", h.Config(c.Name))
 	}
 	return err
 }
@@ -70,7 +70,7 @@ func checkDestination(h *home.Home, name string) error {
 		case info.Mode().Type() == fs.ModeSymlink:
 			return errForeignLink(path)
 		case last && !info.Mode().IsRegular():
-			return fault.Refuse("not-a-file", "%s is not a regular file; move it away", path)
+			return fault.Refuse(fault.NotAFile, "%s is not a regular file; move it away", path)
 		case !last && !info.IsDir():
 			return errNotDirectory(path)
 		}
@@ -91,9 +91,9 @@ func checkPairStore(h *home.Home) error {
 }
 
 func errNotDirectory(path string) error {
-	return fault.Refuse("not-a-file", "%s is not a directory; move it away", path)
+	return fault.Refuse(fault.NotAFile, "%s is not a directory; move it away", path)
 }
 
 func errForeignLink(path string) error {
-	return fault.Refuse("foreign-link", "%s is not a link that config-push made, and nothing is written through it; move it away", path)
+	return fault.Refuse(fault.ForeignLink, "%s is not a link that config-push made, and nothing is written through it; move it away", path)
 }

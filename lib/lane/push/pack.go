@@ -108,11 +108,11 @@ func check(ctx context.Context, h *home.Home, g *routing.Generation, dryRun bool
 // Faults lists, once each, the reasons for which the source withholds files.
 func (p *Pack) Faults() (faults []error) {
 	if why := p.Pair[0].Withheld; why != "" {
-		faults = append(faults, fault.Refuse("withheld", "the routing pair is withheld from every lane: %s", why))
+		faults = append(faults, fault.Refuse(fault.Withheld, "the routing pair is withheld from every lane: %s", why))
 	}
 	for _, f := range p.Files {
 		if f.Withheld != "" {
-			faults = append(faults, fault.Refuse("withheld", "%s is withheld from every lane: %s", f.Name, f.Withheld))
+			faults = append(faults, fault.Refuse(fault.Withheld, "%s is withheld from every lane: %s", f.Name, f.Withheld))
 		}
 	}
 	return faults
@@ -152,9 +152,9 @@ func checkName(name string) error {
 	top, _, _ := strings.Cut(strings.ToLower(name), "/") // some file systems ignore letter case
 	switch {
 	case !filepath.IsLocal(name) || name != filepath.Clean(name) || name == ".":
-		return fault.Refuse("bad-name", `%q is not a file inside config/; correct it in "inherit"`, name)
+		return fault.Refuse(fault.BadName, `%q is not a file inside config/; correct it in "inherit"`, name)
 	case slices.Contains([]string{"fleet.json", routing.IndexFile, routing.DispatchFile, routing.PairLink, pairsDir, ".git"}, top):
-		return fault.Refuse("bad-name", `%q cannot be inherited, being the lane's own or part of the routing pair; take it out of "inherit"`, name)
+		return fault.Refuse(fault.BadName, `%q cannot be inherited, being the lane's own or part of the routing pair; take it out of "inherit"`, name)
 	}
 	return nil
 }

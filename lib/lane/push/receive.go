@@ -37,7 +37,7 @@ func readReceipt(h *home.Home) (*receipt, error) {
 	r := &receipt{Ours: map[string][]string{}, Untold: map[string]news{}}
 	err := load(receiptPath(h), r)
 	if r.Version > version {
-		err = fault.Refuse("newer-format", "%s was written by a later release; upgrade fleetkit", receiptPath(h))
+		err = fault.Refuse(fault.NewerFormat, "%s was written by a later release; upgrade fleetkit", receiptPath(h))
 	}
 	return r, err
 }
@@ -54,17 +54,17 @@ func Read(r io.Reader) (*Pack, error) {
 	err = jsonx.Decode("stdin", data, &p)
 	switch {
 	case p.Version > version:
-		return nil, fault.Refuse("version-mismatch", "the pack has version %d and this release reads version %d; install the same release on both", p.Version, version)
+		return nil, fault.Refuse(fault.VersionMismatch, "the pack has version %d and this release reads version %d; install the same release on both", p.Version, version)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read what config-push pack wrote: %w", err)
 	case p.Version != version || p.Sequence < 1 || p.Pair[0].Name != routing.IndexFile || p.Pair[1].Name != routing.DispatchFile:
-		return nil, fault.Refuse("bad-pack", "stdin is not a pack; pipe in what config-push pack writes")
+		return nil, fault.Refuse(fault.BadPack, "stdin is not a pack; pipe in what config-push pack writes")
 	}
 	return &p, nil
 }
 
 func errSameHome(h *home.Home) error {
-	return fault.Refuse("same-home", "%s is the home that is pushing; give the lane a home of its own", h.Dir)
+	return fault.Refuse(fault.SameHome, "%s is the home that is pushing; give the lane a home of its own", h.Dir)
 }
 
 // Receive makes the pack's files the home's own, as far as they pass its guards.
@@ -124,7 +124,7 @@ func (p *Pack) plan(ctx context.Context, h *home.Home, memory *receipt, dryRun b
 	for i, f := range p.Files {
 		err := checkName(f.Name)
 		if slices.ContainsFunc(p.Files[:i], func(other File) bool { return strings.EqualFold(other.Name, f.Name) }) {
-			err = fault.Refuse("bad-name", `%q is listed twice, but for letter case; keep one in "inherit"`, f.Name)
+			err = fault.Refuse(fault.BadName, `%q is listed twice, but for letter case; keep one in "inherit"`, f.Name)
 		}
 		if err != nil && f.Withheld == "" {
 			groups = append(groups, group{(&change{Item: Item{Name: f.Name}}).refuse(Failed, err)})
@@ -135,7 +135,7 @@ func (p *Pack) plan(ctx context.Context, h *home.Home, memory *receipt, dryRun b
 	guard(h, groups)
 	for _, g := range groups {
 		if g.changes() && p.Sequence < memory.Sequence {
-			g.refuse(Withheld, fault.Fail("superseded", "the lane has a newer push, made at %s; push again to replace it, or delete its %s if that time is wrong",
+			g.refuse(Withheld, fault.Fail(fault.Superseded, "the lane has a newer push, made at %s; push again to replace it, or delete its %s if that time is wrong",
 				time.UnixMicro(memory.Sequence).UTC().Format(time.RFC3339), receiptPath(h)))
 		}
 	}
@@ -175,7 +175,7 @@ func (p *Pack) apply(h *home.Home, groups []group, memory *receipt) error {
 			err = g[0].write(h)
 		}
 		if err != nil {
-			g.refuse(Failed, fault.Fail(unwritable, "%v", err))
+			g.refuse(Failed, fault.Fail(fault.Unwritable, "%v", err))
 		}
 	}
 	return nil

@@ -45,7 +45,7 @@ func load(path string, v any) error {
 		err = jsonx.Decode(path, data, v)
 	}
 	if err != nil {
-		return fault.Fail("corrupt-record", "%v; or delete that file, and the next push makes it anew", err)
+		return fault.Fail(fault.CorruptRecord, "%v; or delete that file, and the next push makes it anew", err)
 	}
 	return nil
 }

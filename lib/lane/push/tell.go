@@ -76,10 +76,10 @@ func (r *receipt) tell(h *home.Home, except string) (told []string, failed error
 		case err == nil:
 			told = append(told, id)
 			delete(r.Untold, id)
-		case errors.Is(err, errNoNeed), fault.Is(err, runs.NoSuchRun), fault.Is(err, "removed"):
+		case errors.Is(err, errNoNeed), fault.Is(err, fault.NoSuchRun), fault.Is(err, fault.Removed):
 			delete(r.Untold, id)
 		case !errors.Is(err, errNotNow):
-			failed = fault.Fail("untold", "cannot tell %s what changed: %v; the next push tries again", id, err)
+			failed = fault.Fail(fault.Untold, "cannot tell %s what changed: %v; the next push tries again", id, err)
 		}
 	}
 	return told, errors.Join(failed, save(receiptPath(h), r))

@@ -55,7 +55,7 @@ func Find(h *home.Home, id string) (*Pointer, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	if _, err := (runs.Store{Home: h}).Load(id); !fault.Is(err, runs.NoSuchRun) {
+	if _, err := (runs.Store{Home: h}).Load(id); !fault.Is(err, fault.NoSuchRun) {
 		return nil, nil
 	}
 	var p Pointer
@@ -64,14 +64,14 @@ func Find(h *home.Home, id string) (*Pointer, error) {
 	}
 	switch {
 	case p.Version > version:
-		return nil, fault.Refuse("newer-format", "%s was written by a later release; upgrade fleetkit", path(h, id))
+		return nil, fault.Refuse(fault.NewerFormat, "%s was written by a later release; upgrade fleetkit", path(h, id))
 	case err == nil && (p.Task == nil || p.Task.Route == nil || p.Task.Lane == ""):
 		err = errors.New("it names no lane")
 	case err == nil && p.Task.ID != id: // a file system that ignores letter case
-		return nil, fault.Refuse("id-taken", "the id %q is taken by %q; choose another", id, p.Task.ID)
+		return nil, fault.Refuse(fault.IDTaken, "the id %q is taken by %q; choose another", id, p.Task.ID)
 	}
 	if err != nil {
-		return nil, fault.Fail("corrupt-record", "%s is damaged (%v); repair it or move it away", path(h, id), err)
+		return nil, fault.Fail(fault.CorruptRecord, "%s is damaged (%v); repair it or move it away", path(h, id), err)
 	}
 	return &p, nil
 }
@@ -80,7 +80,7 @@ func Find(h *home.Home, id string) (*Pointer, error) {
 func Taken(h *home.Home, id string) bool {
 	_, here := runs.Store{Home: h}.Load(id)
 	_, away := os.Lstat(path(h, id))
-	return !fault.Is(here, runs.NoSuchRun) || away == nil
+	return !fault.Is(here, fault.NoSuchRun) || away == nil
 }
 
 // IDs lists the tasks that have pointers, but for those that have landed and been removed.
@@ -114,7 +114,7 @@ func (p *Pointer) Drop(h *home.Home) error {
 // Lane returns the lane that the pointer names.
 func (p *Pointer) Lane(lanes lane.Set) (*lane.Lane, error) {
 	l, err := lanes.Get(p.Task.Lane)
-	if fault.Is(err, "unknown-lane") {
+	if fault.Is(err, fault.UnknownLane) {
 		err = fmt.Errorf("it was sent to an %w; or delete %s to forget the run", err, path(lanes.Home, p.Task.ID))
 	}
 	return l, err
@@ -132,7 +132,7 @@ func Address(l *lane.Lane) string { return fmt.Sprint(l.SSH, l.Via, l.Home) }
 // Heard takes note of what the lane says of the run, and puts that in this home's terms.
 func (p *Pointer) Heard(h *home.Home, l *lane.Lane, t *task.Task) error {
 	if t.Run == nil {
-		if t.Error != nil && t.Error.Code == runs.NoSuchRun && p.Address == Address(l) {
+		if t.Error != nil && t.Error.Code == fault.NoSuchRun && p.Address == Address(l) {
 			return p.Drop(h)
 		}
 		return t.Set("lane", p.Task.Lane)

@@ -18,7 +18,7 @@ import (
 func Fetch(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task) error {
 	m := p.Mapping
 	if m == nil {
-		return fault.Refuse("unmapped-repo", "its repository is %s on lane %s, with no counterpart here; control land lands it there", p.Repo, p.Task.Lane)
+		return fault.Refuse(fault.UnmappedRepo, "its repository is %s on lane %s, with no counterpart here; control land lands it there", p.Repo, p.Task.Lane)
 	}
 	l, err := p.Lane(lanes)
 	if err != nil {
@@ -39,7 +39,7 @@ func Fetch(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task)
 	}
 	if was != "" && was != m.Fetched {
 		if kept, err := repo.Contains(commit, was); err != nil || !kept {
-			return cmp.Or(err, fault.Fail("diverged", "%s in %s has commits that lane %s lacks; rename that branch, then run this again", branch, m.Repo, l.Name))
+			return cmp.Or(err, fault.Fail(fault.Diverged, "%s in %s has commits that lane %s lacks; rename that branch, then run this again", branch, m.Repo, l.Name))
 		}
 	}
 	if err := repo.Advance(branch, was, commit); err != nil {

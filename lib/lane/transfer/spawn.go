@@ -30,7 +30,7 @@ type Sender struct {
 
 // Takes reports whether an admitted task is a lane's to run.
 func (s *Sender) Takes(t *task.Task) bool {
-	if _, err := (runs.Store{Home: s.Lanes.Home}).Load(t.ID); !fault.Is(err, runs.NoSuchRun) && !s.Again {
+	if _, err := (runs.Store{Home: s.Lanes.Home}).Load(t.ID); !fault.Is(err, fault.NoSuchRun) && !s.Again {
 		return false
 	}
 	p, err := remote.Find(s.Lanes.Home, t.ID)
@@ -78,7 +78,7 @@ func (s *Sender) Prepare(ctx context.Context, t *task.Task) (*lane.Lane, *remote
 
 func (s *Sender) checkFinish(p *remote.Pointer) error {
 	if s.FinishLand && p.Mapping != nil {
-		return fault.Refuse("usage", "its work lands in %s, which lane %s cannot reach; use --finish audit, and later control land", p.Mapping.Repo, p.Task.Lane)
+		return fault.Refuse(fault.Usage, "its work lands in %s, which lane %s cannot reach; use --finish audit, and later control land", p.Mapping.Repo, p.Task.Lane)
 	}
 	return nil
 }
@@ -94,11 +94,11 @@ func (s *Sender) earlier(ctx context.Context, t *task.Task) (*remote.Pointer, er
 	case p == nil, p.Identity == t.Identity(), t.Run != nil && t.Lane == p.Task.Lane: // the last is its record, piped back in
 		return p, nil
 	case !p.Stored: // it may never have arrived
-		if _, err := p.Record(ctx, s.Lanes); fault.Is(err, runs.NoSuchRun) && t.Lane != "" {
+		if _, err := p.Record(ctx, s.Lanes); fault.Is(err, fault.NoSuchRun) && t.Lane != "" {
 			return nil, nil
 		}
 	}
-	return nil, fault.Refuse("id-taken", "this id belongs to a different task, sent to lane %s; give this one another id, or pass --again", p.Task.Lane)
+	return nil, fault.Refuse(fault.IDTaken, "this id belongs to a different task, sent to lane %s; give this one another id, or pass --again", p.Task.Lane)
 }
 
 // rename gives a task the first id of the form ID, ID-2, ID-3 that is free here. Choosing it

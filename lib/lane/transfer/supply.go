@@ -34,7 +34,7 @@ func (s *Sender) locate(l *lane.Lane, t *task.Task) (string, *remote.Mapping, er
 	case filepath.IsLocal(repo) && filepath.Clean(repo) != ".":
 		return repo, nil, nil
 	}
-	return "", nil, fault.Refuse("unmapped-repo", `lane %s has no copy of %s; map it under the lane's "repos", or set "repo" to a path on that host`, l.Name, here)
+	return "", nil, fault.Refuse(fault.UnmappedRepo, `lane %s has no copy of %s; map it under the lane's "repos", or set "repo" to a path on that host`, l.Name, here)
 }
 
 // onLane spells a path as a call understands it: one starts in the user's home directory.
@@ -43,9 +43,9 @@ func onLane(path string) string { return strings.TrimPrefix(path, "~/") }
 func (s *Sender) mapping(dir, base string) (m *remote.Mapping, err error) {
 	repo, m := git.At(dir), &remote.Mapping{Repo: dir}
 	if m.Base, err = repo.Commit(base); err != nil {
-		return nil, fault.Refuse("bad-repo", `cannot use the repository %s: %w; correct the lane's "repos"`, dir, err)
+		return nil, fault.Refuse(fault.BadRepo, `cannot use the repository %s: %w; correct the lane's "repos"`, dir, err)
 	} else if m.Base == "" {
-		return nil, fault.Refuse("bad-base", "%q names no commit in %s; make a first commit, or correct base", base, dir)
+		return nil, fault.Refuse(fault.BadBase, "%q names no commit in %s; make a first commit, or correct base", base, dir)
 	}
 	if !s.warned[dir] {
 		s.warned[dir] = true
@@ -122,11 +122,11 @@ func (p Prerequisites) Accept(h *home.Home) (tips []string, err error) {
 	if err != nil {
 		return nil, err
 	} else if g.ID != p.Generation {
-		return nil, fault.Refuse("bad-digest", "generation %s was damaged on the way; run this again", p.Generation)
+		return nil, fault.Refuse(fault.BadDigest, "generation %s was damaged on the way; run this again", p.Generation)
 	}
 	if p.Repo != "" {
 		if tips, err = git.At(p.Repo).Tips(); err != nil {
-			return nil, fault.Refuse("bad-repo", `cannot use the repository %s: %w; clone it or run git init there, or correct the lane's "repos"`, p.Repo, err)
+			return nil, fault.Refuse(fault.BadRepo, `cannot use the repository %s: %w; clone it or run git init there, or correct the lane's "repos"`, p.Repo, err)
 		}
 	}
 	return tips, g.Store(h)

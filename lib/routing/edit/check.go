@@ -9,6 +9,7 @@ import (
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 )
 
@@ -78,13 +79,13 @@ func (c Checker) One(ctx context.Context, harness, id string) (found Findings) {
 	if err != nil {
 		return Findings{Faults: []error{err}}
 	}
-	m := routing.Member{Harness: harness, Model: id, Role: index.RoleOf(harness, id)}
+	m := model.Member{Harness: harness, Model: id, Role: index.RoleOf(harness, id)}
 	verified, err := false, index.Veto(m)
 	if m.Role != "" {
 		_, verified, err = index.Verify(ctx, c.Shelf, m)
 	}
 	switch {
-	case fault.Is(err, "forbidden"):
+	case fault.Is(err, fault.Forbidden):
 		found.Faults = []error{err}
 	case err != nil:
 		found.Faults = []error{fault.Refuse(fault.From(err).Code, "%s", routing.Use{Member: m}.Headline()), err}

@@ -13,6 +13,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
@@ -56,7 +57,7 @@ func (e Editor) replace(ctx context.Context, change func(routing.Pair) (routing.
 		defer lock.Release()
 	}
 	if routing.Published(e.Home) {
-		return Result{}, fault.Refuse("published", "the routing files in %s are a copy that config-push keeps; edit them in the home that pushes", e.Home.Config())
+		return Result{}, fault.Refuse(fault.Published, "the routing files in %s are a copy that config-push keeps; edit them in the home that pushes", e.Home.Config())
 	}
 	old, err := routing.ReadPair(e.Home)
 	if err != nil {
@@ -90,7 +91,7 @@ func (e Editor) replace(ctx context.Context, change func(routing.Pair) (routing.
 func (e Editor) write(old routing.Pair, g *routing.Generation) error {
 	// A catalog can take a while, and a text editor does not take our lock.
 	if now, err := routing.ReadPair(e.Home); err != nil || now.ID() != old.ID() {
-		return fault.TryLater("changed", "the routing files changed while the edit was being checked; run it again")
+		return fault.TryLater(fault.Changed, "the routing files changed while the edit was being checked; run it again")
 	}
 	if err := (&routing.Generation{ID: old.ID(), Files: old}).Remember(e.Home); err != nil {
 		return err
@@ -120,7 +121,7 @@ func (e Editor) noNewFaults(ctx context.Context, old, g *routing.Generation) err
 		}
 	}
 	if added != nil {
-		return fault.Refuse("bad-edit", "nothing was changed: %w", errors.Join(added...))
+		return fault.Refuse(fault.BadEdit, "nothing was changed: %w", errors.Join(added...))
 	}
 	return ctx.Err()
 }
@@ -135,14 +136,14 @@ func setOf[T any, K comparable](items []T, key func(T) K) map[K]bool {
 
 // stale lists the runs, not yet over, whose chains hold an id that the edit takes out of a role.
 func (e Editor) stale(old, now *routing.Index) (ids []string) {
-	kept := setOf(now.Members(), func(m routing.Member) routing.Member { return m })
-	replaced := slices.DeleteFunc(old.Members(), func(m routing.Member) bool { return kept[m] })
+	kept := setOf(now.Members(), func(m model.Member) model.Member { return m })
+	replaced := slices.DeleteFunc(old.Members(), func(m model.Member) bool { return kept[m] })
 	if len(replaced) == 0 {
 		return nil
 	}
-	var holds func(routing.Member) bool
-	holds = func(m routing.Member) bool {
-		return m.Then != nil && holds(*m.Then) || slices.ContainsFunc(replaced, func(r routing.Member) bool {
+	var holds func(model.Member) bool
+	holds = func(m model.Member) bool {
+		return m.Then != nil && holds(*m.Then) || slices.ContainsFunc(replaced, func(r model.Member) bool {
 			return r.Model == m.Model && strings.EqualFold(r.Harness, m.Harness) && (m.Role == "" || m.Role == r.Role)
 		})
 	}

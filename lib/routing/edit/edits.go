@@ -8,6 +8,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 )
 
@@ -35,7 +36,7 @@ func (e Editor) Set(ctx context.Context, slot Slot, id string, retireOld bool) (
 	return e.edit(ctx, func(g *routing.Generation) (routing.Pair, error) {
 		files := g.Files
 		err := cmp.Or(routing.CheckName("the role", slot.Role), routing.CheckName("the id", id), distinct(g.Index, slot.Role),
-			e.known(ctx, g, &slot.Harness), g.Index.Veto(routing.Member{Model: id}))
+			e.known(ctx, g, &slot.Harness), g.Index.Veto(model.Member{Model: id}))
 		if err == nil && slot.StandIn {
 			_, err = g.Index.Lookup(slot.Role, slot.Harness, false)
 		}
@@ -58,7 +59,7 @@ func distinct(x *routing.Index, role string) error {
 	}
 	for other := range x.Roles {
 		if sameKey(other, role) {
-			return fault.Refuse("bad-name", "role %q is too like %q, which exists; use that one, or another name", role, other)
+			return fault.Refuse(fault.BadName, "role %q is too like %q, which exists; use that one, or another name", role, other)
 		}
 	}
 	return nil
@@ -90,8 +91,8 @@ func (e Editor) Unset(ctx context.Context, slot Slot) (Result, error) {
 		_, err := g.Index.Lookup(slot.Role, slot.Harness, slot.StandIn)
 		switch {
 		case slot.Harness == "" && slot.StandIn:
-			err = fault.Refuse("usage", "--stand-in needs the harness whose stand-in is to go")
-		case slot.Harness == "" && !fault.Is(err, "unknown-role"):
+			err = fault.Refuse(fault.Usage, "--stand-in needs the harness whose stand-in is to go")
+		case slot.Harness == "" && !fault.Is(err, fault.UnknownRole):
 			path, err = path[:2], nil
 		case slot.StandIn:
 		case len(g.Index.Roles[slot.Role]) == 1:
@@ -122,19 +123,19 @@ func (e Editor) Retire(ctx context.Context, id string) (Result, error) {
 func (e Editor) Chain(ctx context.Context, name string, profiles []string) (Result, error) {
 	var path []string
 	if err := jsonx.OneOf(&name, []byte(name), "default", "auditor", "judge", "designer", "easy", "moderate", "difficult"); err != nil {
-		return Result{}, fault.Refuse("usage", "the chain's name: %w", err)
+		return Result{}, fault.Refuse(fault.Usage, "the chain's name: %w", err)
 	}
-	if slices.Contains(routing.Tiers, routing.Tier(name)) {
+	if slices.Contains(model.Tiers, model.Tier(name)) {
 		path = []string{"tiers"}
 	}
 	return e.edit(ctx, func(g *routing.Generation) (routing.Pair, error) {
-		files, chain := g.Files, routing.Chain{}
+		files, chain := g.Files, model.Chain{}
 		for i, text := range profiles {
-			if strings.EqualFold(text, routing.Inherit) {
+			if strings.EqualFold(text, model.Inherit) {
 				if i == 0 {
-					return files, fault.Refuse("usage", "inherit has no harness before it; write HARNESS:inherit")
+					return files, fault.Refuse(fault.Usage, "inherit has no harness before it; write HARNESS:inherit")
 				}
-				text = chain[i-1].Harness + ":" + routing.Inherit
+				text = chain[i-1].Harness + ":" + model.Inherit
 			}
 			p, err := routing.ParseProfile(text)
 			if err == nil {

@@ -67,11 +67,11 @@ func (e Editor) Rollback(ctx context.Context, prefix string) (Result, error) {
 		}
 		switch {
 		case found == nil && prefix == "":
-			return old, fault.Refuse("unknown-generation", "there is no earlier generation to go back to")
+			return old, fault.Refuse(fault.UnknownGeneration, "there is no earlier generation to go back to")
 		case found == nil:
-			return old, fault.Refuse("unknown-generation", "no generation's id starts with %q; see model-index history", prefix)
+			return old, fault.Refuse(fault.UnknownGeneration, "no generation's id starts with %q; see model-index history", prefix)
 		case len(found) > 1 && prefix != "":
-			return old, fault.Refuse("unknown-generation", "%q could be %s; give more of the id", prefix, strings.Join(found, " or "))
+			return old, fault.Refuse(fault.UnknownGeneration, "%q could be %s; give more of the id", prefix, strings.Join(found, " or "))
 		case found[0] == old.ID():
 			return old, nil
 		}

@@ -9,6 +9,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 )
 
@@ -26,7 +27,7 @@ func Profiles(x *routing.Index, path string) (jsontext.Value, error) {
 	for _, c := range d.Chains() {
 		for _, p := range c.Profiles() {
 			m, err := x.Member(p)
-			if veto := x.Veto(m); fault.Is(veto, "retired") {
+			if veto := x.Veto(m); fault.Is(veto, fault.Retired) {
 				err = veto
 			}
 			if err != nil {
@@ -75,7 +76,7 @@ func chainWithIDs(x *routing.Index, chain []byte) []byte {
 	if jsontext.Value(chain).Kind() == '[' {
 		return each(chain, func(_ string, profile []byte) []byte { return chainWithIDs(x, profile) })
 	}
-	var p routing.Profile
+	var p model.Profile
 	_ = json.Unmarshal(chain, &p) // ParseDispatch has read it
 	m, err := x.Member(p)
 	if err != nil || p.Harness == "" { // a disabled profile need not resolve, and a chain may be null
@@ -85,7 +86,7 @@ func chainWithIDs(x *routing.Index, chain []byte) []byte {
 }
 
 // withIDs returns a profile that has the member's id where its role was.
-func withIDs(profile []byte, m routing.Member) []byte {
+func withIDs(profile []byte, m model.Member) []byte {
 	var fields, out jsonx.Object
 	_ = json.Unmarshal(profile, &fields) // it has been read as a profile
 	for _, f := range fields {

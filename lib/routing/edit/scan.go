@@ -63,7 +63,7 @@ func (s Scanner) Scan(ctx context.Context, root string) {
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // errors go to Failed
 		switch {
 		case err != nil:
-			s.Failed(fault.Refuse("unreadable", "%w", err))
+			s.Failed(fault.Refuse(fault.Unreadable, "%w", err))
 		case entry.IsDir():
 			if abs, _ := filepath.Abs(path); path != root && (entry.Name() == ".git" || abs == s.Skip) {
 				return fs.SkipDir
@@ -81,7 +81,7 @@ func (s Scanner) file(path string) {
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		s.Failed(fault.Refuse("unreadable", "%w", err))
+		s.Failed(fault.Refuse(fault.Unreadable, "%w", err))
 		return
 	}
 	defer f.Close()
@@ -103,7 +103,7 @@ func (s Scanner) text(path string, r io.Reader) {
 		}
 		if err != nil {
 			if err != io.EOF {
-				s.Failed(fault.Refuse("unreadable", "%w", err))
+				s.Failed(fault.Refuse(fault.Unreadable, "%w", err))
 			}
 			return
 		}

@@ -19,7 +19,7 @@ import (
 func Watch(ctx context.Context, source *view.Source, out *os.File, level view.Level) error {
 	tty, err := os.Open("/dev/tty") // stdin may be a script's, and is left alone
 	if err != nil || !term.IsTerminal(int(out.Fd())) {
-		return fault.Refuse("no-terminal", "control watch needs a terminal; use control status, or over ssh pass -t")
+		return fault.Refuse(fault.NoTerminal, "control watch needs a terminal; use control status, or over ssh pass -t")
 	}
 	defer tty.Close()
 	was, err := term.MakeRaw(int(tty.Fd()))

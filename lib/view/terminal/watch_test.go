@@ -10,7 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"fleetkit/lib/routing"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 	"fleetkit/lib/view"
 )
@@ -29,7 +29,7 @@ func randomFleet(random *rand.Rand) *view.Fleet {
 		t := &task.Task{}
 		t.ID, t.Brief, t.Route = fmt.Sprint(i, strings.Repeat("x", random.IntN(62))), text(), &task.Route{Reason: text()}
 		t.Run = &task.Run{State: states[random.IntN(len(states))], Since: task.Now(), Reason: text(), Answer: text()}
-		t.Run.Activity, t.Run.Attempts = text(), []task.Attempt{{Member: routing.Member{Model: "m", Role: text()}, ServedModel: text()}}
+		t.Run.Activity, t.Run.Attempts = text(), []task.Attempt{{Member: model.Member{Model: "m", Role: text()}, ServedModel: text()}}
 		r := view.NewRun(t, false)
 		if f.Runs = append(f.Runs, r); r.Need != nil {
 			f.Needs = append(f.Needs, *r.Need)

@@ -36,14 +36,14 @@ type Server struct {
 func Listen(source *view.Source, address string) (*Server, error) {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
-		return nil, fault.Refuse("usage", "--listen: %v; write it like 127.0.0.1:8080", err)
+		return nil, fault.Refuse(fault.Usage, "--listen: %v; write it like 127.0.0.1:8080", err)
 	}
 	if !loopback(host) {
-		return nil, fault.Refuse("usage", "--listen %s is not a loopback address; listen on 127.0.0.1, and from elsewhere use ssh -L", address)
+		return nil, fault.Refuse(fault.Usage, "--listen %s is not a loopback address; listen on 127.0.0.1, and from elsewhere use ssh -L", address)
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, fault.Fail("cannot-listen", "%v; choose another port, or 0 for any that is free", err)
+		return nil, fault.Fail(fault.CannotListen, "%v; choose another port, or 0 for any that is free", err)
 	}
 	s := &Server{source: source, listener: listener, token: rand.Text()}
 	s.URL = "http://" + listener.Addr().String() + s.root()

@@ -1,6 +1,4 @@
-// Package routing reads the routing pair: the index, which maps roles to model ids, and the
-// dispatch rules, which name roles.
-package routing
+package model
 
 import (
 	"cmp"
@@ -12,9 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"fleetkit/lib/catalog"
-	"fleetkit/lib/fault"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/jsonx"
 )
 
@@ -24,13 +19,13 @@ type Chain = jsonx.List[Profile]
 // Profile names a harness and, by role or by id, a model. It is part of a task's identity,
 // so a new field must be left out of the JSON when it is not set.
 type Profile struct {
-	Harness     string              `json:"harness,omitzero"`
-	Model       string              `json:"model,omitzero"`
-	Role        string              `json:"role,omitzero"`
-	StandIn     bool                `json:"stand_in,omitzero"`
-	Effort      string              `json:"effort,omitzero"`
-	Permissions harness.Permissions `json:"permissions,omitzero"`
-	Enabled     *bool               `json:"enabled,omitzero"`
+	Harness     string      `json:"harness,omitzero"`
+	Model       string      `json:"model,omitzero"`
+	Role        string      `json:"role,omitzero"`
+	StandIn     bool        `json:"stand_in,omitzero"`
+	Effort      string      `json:"effort,omitzero"`
+	Permissions Permissions `json:"permissions,omitzero"`
+	Enabled     *bool       `json:"enabled,omitzero"`
 
 	Then  *Profile `json:"then,omitzero"`  // start strong, finish on this one
 	After Trigger  `json:"after,omitzero"` // within Then: when to move
@@ -45,44 +40,14 @@ const MaxChain = 11
 // UnmarshalJSONFrom reads the keys in any letter case, in a task as in the dispatch file.
 func (p *Profile) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	type plain Profile
-	return json.UnmarshalDecode(dec, (*plain)(p), anyCase)
-}
-
-// ParseProfile reads HARNESS[:SELECTOR][@EFFORT], or a profile's JSON.
-func ParseProfile(text string) (Profile, error) {
-	var p Profile
-	if strings.HasPrefix(text, "{") {
-		if err := jsonx.Decode("profile", []byte(text), &p, jsonx.Strict); err != nil {
-			return p, err
-		}
-	} else {
-		rest, effort := text, ""
-		if at := strings.LastIndexByte(text, '@'); at > 0 && catalog.IsEffort(text[at+1:]) {
-			rest, effort = text[:at], text[at+1:]
-		}
-		name, selector, _ := strings.Cut(rest, ":")
-		p = Select(name, selector)
-		p.Effort = effort
-	}
-	if err := p.validate(); err != nil {
-		return p, fault.Refuse("bad-profile", "profile %q: %w", text, err)
-	}
-	return p, nil
-}
-
-// Select returns the profile for a selector: role:NAME, stand-in:NAME or a literal id.
-func Select(harness, selector string) Profile {
-	if kind, role, _ := strings.Cut(selector, ":"); role != "" && (kind == "role" || kind == "stand-in") {
-		return Profile{Harness: harness, Role: role, StandIn: kind == "stand-in"}
-	}
-	return Profile{Harness: harness, Model: selector}
+	return json.UnmarshalDecode(dec, (*plain)(p), json.MatchCaseInsensitiveNames(true))
 }
 
 // Disabled reports whether the profile says "enabled": false.
 func (p Profile) Disabled() bool { return p.Enabled != nil && !*p.Enabled }
 
-// target returns Then, with what it takes over from the profile around it.
-func (p Profile) target() Profile {
+// Target returns Then, with what it takes over from the profile around it.
+func (p Profile) Target() Profile {
 	then := *p.Then
 	then.Harness, then.Permissions = cmp.Or(then.Harness, p.Harness), cmp.Or(then.Permissions, p.Permissions)
 	return then
@@ -94,14 +59,15 @@ func ValidateChain(c Chain) error {
 		return fmt.Errorf("the chain has %d profiles, over the limit of one primary and %d fallbacks; shorten it", len(c), MaxChain-1)
 	}
 	for i, p := range c {
-		if err := p.validate(); err != nil {
+		if err := p.Validate(); err != nil {
 			return fmt.Errorf("profile %d: %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-func (p Profile) validate() error {
+// Validate refuses a profile that is malformed, whatever the index says.
+func (p Profile) Validate() error {
 	switch {
 	case p.Harness == "":
 		return errors.New(`there is no "harness"; name one`)
@@ -128,7 +94,7 @@ func (p Profile) validate() error {
 	case p.Then.Then != nil:
 		return errors.New(`a "then" cannot have its own "then"; remove the inner one`)
 	}
-	if err := p.target().validate(); err != nil {
+	if err := p.Target().Validate(); err != nil {
 		return fmt.Errorf("then: %w", err)
 	}
 	return nil
@@ -146,17 +112,6 @@ const (
 // UnmarshalText accepts the two triggers.
 func (t *Trigger) UnmarshalText(text []byte) error { return jsonx.OneOf(t, text, FirstEdit, Plan) }
 
-// Skip is a candidate that was left out of a chain.
-type Skip struct {
-	Harness string `json:"harness"`
-	Model   string `json:"model,omitzero"`
-	Reason  string `json:"reason"`
-}
-
-func (s Skip) String() string {
-	return Member{Harness: s.Harness, Model: s.Model}.String() + ": " + s.Reason
-}
-
 // Tier is how hard a task is.
 type Tier string
 
@@ -172,3 +127,18 @@ var Tiers = []Tier{Easy, Moderate, Difficult}
 
 // UnmarshalText accepts the three tiers.
 func (t *Tier) UnmarshalText(text []byte) error { return jsonx.OneOf(t, text, Tiers...) }
+
+// Permissions says what an agent may do.
+type Permissions string
+
+// The zero value means Edit.
+const (
+	ReadOnly Permissions = "read-only"
+	Edit     Permissions = "edit"
+	Bypass   Permissions = "bypass"
+)
+
+// UnmarshalText accepts the three levels.
+func (p *Permissions) UnmarshalText(text []byte) error {
+	return jsonx.OneOf(p, text, ReadOnly, Edit, Bypass)
+}

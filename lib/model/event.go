@@ -1,4 +1,4 @@
-package harness
+package model
 
 import "fleetkit/lib/jsonx"
 
@@ -29,7 +29,7 @@ const (
 // Event is one thing that happened in a conversation.
 type Event struct {
 	Kind    Kind     `json:"type"`
-	Session string   `json:"session,omitzero"` // what Request.Session takes to resume
+	Session string   `json:"session,omitzero"` // the name by which a later turn resumes it
 	Model   string   `json:"model,omitzero"`   // the model that answered, only where that is known
 	Text    string   `json:"text,omitzero"`
 	Tool    *Tool    `json:"tool,omitzero"`
@@ -57,44 +57,6 @@ const (
 	Plans Effect = "todo"
 )
 
-// Usage is what model calls consumed. Input leaves out cached tokens.
-type Usage struct {
-	Input      int64    `json:"input,omitzero"`
-	Output     int64    `json:"output,omitzero"`
-	CacheRead  int64    `json:"cache_read,omitzero"`
-	CacheWrite int64    `json:"cache_write,omitzero"`
-	USD        *float64 `json:"usd,omitzero"`       // nil when unknown, which is not free
-	Estimated  bool     `json:"estimated,omitzero"` // USD is a list price, not a charge
-	Context    int64    `json:"context,omitzero"`   // tokens in the context after the latest call
-}
-
-// Tokens counts every token sent or received.
-func (u Usage) Tokens() int64 { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
-
-// Dollars returns the known cost.
-func (u Usage) Dollars() float64 {
-	if u.USD == nil {
-		return 0
-	}
-	return *u.USD
-}
-
-// Plus returns u with later usage added.
-func (u Usage) Plus(later Usage) Usage {
-	u.Input += later.Input
-	u.Output += later.Output
-	u.CacheRead += later.CacheRead
-	u.CacheWrite += later.CacheWrite
-	u.Estimated = u.Estimated || later.Estimated
-	if later.USD != nil {
-		u.USD = new(u.Dollars() + *later.USD)
-	}
-	if later.Context > 0 {
-		u.Context = later.Context
-	}
-	return u
-}
-
 // Failure is an error as the harness reported it, never something that the agent said or read.
 type Failure struct {
 	Message    string         `json:"message"`
@@ -103,8 +65,14 @@ type Failure struct {
 	RetryAfter jsonx.Duration `json:"retry_after,omitzero"`
 }
 
-// ResumeFailed is the Code of a failure to continue Request.Session. It says nothing of the
-// model that was asked for, which is asked again in a new conversation.
-const ResumeFailed = "resume_failed"
+// The codes of a Failure that an adapter gives by itself.
+const (
+	Aborted      = "aborted"           // the turn was interrupted
+	StoppedEarly = "stopped_early"     // the harness ended without an answer, and without an error
+	Denied       = "permission_denied" // the agent was refused every change that it tried
+	// ResumeFailed means that a session could not be continued. That says nothing of the model,
+	// which is asked again in a new conversation.
+	ResumeFailed = "resume_failed"
+)
 
 func (f *Failure) Error() string { return f.Message }
