@@ -5,8 +5,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/cli"
-	"fleetkit/lib/health"
 )
 
 type cooldowns struct {

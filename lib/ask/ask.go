@@ -6,8 +6,8 @@ import (
 	"context"
 	"time"
 
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/harness"
-	"fleetkit/lib/health"
 	"fleetkit/lib/home"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
-	"fleetkit/lib/health"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"

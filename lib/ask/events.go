@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/ask/watchdog"
-	"fleetkit/lib/health"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )

@@ -1,7 +1,7 @@
 package ask
 
 import (
-	"fleetkit/lib/health"
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )

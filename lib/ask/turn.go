@@ -8,10 +8,10 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
-	"fleetkit/lib/health"
 	"fleetkit/lib/home"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"

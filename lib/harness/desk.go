@@ -29,13 +29,13 @@ type Pane interface {
 	Wait() error
 }
 
-// Desk runs harnesses with their own interfaces, one at a time. A harness stays from one turn
+// Terminal runs harnesses with their own interfaces, one at a time. A harness stays from one turn
 // to the next, and is replaced when a turn fails or asks for another model.
-type Desk struct {
-	Start   func(*exec.Cmd) (Pane, error)
-	Trusted string              // the repository, if the user has said to trust it
-	Show    func(screen string) // is told when the screen has changed
-	Tell    func(Status)        // is told how a turn stands, when that changes
+type Terminal struct {
+	Start    func(*exec.Cmd) (Pane, error)
+	Trusted  string              // the repository, if the user has said to trust it
+	OnScreen func(screen string) // is told when the screen has changed
+	OnStatus func(Status)        // is told how a turn stands, when that changes
 
 	now atomic.Pointer[sitting]
 	// stranded is the messages that the last harness still had queued when it was ended.
@@ -51,13 +51,13 @@ type Status struct {
 }
 
 // Argv returns the command line that Open would run.
-func (d *Desk) Argv(h *Harness, req Request) ([]string, error) {
+func (d *Terminal) Argv(h *Harness, req Request) ([]string, error) {
 	s, err := h.sit(req, d.Trusted)
 	return append([]string{h.Command}, s.args...), err
 }
 
 // Resumes reports whether Open would continue req.Session.
-func (d *Desk) Resumes(h *Harness, req Request) bool {
+func (d *Terminal) Resumes(h *Harness, req Request) bool {
 	if own, ok := h.adapter.(*defined); ok && strings.HasPrefix(req.Session, unnamed) {
 		return d.now.Load().suits(h, req) || own.resumesUnnamed()
 	}
@@ -65,7 +65,7 @@ func (d *Desk) Resumes(h *Harness, req Request) bool {
 }
 
 // Open starts a turn. One with no prompt is over as soon as the harness is idle.
-func (d *Desk) Open(h *Harness, req Request) (Conversation, error) {
+func (d *Terminal) Open(h *Harness, req Request) (Conversation, error) {
 	s := d.now.Load()
 	if s.suits(h, req) {
 		return s.begin(req.Prompt, false), nil
@@ -91,7 +91,7 @@ func (d *Desk) Open(h *Harness, req Request) (Conversation, error) {
 	return s.begin(req.Prompt, seat.told), nil
 }
 
-func (d *Desk) start(h *Harness, req Request, s seat) (Pane, error) {
+func (d *Terminal) start(h *Harness, req Request, s seat) (Pane, error) {
 	cmd, err := h.command(req.Dir, s.args, slices.Concat(req.Env, s.env))
 	for name, text := range s.files {
 		err = errors.Join(err, disk.Write(name, []byte(text), disk.PrivateFile))
@@ -108,28 +108,28 @@ func (d *Desk) start(h *Harness, req Request, s seat) (Pane, error) {
 	return d.Start(cmd)
 }
 
-// Occupied reports whether a harness has been started and has not been closed by us. It may have left.
-func (d *Desk) Occupied() bool { return d.now.Load() != nil }
+// Started reports whether a harness has been started and has not been closed by us. It may have left.
+func (d *Terminal) Started() bool { return d.now.Load() != nil }
 
-// Left is closed when the harness has gone. It is nil while the desk is not occupied.
-func (d *Desk) Left() <-chan struct{} {
+// Exited is closed when the harness has gone. It is nil while the desk is not occupied.
+func (d *Terminal) Exited() <-chan struct{} {
 	if s := d.now.Load(); s != nil {
 		return s.left
 	}
 	return nil
 }
 
-// Stirred receives when, between turns, the harness may have begun one without us.
-func (d *Desk) Stirred() <-chan struct{} {
+// PersonActed receives when, between turns, the harness may have begun one without us.
+func (d *Terminal) PersonActed() <-chan struct{} {
 	if s := d.now.Load(); s != nil {
 		return s.stirred
 	}
 	return nil
 }
 
-// Claim reports whether it has, and what the person typed, if that is known. The next Open
+// ClaimTurn reports whether it has, and what the person typed, if that is known. The next Open
 // then joins that turn, and gives its prompt only to a replacement.
-func (d *Desk) Claim() (typed string, begun bool) {
+func (d *Terminal) ClaimTurn() (typed string, begun bool) {
 	s := d.now.Load()
 	if s == nil {
 		return "", false
@@ -142,7 +142,7 @@ func (d *Desk) Claim() (typed string, begun bool) {
 
 // Command types text as it is, so that the harness may take it for one of its own commands.
 // It waits while the harness is not ready, and fails if that has gone or cancel is closed.
-func (d *Desk) Command(text string, cancel <-chan struct{}) error {
+func (d *Terminal) Command(text string, cancel <-chan struct{}) error {
 	s := d.now.Load()
 	if s == nil {
 		return errors.ErrUnsupported
@@ -153,7 +153,7 @@ func (d *Desk) Command(text string, cancel <-chan struct{}) error {
 }
 
 // Close ends the harness, and waits until it has gone.
-func (d *Desk) Close() {
+func (d *Terminal) Close() {
 	if s := d.now.Swap(nil); s != nil {
 		s.pane.Stop()
 		<-s.left

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/harness"
-	"fleetkit/lib/health"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 	"fleetkit/tests/rig"

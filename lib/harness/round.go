@@ -71,7 +71,7 @@ func (r *round) run() {
 			return len(events) > 0 || status != told || last != nil
 		})
 		if status != told && news {
-			r.desk.Tell(status)
+			r.desk.OnStatus(status)
 			told = status
 		}
 		for _, e := range events {

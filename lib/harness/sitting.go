@@ -8,7 +8,7 @@ import (
 
 // sitting is one process of an interactive harness.
 type sitting struct {
-	desk    *Desk
+	desk    *Terminal
 	harness string
 	req     Request
 	seat    seat
@@ -28,7 +28,7 @@ type sitting struct {
 	interrupted time.Time // when the last turn was interrupted, if nothing has been sent since
 }
 
-func newSitting(d *Desk, h *Harness, req Request, seat seat, pane Pane) *sitting {
+func newSitting(d *Terminal, h *Harness, req Request, seat seat, pane Pane) *sitting {
 	return &sitting{
 		desk: d, harness: h.Name, req: req, seat: seat, view: view{pane: pane, changed: time.Now()},
 		stirred: make(chan struct{}, 1), left: make(chan struct{}), nudge: make(chan struct{}, 1), looked: make(chan struct{}),
@@ -80,7 +80,7 @@ func (s *sitting) look() (wanted bool) {
 			s.changed = time.Now()
 		}
 		s.screen = screen
-		s.desk.Show(screen)
+		s.desk.OnScreen(screen)
 	}
 	was, heardCount := s.mood, s.heardCount
 	if s.seat.observe(&s.view); s.mood != was {

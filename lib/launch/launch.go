@@ -184,7 +184,7 @@ func (l *Launcher) rehearse(t *task.Task, r *task.Run) error {
 	}
 	argv, err := h.Argv(req)
 	if r.Mode != task.Headless {
-		argv, err = new(harness.Desk).Argv(h, req)
+		argv, err = new(harness.Terminal).Argv(h, req)
 	}
 	t.DryRun = &task.DryRun{Harness: m.Harness, Model: m.Model, Argv: argv, Worktree: r.Worktree, Branch: r.Branch, BaseCommit: r.BaseCommit}
 	return err

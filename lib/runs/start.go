@@ -8,9 +8,9 @@ import (
 	"os/exec"
 	"time"
 
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/health"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )

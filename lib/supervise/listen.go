@@ -82,7 +82,7 @@ func (s *supervisor) deliver(ctx context.Context) {
 func (s *supervisor) opener(n int) func(*harness.Harness, harness.Request) (harness.Conversation, error) {
 	open := (*harness.Harness).Open
 	if s.desk != nil {
-		open, s.desk.Tell = s.desk.Open, s.teller(n)
+		open, s.desk.OnStatus = s.desk.Open, s.teller(n)
 	}
 	return func(h *harness.Harness, req harness.Request) (harness.Conversation, error) {
 		c, err := open(h, req)

@@ -14,11 +14,11 @@ func (s *supervisor) rest(ctx context.Context, t *task.Task) (*task.Task, error)
 	switch r := t.Run; {
 	case r.Finish != nil && r.Question == "" && !s.unanswered: // the stored pipeline takes over
 		return nil, nil
-	case !s.desk.Occupied(): // its window is new
+	case !s.desk.Started(): // its window is new
 		return s.turn(ctx, t, "")
 	}
 	select {
-	case <-s.desk.Left():
+	case <-s.desk.Exited():
 		return nil, s.keepEdits(t)
 	default:
 	}
@@ -39,8 +39,8 @@ func (s *supervisor) rest(ctx context.Context, t *task.Task) (*task.Task, error)
 	for idle {
 		select {
 		case <-s.rung:
-		case <-s.desk.Stirred():
-		case <-s.desk.Left():
+		case <-s.desk.PersonActed():
+		case <-s.desk.Exited():
 			return nil, s.keepEdits(t)
 		case <-ctx.Done():
 			return nil, cmp.Or(s.keepEdits(t), context.Cause(ctx))
@@ -51,7 +51,7 @@ func (s *supervisor) rest(ctx context.Context, t *task.Task) (*task.Task, error)
 		if hasWork(t.Run) {
 			break
 		}
-		if typed, begun := s.desk.Claim(); begun {
+		if typed, begun := s.desk.ClaimTurn(); begun {
 			return s.turn(ctx, t, typed)
 		}
 	}
@@ -74,7 +74,7 @@ func (s *supervisor) keepEdits(t *task.Task) error {
 // turn of ours: if the harness begins one, it is as if a person had typed it.
 func (s *supervisor) commandIsNext(r *task.Run) bool {
 	next := r.Unanswered()
-	return s.desk != nil && s.desk.Occupied() && len(next) > 0 && next[0].Raw && !r.Relaunch.Is(task.Asked)
+	return s.desk != nil && s.desk.Started() && len(next) > 0 && next[0].Raw && !r.Relaunch.Is(task.Asked)
 }
 
 func (s *supervisor) command(ctx context.Context, t *task.Task) (*task.Task, error) {

@@ -35,7 +35,7 @@ type supervisor struct {
 
 	// For an interactive run.
 	terminal   *console.Console
-	desk       *harness.Desk
+	desk       *harness.Terminal
 	unanswered bool // the latest turn was interrupted
 }
 

@@ -86,10 +86,10 @@ func (s *supervisor) furnish(t *task.Task) {
 		s.journal.Note("the repository is taken as untrusted: %v", err)
 	}
 	s.terminal.Say("Starting " + t.ID + "…")
-	s.desk = &harness.Desk{
-		Trusted: trusted,
-		Start:   func(cmd *exec.Cmd) (harness.Pane, error) { return s.terminal.Start(cmd) },
-		Show:    func(screen string) { s.store.ShowScreen(s.id, screen) },
+	s.desk = &harness.Terminal{
+		Trusted:  trusted,
+		Start:    func(cmd *exec.Cmd) (harness.Pane, error) { return s.terminal.Start(cmd) },
+		OnScreen: func(screen string) { s.store.ShowScreen(s.id, screen) },
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"fleetkit/lib/health"
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"fleetkit/lib/health"
+	"fleetkit/lib/ask/health"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/routing"
