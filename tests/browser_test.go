@@ -46,7 +46,8 @@ func get(ts *testscript.TestScript, _ bool, args []string) {
 	defer response.Body.Close()
 	ts.Check(response.Header.Write(ts.Stdout()))
 	_, err = io.Copy(ts.Stdout(), response.Body)
-	if ts.Check(err); strconv.Itoa(response.StatusCode) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(response.StatusCode) != args[0] {
 		ts.Fatalf("status %s, want %s", response.Status, args[0])
 	}
 }

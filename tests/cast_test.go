@@ -9,9 +9,9 @@ import (
 
 func init() { commands["cast"] = cast }
 
-// company is two harnesses whose models are the shell scripts in $WORK/cast. A script is told
+// castFiles set up two harnesses whose models are the shell scripts in $WORK/cast. A script is told
 // which call this is in $N, and finds its prompt in $PROMPT, which is $WORK/heard/MODEL.N.
-var company = map[string]string{
+var castFiles = map[string]string{
 	"home/config/fleet.json": `{"harnesses": {"actor": {"headless": ["act", "{model}"]}, "double": {"headless": ["act", "{model}"]}},
 		"recovery": {"pause": "10ms"}}`,
 	"home/config/crew-dispatch.json": `{"default": {"harness": "actor", "model": "worker"}, "auditor": {"harness": "actor", "model": "auditor"}}`,
@@ -30,9 +30,9 @@ printf '{"verdict": "disapproved", "items": [{"item": 1, "met": false, "quote": 
 touch "$WORK/$1.held"; until test -e "$WORK/$1.go"; do sleep 0.05; done`,
 }
 
-// cast installs the company, but for the files that the script has its own versions of.
+// cast writes castFiles, except those that the script has its own versions of.
 func cast(ts *testscript.TestScript, _ bool, _ []string) {
-	for name, text := range company {
+	for name, text := range castFiles {
 		path := filepath.Join(ts.Getenv("WORK"), name)
 		if _, err := os.Stat(path); err != nil {
 			ts.Check(os.WriteFile(path, []byte(text+"\n"), 0o755))

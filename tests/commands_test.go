@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/itchyny/gojq"
@@ -24,6 +25,7 @@ func init() {
 	commands["conforms"] = conforms
 	commands["repo"] = repo
 	commands["needs"] = needs
+	commands["slow"] = slow
 }
 
 // sh [STATUS] SCRIPT runs a line of plain sh, which must exit with STATUS, or else 0.
@@ -48,11 +50,14 @@ func await(ts *testscript.TestScript, neg bool, args []string) {
 		ts.Fatalf("usage: await SCRIPT")
 	}
 	const patience = 3 * time.Minute
-	for began, pause := time.Now(), 10*time.Millisecond; ts.Exec("sh", "-c", args[0]) != nil; pause = min(2*pause, time.Second/2) {
+	began := time.Now()
+	pause := 10 * time.Millisecond
+	for ts.Exec("sh", "-c", args[0]) != nil {
 		if time.Since(began) > patience {
 			ts.Fatalf("still false after %s", patience)
 		}
 		time.Sleep(pause)
+		pause = min(2*pause, time.Second/2)
 	}
 }
 
@@ -135,6 +140,15 @@ func needs(ts *testscript.TestScript, _ bool, programs []string) {
 			skip(ts, name+" is not installed")
 		}
 		ts.Check(os.Symlink(path, filepath.Join(ts.Getenv("WORK"), ".system", filepath.Base(name))))
+	}
+}
+
+const slowReason = "it is slow: run make test-all"
+
+// slow leaves a script out of make test.
+func slow(ts *testscript.TestScript, _ bool, _ []string) {
+	if testing.Short() {
+		skip(ts, slowReason)
 	}
 }
 

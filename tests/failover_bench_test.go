@@ -28,7 +28,7 @@ func BenchmarkFailover(b *testing.B) {
 	// Left alone, harnesses mostly sleep, for up to minutes. They can do that side by side.
 	var sleepers sync.WaitGroup
 	for _, o := range outages {
-		sh, server := o.stage(b)
+		sh, server := o.setUp(b)
 		sleepers.Go(func() {
 			err := sh(fmt.Sprintf("echo Say hello | %s --model %s", o.command, o.cli.Big))
 			if requests := server.Requests(); len(requests) > 0 && proc.ExitCode(err) > 0 {
@@ -61,7 +61,7 @@ type outage struct {
 }
 
 func (o *outage) failover(b *testing.B) float64 {
-	sh, server := o.stage(b)
+	sh, server := o.setUp(b)
 	task := fmt.Sprintf(`{"brief":"Say hello","use":[{"harness":%q,"model":%q},{"harness":"pi","model":"spare/backup"}]}`, o.cli.Name, o.cli.Big)
 	if err := sh("echo '" + task + "' | spawn | control wait"); err != nil {
 		b.Fatal(err)
@@ -74,8 +74,8 @@ func (o *outage) failover(b *testing.B) float64 {
 	return requests[fallback].Time - requests[0].Time
 }
 
-// stage returns a failing model, and a shell whose only agent CLIs are set up to use it.
-func (o *outage) stage(b *testing.B) (sh func(script string) error, server *model.Server) {
+// setUp returns a failing model, and a shell whose only agent CLIs are set up to use it.
+func (o *outage) setUp(b *testing.B) (sh func(script string) error, server *model.Server) {
 	s := newSandbox(b)
 	server, err := model.Start("on backup\n say Hello.\non *\n fail "+o.failure, io.Discard)
 	s.must(err)

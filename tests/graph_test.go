@@ -14,6 +14,7 @@ import (
 // TestRandomGraphs gives random dependencies, in random order, to two spawns at once. No
 // task may start early, twice, or beyond jobs.
 func TestRandomGraphs(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
@@ -32,7 +33,7 @@ func TestRandomGraphs(t *testing.T) {
 			}
 			s := newSandbox(t)
 			s.write("tasks.jsonl", strings.Join(lines, "\n"))
-			// It lingers, so that runs would overlap if they were let.
+			// The agent sleeps, so that runs would overlap if the queue allowed it.
 			s.agent(`echo "start $FLEET_TASK" >>"$WORK/log"; touch "$FLEET_TASK"; sleep 0.2; echo "end $FLEET_TASK" >>"$WORK/log"`, fmt.Sprint(`"jobs": `, jobs))
 			s.sh(`spawn ../tasks.jsonl >/dev/null & spawn ../tasks.jsonl | control wait && wait $!`)
 
@@ -48,7 +49,8 @@ func TestRandomGraphs(t *testing.T) {
 				if started[id] {
 					t.Errorf("%s started twice", id)
 				}
-				if started[id] = true; len(started)-len(ended) > jobs {
+				started[id] = true
+				if len(started)-len(ended) > jobs {
 					t.Errorf("%s started beyond %d jobs", id, jobs)
 				}
 				for _, need := range needs[id] {

@@ -2,6 +2,7 @@
 package tests
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +14,11 @@ import (
 	"fleetkit/tests/rig"
 )
 
+var (
+	prebuilt = flag.String("bin", "", "test the binaries and scripts in this `directory`, in place of a new build")
+	coverDir = flag.String("bincover", "", "write the coverage counters of the binaries to this `directory`")
+)
+
 // bin holds the binaries under test.
 var bin string
 
@@ -21,29 +27,45 @@ func TestMain(m *testing.M) {
 		_ = exec.Command("go", "list", "-deps", "../cmd/...").Run() // fetch modules while there is a network
 		rig.Offline()
 	}
-	dir, err := os.MkdirTemp("", "fleetkit-bin")
-	if err == nil {
-		bin = dir
-		err = build()
-	}
-	code := 1
-	if err != nil {
+	flag.Parse()
+	if err := runTests(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
-	} else {
-		code = m.Run()
+		os.Exit(1)
 	}
-	os.RemoveAll(dir)
-	os.Exit(code)
 }
 
-// build makes the binaries, with the race detector if the tests have it, and installs the
-// scripts beside them.
-func build() error {
-	args := []string{"build", "-o", bin + "/"}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
+// runTests leaves the tests' own status to the testing package, which exits with it when TestMain returns.
+func runTests(m *testing.M) error {
+	bin = *prebuilt
+	if bin == "" {
+		dir, err := os.MkdirTemp("", "fleetkit-bin")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		bin = dir
+		if err := build(); err != nil {
+			return err
+		}
 	}
-	if out, err := exec.Command("go", append(args, "../cmd/...")...).CombinedOutput(); err != nil {
+	m.Run()
+	return nil
+}
+
+// build makes the binaries and installs the scripts beside them. The binaries are static, like the
+// released ones, unless the tests have the race detector: then they have it too.
+func build() error {
+	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", bin+"/")
+	if hasRaceDetector() {
+		cmd.Args = append(cmd.Args, "-race")
+	} else {
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
+	if *coverDir != "" {
+		cmd.Args = append(cmd.Args, "-cover")
+	}
+	cmd.Args = append(cmd.Args, "../cmd/...")
+	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
 	}
 	scripts, _ := filepath.Glob("../scripts/fleet-*")
@@ -57,4 +79,9 @@ func build() error {
 		}
 	}
 	return nil
+}
+
+func hasRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

@@ -18,10 +18,10 @@ import (
 func init() { commands["manual"] = manual }
 
 var (
-	fenced  = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
-	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
-	link    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`) // with no scheme
-	unnamed = regexp.MustCompile(`[^\pL\pN _-]`)                 // what an anchor drops of its heading
+	fenced      = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	link        = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`) // a link that has no scheme
+	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
 
 	mention  = regexp.MustCompile("(?:`|\\| )((?:control|model-index|config-push) [a-z][a-z-]*|config-push|spawn|audit-run|dispatch-resolve|fleet-[a-z]+)( [^`|\n]*)?")
 	longFlag = regexp.MustCompile(`--(?:no-)?([a-z][a-z-]*)`)
@@ -37,7 +37,7 @@ func manual(ts *testscript.TestScript, neg bool, args []string) {
 	if err != nil || n < 1 || n > len(blocks) {
 		ts.Fatalf("%s has %d blocks, and no block %s", args[0], len(blocks), args[1])
 	}
-	// A reader puts in their own platform, too.
+	// The manual names one platform, which a reader would replace with theirs.
 	language, text := blocks[n-1][1], strings.ReplaceAll(blocks[n-1][2], "linux-amd64", runtime.GOOS+"-"+runtime.GOARCH)
 	ts.Logf("%s", text)
 	switch {
@@ -54,10 +54,11 @@ func manual(ts *testscript.TestScript, neg bool, args []string) {
 func pages(t *testing.T) map[string]string {
 	all := map[string]string{}
 	err := fs.WalkDir(os.DirFS(".."), ".", func(path string, entry fs.DirEntry, err error) error {
+		hidden := path != "." && path[0] == '.'
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (path == "dist" || path != "." && path[0] == '.'):
+		case entry.IsDir() && (hidden || path == "dist"):
 			return fs.SkipDir
 		case filepath.Ext(path) == ".md":
 			all[path] = contents(t, filepath.Join("..", path))
@@ -78,7 +79,7 @@ func contents(t *testing.T, path string) string {
 	return string(text)
 }
 
-// A block that names no language is a diagram or a sketch.
+// A block that names no language is a diagram or a sketch, and need not be used.
 func TestManualExamplesAreAllUsed(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*/*.txtar")
 	var scripts strings.Builder
@@ -114,13 +115,14 @@ func TestManualLinksLeadSomewhere(t *testing.T) {
 
 func anchors(page string) (all []string) {
 	for _, found := range heading.FindAllStringSubmatch(fenced.ReplaceAllString(page, ""), -1) {
-		all = append(all, strings.ReplaceAll(unnamed.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-"))
+		all = append(all, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-"))
 	}
 	return all
 }
 
-// A command in running text is a pattern, with words to fill in, so it is held against --help.
+// A command in running text has placeholders and cannot be run, so its verb and flags are looked up in --help.
 func TestManualNamesRealVerbsAndFlags(t *testing.T) {
+	t.Parallel()
 	s, helps := newSandbox(t), map[string]string{}
 	for page, text := range pages(t) {
 		for _, found := range mention.FindAllStringSubmatch(fenced.ReplaceAllString(text, ""), -1) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -55,7 +56,18 @@ func supervisorsOf(work string) []process {
 	return slices.DeleteFunc(processesOf(work), func(p process) bool { return !slices.Contains(p.argv, "--supervise") })
 }
 
-// killAll ends what a test left running.
+// terminateAll asks a test's processes to end, and gives them a few seconds for it.
+func terminateAll(work string) {
+	for _, p := range processesOf(work) {
+		_ = syscall.Kill(p.pid, syscall.SIGTERM) // it may have gone by itself
+	}
+	deadline := time.Now().Add(5 * time.Second)
+	for len(processesOf(work)) > 0 && time.Now().Before(deadline) {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// killAll kills a test's processes, and any that they start meanwhile.
 func killAll(work string) {
 	for left := processesOf(work); len(left) > 0; left = processesOf(work) {
 		for _, p := range left {

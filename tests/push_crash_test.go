@@ -70,10 +70,11 @@ func newPushRig(tb testing.TB, dir, lanes string) pushRig {
 	return r
 }
 
-// push has a PATH of the scratch directory alone, where only a test's own ssh can be.
+// push returns a config-push whose PATH is the scratch directory, so that it finds only a test's own ssh.
 func (r pushRig) push() *exec.Cmd {
 	cmd := exec.Command(filepath.Join(bin, "config-push"))
 	cmd.Env = []string{"FLEET_HOME=" + r.source.Dir, "HOME=" + r.dir, "PATH=" + r.dir, "GORACE=atexit_sleep_ms=0"}
+	cmd.Env = append(cmd.Env, coverEnv()...)
 	return cmd
 }
 
@@ -110,8 +111,9 @@ func reachByLoopback(tb testing.TB, dir string) {
 	}
 }
 
-// On a local lane the process that is killed is the one that writes. Over ssh it is the
-// sender, and what it set going races with the next push.
+// TestKilledPushes kills pushes at seeded moments while readers check that the lane's pair is whole.
+// On a local lane the killed process is the one that writes. Over ssh it is the sender, and the
+// receiver that it started races with the next push.
 func TestKilledPushes(t *testing.T) {
 	t.Parallel()
 	kills := 500
@@ -130,7 +132,7 @@ func killPushes(t *testing.T, dir, how string, kills int) {
 	lane := &home.Home{Dir: filepath.Join(dir, "lane")}
 	rig := newPushRig(t, dir, fmt.Sprintf(`"a": {%s"home": %q}`, how, lane.Dir))
 	writePair(t, lane, numberedPair(0))
-	whole := rig.mustPush(t)
+	pushTime := rig.mustPush(t)
 
 	var resetting sync.RWMutex
 	var readers sync.WaitGroup
@@ -154,7 +156,8 @@ func killPushes(t *testing.T, dir, how string, kills int) {
 
 	random := rand.New(rand.NewPCG(7, 7))
 	receipt := func() []byte { data, _ := os.ReadFile(lane.State("push", "received.json")); return data }
-	killed, midway, n := 0, 0, 2
+	var killed, midway int
+	n := 2 // the number of the next pair
 	for ; killed < kills && !t.Failed(); n++ {
 		if how == "" && n%7 == 0 { // back to plain files, so that the takeover is hit too
 			resetting.Lock()
@@ -172,9 +175,9 @@ func killPushes(t *testing.T, dir, how string, kills int) {
 		running, ended := context.WithCancel(context.Background())
 		go func() { _ = cmd.Wait(); ended() }()
 		// Most of a push is start-up, so every other kill is timed from its first write on the lane.
-		span := whole
+		span := pushTime
 		for ; n%2 == 0 && running.Err() == nil && bytes.Equal(receipt(), before); time.Sleep(50 * time.Microsecond) {
-			span = whole / 3
+			span = pushTime / 3
 		}
 		time.Sleep(time.Duration(random.Float64() * float64(span)))
 		_ = cmd.Process.Kill()
@@ -184,13 +187,15 @@ func killPushes(t *testing.T, dir, how string, kills int) {
 		case err != nil:
 			t.Fatalf("after push %d: %v", n, err)
 		case exit < 0:
-			if killed, whole = killed+1, whole*101/100; !bytes.Equal(receipt(), before) {
+			killed++
+			pushTime = pushTime * 101 / 100 // aim later, so that the kills keep covering the whole push
+			if !bytes.Equal(receipt(), before) {
 				midway++
 			}
 		case exit != 0 || now != n:
 			t.Fatalf("push %d ended with status %d and left pair %d", n, exit, now)
 		default:
-			whole = whole * 95 / 100 // the machine has become faster
+			pushTime = pushTime * 95 / 100 // aim earlier, since this push ended before its kill
 		}
 	}
 	t.Logf("%d of %d pushes were killed, %d of them after their first write on the lane", killed, n-2, midway)

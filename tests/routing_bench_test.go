@@ -34,7 +34,7 @@ func BenchmarkDispatch(b *testing.B) {
 	}
 }
 
-// newRouted has 20 if rules, half of them regular expressions, and a role for each.
+// newRouted returns a sandbox with 20 if rules, half of them regular expressions, and a role for each.
 func newRouted(b *testing.B) *sandbox {
 	s := newSandbox(b)
 	s.agent("true")
@@ -52,7 +52,7 @@ func newRouted(b *testing.B) *sandbox {
 	return s
 }
 
-// comparePrograms has no shell's start-up in either time, and reports our peak memory too.
+// comparePrograms is compare for two programs that are run without a shell. It also reports our peak memory.
 func (s *sandbox) comparePrograms(b *testing.B, rounds int, ours, baseline []string) {
 	var peak int64
 	compare(b, rounds, func(int) time.Duration {
@@ -72,7 +72,8 @@ func (s *sandbox) exec(output string, argv ...string) (took time.Duration, maxRS
 	s.must(err)
 	defer out.Close()
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.work, s.env, out, os.Stderr
+	cmd.Dir, cmd.Env = s.work, s.env
+	cmd.Stdout, cmd.Stderr = out, os.Stderr
 	began := time.Now()
 	s.must(cmd.Run())
 	return time.Since(began), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss

@@ -71,7 +71,8 @@ func BenchmarkSpawn(b *testing.B) {
 					began := time.Now()
 					took := s.time(fmt.Sprintf(`echo '{"id": "t%d", "brief": "x"}' | spawn %s`, round, flags))
 					_, err := os.ReadFile(s.path("started"))
-					if s.must(err); until == "agent" {
+					s.must(err)
+					if until == "agent" {
 						took = time.Since(began)
 					}
 					s.sh("control stop --all")

@@ -29,8 +29,8 @@ var goCache = sync.OnceValues(func() (string, error) {
 	return strings.TrimSpace(string(out)), err
 })
 
-// furnish lays out a test's directory, and returns its environment, built from nothing.
-func furnish(work string) ([]string, error) {
+// prepareSandbox lays out a test's directory, and returns its environment, built from nothing.
+func prepareSandbox(work string) ([]string, error) {
 	root, err := filepath.Abs("..")
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func furnish(work string) ([]string, error) {
 		err = errors.Join(err, os.Chmod(agent, 0o755))
 	}
 	cache, cacheErr := goCache()
-	return []string{
+	env := []string{
 		"WORK=" + work, "ROOT=" + root, "BIN=" + bin, "PATH=" + strings.Join([]string{own, bin, system}, ":"),
 		"HOME=" + filepath.Join(work, "user"), "FLEET_HOME=" + filepath.Join(work, "home"),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(work),
@@ -57,11 +57,23 @@ func furnish(work string) ([]string, error) {
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 		"GOCACHE=" + cache, "GOFLAGS=-buildvcs=false -trimpath", "GOPROXY=off", "GOTOOLCHAIN=local",
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(work, "race"),
-	}, errors.Join(err, cacheErr)
+	}
+	return append(env, coverEnv()...), errors.Join(err, cacheErr)
 }
 
-// vacate ends what a test left running, and reports a data race in any of its processes.
-func vacate(work string) error {
+// coverEnv tells binaries that were built for coverage where to write their counters.
+func coverEnv() []string {
+	if *coverDir == "" {
+		return nil
+	}
+	return []string{"GOCOVERDIR=" + *coverDir}
+}
+
+// cleanUpSandbox ends what a test left running, and reports a data race in any of its processes.
+func cleanUpSandbox(work string) error {
+	if *coverDir != "" {
+		terminateAll(work) // a process that is killed writes no counters
+	}
 	killAll(work)
 	races, _ := filepath.Glob(filepath.Join(work, "race.*"))
 	if len(races) == 0 {
@@ -82,16 +94,17 @@ type sandbox struct {
 func newSandbox(tb testing.TB) *sandbox {
 	s := &sandbox{TB: tb, work: tb.TempDir()}
 	var err error
-	s.env, err = furnish(s.work)
+	s.env, err = prepareSandbox(s.work)
 	s.must(err)
-	tb.Cleanup(func() { s.must(vacate(s.work)) })
+	tb.Cleanup(func() { s.must(cleanUpSandbox(s.work)) })
 	s.write("project/README", "A project.\n")
 	s.sh("git init -q -b main && git add -A && git commit -qm start")
 	return s
 }
 
 func (s *sandbox) must(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }
@@ -173,7 +186,8 @@ func (s *sandbox) runs() (all []*task.Task) {
 func compare(b *testing.B, rounds int, ours, baseline func(round int) time.Duration) {
 	var times, baseTimes []time.Duration
 	for round := range rounds {
-		times, baseTimes = append(times, ours(round)), append(baseTimes, baseline(round))
+		times = append(times, ours(round))
+		baseTimes = append(baseTimes, baseline(round))
 	}
 	slices.Sort(times)
 	slices.Sort(baseTimes)

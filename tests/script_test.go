@@ -13,13 +13,16 @@ import (
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){}
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	files, err := filepath.Glob("testdata/*/*.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, cli := range rig.CLIs {
-		if its, _ := filepath.Glob("testdata/*/" + cli.Name + "/*.txtar"); cli.Wanted() {
-			files = append(files, its...) // left out rather than skipped, since make test-all allows no skip
+		// The scripts of an optional CLI are left out rather than skipped, since make test-all allows no skip.
+		if cli.Wanted() {
+			scripts, _ := filepath.Glob("testdata/*/" + cli.Name + "/*.txtar")
+			files = append(files, scripts...)
 		}
 	}
 	testscript.Run(t, testscript.Params{
@@ -31,15 +34,16 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// testKey finds a script's test among its values.
+// testKey is the key under which a script's values hold its testscript.T.
 type testKey struct{}
 
 // setup gives a script its sandbox.
 func setup(env *testscript.Env) error {
-	vars, err := furnish(env.WorkDir)
-	env.Vars, env.Values[testKey{}] = append(env.Vars, vars...), env.T()
+	vars, err := prepareSandbox(env.WorkDir)
+	env.Vars = append(env.Vars, vars...)
+	env.Values[testKey{}] = env.T()
 	env.Defer(func() {
-		if err := vacate(env.WorkDir); err != nil {
+		if err := cleanUpSandbox(env.WorkDir); err != nil {
 			env.T().Fatal(err)
 		}
 	})

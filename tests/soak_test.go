@@ -30,7 +30,7 @@ const (
 	killsPerTask = 6
 )
 
-// soakAgent meets the provider faults that its task was dealt, one a call, and leaves a
+// soakAgent meets the provider faults that were chosen for its task, one in each call, and leaves a
 // process behind each time. A liar does other work than it was asked for.
 const soakAgent = `prompt=$(cat)
 setsid sleep 3600 </dev/null >/dev/null 2>&1 &
@@ -52,10 +52,13 @@ var soakFaults = []string{"503 Service unavailable", "429 Too many requests, try
 
 // TestSoak kills pipeline stages, supervisors and agents at random while providers fail,
 // and then runs the same pipelines again. The seed fixes the tasks, the faults and the
-// dice; which process they fall on depends on timing.
+// random choices; which process a kill meets depends on timing.
 func TestSoak(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("it finds its processes through /proc")
+	}
+	if testing.Short() {
+		t.Skip("skipped: " + slowReason)
 	}
 	t.Parallel()
 	s, random := newSandbox(t), rand.New(rand.NewPCG(*soakSeed, 10))
@@ -83,7 +86,7 @@ func TestSoak(t *testing.T) {
 		}
 		s.write("piped.jsonl", piped.String())
 		s.write("stored.jsonl", stored.String())
-		storm(s, random, kills)
+		runUnderKills(s, random, kills)
 	}
 	s.await("no process is left", func() bool { return len(processesOf(s.work)) == 0 })
 	checkSoak(s, ids)
@@ -94,19 +97,19 @@ func TestSoak(t *testing.T) {
 	t.Logf("%d tasks, %d kills: %v", len(ids), total, kills)
 }
 
-// storm runs both kinds of pipeline over and over while it deals a batch's kills, then to their end.
-func storm(s *sandbox, random *rand.Rand, kills map[string]int) {
-	var calm atomic.Bool
+// runUnderKills repeats both kinds of pipeline while it kills their processes, and then lets them end.
+func runUnderKills(s *sandbox, random *rand.Rand, kills map[string]int) {
+	var killsOver atomic.Bool
 	var drivers sync.WaitGroup
 	for _, pipeline := range []string{
 		"dispatch-resolve ../piped.jsonl | spawn --retry | control wait | audit-run | control land",
 		"dispatch-resolve ../stored.jsonl | spawn --retry --finish land | control wait",
 	} {
 		drivers.Go(func() {
-			// One calm pass is enough, but for a run whose agent was killed just before it: that
-			// fails in the first pass, and the second retries it.
+			// Two passes follow the last kill. A run whose agent was killed just before them
+			// fails in the first, and the second retries it.
 			for passes := 0; passes < 2; {
-				if calm.Load() {
+				if killsOver.Load() {
 					passes++
 				}
 				// A liar fails the pipeline even when all is well, so only a hang counts.
@@ -116,17 +119,17 @@ func storm(s *sandbox, random *rand.Rand, kills map[string]int) {
 			}
 		})
 	}
-	for dealt := 0; dealt < soakBatch*killsPerTask; {
+	for killed := 0; killed < soakBatch*killsPerTask; {
 		time.Sleep(time.Duration(random.IntN(120)) * time.Millisecond)
-		// Choosing the kind first keeps the long-lived stages from taking nearly every blow.
+		// Choosing the kind first keeps the long-lived stages from getting nearly every kill.
 		kind := []string{"dispatch-resolve", "spawn", "wait", "audit-run", "land", "supervisor", "supervisor", "agent"}[random.IntN(8)]
 		victims := slices.DeleteFunc(processesOf(s.work), func(p process) bool { return p.kind() != kind })
 		if len(victims) > 0 && syscall.Kill(victims[random.IntN(len(victims))].pid, syscall.SIGKILL) == nil {
-			dealt++
+			killed++
 			kills[kind]++
 		}
 	}
-	calm.Store(true)
+	killsOver.Store(true)
 	drivers.Wait()
 }
 

@@ -63,11 +63,12 @@ func startHost(dir string, env ...string) (*host, error) {
 		return nil, err
 	}
 	h := &host{dir: dir, sshd: findSSHD()}
-	if h.listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+	h.listener, err = net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
 		return nil, err
 	}
 	fill := strings.NewReplacer("@DIR", dir, "@USER", me.Username, "@PORT", fmt.Sprint(h.listener.Addr().(*net.TCPAddr).Port),
-		"@ENV", `"`+strings.Join(env, `" "`)+`"`)
+		"@ENV", `"`+strings.Join(append(env, coverEnv()...), `" "`)+`"`)
 	files := map[string]string{"known_hosts": "far " + string(hostKey), "sshd_config": sshdConfig, "ssh_config": sshConfig, "remote/.keep": ""}
 	for name, text := range files {
 		path := filepath.Join(dir, name)
@@ -130,7 +131,8 @@ func (h *host) serve(conn *net.TCPConn) {
 	}
 	defer socket.Close()
 	cmd := exec.Command(h.sshd, "-i", "-f", filepath.Join(h.dir, "sshd_config"), "-E", filepath.Join(h.dir, "sshd.log"))
-	cmd.Stdin, cmd.Stdout, cmd.Env = socket, socket, []string{}
+	cmd.Stdin, cmd.Stdout = socket, socket
+	cmd.Env = []string{}
 	_ = cmd.Run() // a client says what went wrong, and so does the log
 }
 

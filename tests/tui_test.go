@@ -27,10 +27,10 @@ func init() {
 }
 
 type tui struct {
-	model   string
-	deaf    bool
-	keys    chan key
-	working atomic.Pointer[os.Process]
+	model        string
+	neverSubmits bool
+	keys         chan key
+	working      atomic.Pointer[os.Process]
 }
 
 type key struct {
@@ -48,7 +48,7 @@ func (t *tui) note(kind, text string) {
 func (t *tui) run() {
 	flags := flag.NewFlagSet("tui", flag.ExitOnError)
 	flags.StringVar(&t.model, "model", "", "dud does not start, and limited is out of quota")
-	flags.BoolVar(&t.deaf, "deaf", false, "never submit")
+	flags.BoolVar(&t.neverSubmits, "deaf", false, "never submit")
 	plain := flags.Bool("plain", false, "ask for no paste markers")
 	dialog := flags.String("dialog", "", "start with a trust dialog that has these options")
 	slow := flags.Duration("slow", 0, "stay in line mode for this long")
@@ -110,10 +110,12 @@ func (t *tui) noteSizes() {
 func (t *tui) edit() string {
 	var text strings.Builder
 	for last := (time.Time{}); ; {
-		switch k := <-t.keys; {
+		k := <-t.keys
+		submits := k.at.Sub(last) > 100*time.Millisecond || strings.HasSuffix(text.String(), "\x1b[201~")
+		switch {
 		case k.rune == 3:
 			t.note("key", "ctrl-c")
-		case k.rune == '\r' && !t.deaf && text.Len() > 0 && (k.at.Sub(last) > 100*time.Millisecond || strings.HasSuffix(text.String(), "\x1b[201~")):
+		case k.rune == '\r' && !t.neverSubmits && text.Len() > 0 && submits:
 			return strings.NewReplacer("\x1b[200~", "", "\x1b[201~", "", "\r", "\n").Replace(strings.TrimRight(text.String(), "\r"))
 		case k.rune == '\r':
 			fmt.Print("\r\n")

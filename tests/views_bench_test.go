@@ -21,14 +21,14 @@ import (
 	"fleetkit/lib/task"
 )
 
-// crowd is a home of 1,000 runs in one plan: copies of one that was really worked and audited, an hour ago.
-type crowd struct {
+// largeHome is a home of 1,000 runs in one plan: copies of one that was really worked and audited, an hour ago.
+type largeHome struct {
 	*sandbox
 	records []string
 }
 
-func newCrowd(b *testing.B) *crowd {
-	c := &crowd{sandbox: newSandbox(b)}
+func newLargeHome(b *testing.B) *largeHome {
+	c := &largeHome{sandbox: newSandbox(b)}
 	c.agent(`exec "$ROOT/tests/testdata/scripted-agent"`)
 	c.sh(`echo '{"id": "run-XXXX", "brief": "Fix the flaky login test, and explain why it failed", "use": {"harness": "scripted"},
 			"done_when": [{"run": "true"}, "It is fixed"], "plan": {"goal": "Stability", "sprint": "Sprint YY", "task": "Task XXXX"}}' |
@@ -52,21 +52,21 @@ func newCrowd(b *testing.B) *crowd {
 	return c
 }
 
-func (c *crowd) change(id string, change func(*task.Run)) {
+func (c *largeHome) change(id string, change func(*task.Run)) {
 	h, err := home.Find(c.path("home"))
 	c.must(err)
 	_, err = runs.Store{Home: h}.Update(id, func(t *task.Task) error { change(t.Run); return nil })
 	c.must(err)
 }
 
-func (c *crowd) control(args ...string) *exec.Cmd {
+func (c *largeHome) control(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(bin, "control"), args...)
 	cmd.Dir, cmd.Env = c.work, c.env
 	return cmd
 }
 
 // start runs a command on a terminal until the benchmark ends.
-func (c *crowd) start(cmd *exec.Cmd) *bufio.Reader {
+func (c *largeHome) start(cmd *exec.Cmd) *bufio.Reader {
 	screen, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 160, Rows: 50})
 	c.must(err)
 	c.Cleanup(func() { _ = cmd.Process.Signal(syscall.SIGTERM); _ = cmd.Wait(); screen.Close() })
@@ -75,7 +75,7 @@ func (c *crowd) start(cmd *exec.Cmd) *bufio.Reader {
 
 // BenchmarkStatus times control status on 1,000 runs beside jq -c . over their records.
 func BenchmarkStatus(b *testing.B) {
-	c := newCrowd(b)
+	c := newLargeHome(b)
 	c.needs("jq")
 	baseline := func(int) time.Duration {
 		took, _ := c.exec("baseline.out", append([]string{c.path(".system/jq"), "-c", "."}, c.records...)...)
@@ -90,7 +90,7 @@ func BenchmarkStatus(b *testing.B) {
 	b.Run("table", func(b *testing.B) {
 		compare(b, 15, func(int) time.Duration {
 			began := time.Now()
-			_, _ = io.Copy(io.Discard, c.start(c.control("status"))) // it ends in EIO
+			_, _ = io.Copy(io.Discard, c.start(c.control("status"))) // reading a terminal ends in EIO, not EOF
 			return time.Since(began)
 		}, baseline)
 	})
@@ -103,7 +103,7 @@ func BenchmarkViews(b *testing.B) {
 	if _, err := os.Stat("/proc/self/stat"); err != nil || findChromium() == "" {
 		b.Skip("it needs /proc and chromium")
 	}
-	c := newCrowd(b)
+	c := newLargeHome(b)
 	watch, dashboard := c.control("watch"), c.control("dashboard")
 	screen, shown := c.start(watch), make(chan string, 1<<10)
 	go func() {

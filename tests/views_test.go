@@ -23,7 +23,8 @@ func init() {
 	commands["shows"] = shows
 }
 
-// talkative is scripted with an agent whose lines of JSON are events. Its default chain is the
+// talkative [SETTINGS] is like scripted, but the lines of JSON that the agent prints are events.
+// Its default chain is the
 // models big and small, and does/ files can use what testdata/views/events.sh defines.
 func talkative(ts *testscript.TestScript, _ bool, args []string) {
 	scripted(ts, false, nil)
@@ -54,7 +55,7 @@ func onTerminal(ts *testscript.TestScript, neg bool, args []string) {
 	ts.Check(pty.Setsize(master, &pty.Winsize{Cols: uint16(columns), Rows: 40}))
 	shown := make(chan []byte)
 	go func() {
-		text, _ := io.ReadAll(master) // it ends in EIO
+		text, _ := io.ReadAll(master) // reading a terminal ends in EIO, not EOF
 		shown <- text
 	}()
 	err = ts.Exec("sh", "-c", `exec <>"$0" >&0 2>&0; `+args[1], tty.Name())
@@ -85,7 +86,8 @@ func shows(ts *testscript.TestScript, neg bool, args []string) {
 	pattern := regexp.MustCompile("(?m)" + args[0])
 	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
 		screen, err := exec.Command("tmux", "-u", "-S", ts.Getenv("PANES"), "capture-pane", "-p").Output()
-		if ts.Check(err); pattern.Match(screen) != neg {
+		ts.Check(err)
+		if pattern.Match(screen) != neg {
 			_, _ = ts.Stdout().Write(screen)
 			return
 		}

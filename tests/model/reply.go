@@ -42,7 +42,7 @@ func (e *events) named(name string, fields obj) {
 	e.data(encode(fields))
 }
 
-// midway is where a stream hangs or is cut.
+// midway hangs or cuts the stream if the step says so. Each API calls it in the middle of its reply.
 func (e *events) midway() {
 	if e.verb == "hang" {
 		<-e.r.Context().Done()
@@ -79,10 +79,13 @@ func (r reply) message(stop any, output int, content ...obj) obj {
 }
 
 func streamMessages(e *events, r reply) {
-	block, delta, stop := obj{"type": "text", "text": ""}, obj{"type": "text_delta", "text": r.text}, "end_turn"
+	block := obj{"type": "text", "text": ""}
+	delta := obj{"type": "text_delta", "text": r.text}
+	stop := "end_turn"
 	if r.call != nil {
 		block = obj{"type": "tool_use", "id": "toolu_" + r.id, "name": r.call.name, "input": obj{}}
-		delta, stop = obj{"type": "input_json_delta", "partial_json": r.call.input}, "tool_use"
+		delta = obj{"type": "input_json_delta", "partial_json": r.call.input}
+		stop = "tool_use"
 	}
 	e.named("message_start", obj{"message": r.message(nil, 1)})
 	e.named("content_block_start", obj{"index": 0, "content_block": block})

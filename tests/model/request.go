@@ -94,16 +94,17 @@ func readRequest(api string, r *http.Request) (*Request, error) {
 		System: b.Instructions + part{Content: b.System}.text(),
 		Tools:  []string{}, stream: b.Stream, raw: string(raw),
 	}
-	req.offer(b.Tools)
+	req.addTools(b.Tools)
 	for _, p := range slices.Concat(b.Messages, b.Input) {
 		req.add(p)
 	}
 	return req, nil
 }
 
-func (r *Request) offer(tools []tool) {
+func (r *Request) addTools(tools []tool) {
 	for _, t := range tools {
-		if r.offer(t.Tools); t.Tools == nil {
+		r.addTools(t.Tools)
+		if t.Tools == nil {
 			r.Tools = append(r.Tools, cmp.Or(t.Name, t.Function.Name))
 		}
 	}
@@ -112,14 +113,15 @@ func (r *Request) offer(tools []tool) {
 func (r *Request) add(p part) {
 	switch {
 	case p.Tools != nil:
-		r.offer(p.Tools)
+		r.addTools(p.Tools)
 	case p.Role == "system" || p.Role == "developer":
 		r.System += "\n" + p.text()
 	case strings.HasSuffix(p.Type, "_output") || p.Type == "tool_result":
 		r.History = append(r.History, Message{"tool", p.text()})
 	case len(p.Content) > 0 && p.Content[0].Type == "tool_result":
 		r.add(p.Content[0])
-		if p.Content = p.Content[1:]; len(p.Content) > 0 {
+		p.Content = p.Content[1:]
+		if len(p.Content) > 0 {
 			r.add(p)
 		}
 	default:

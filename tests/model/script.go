@@ -31,7 +31,7 @@ func plain(verb, text string) step {
 	return step{verb: verb, text: text, header: http.Header{}, usage: usage{input: 100, output: 20}}
 }
 
-// parse reads a script. The package comment has the format.
+// parse reads a script. tests/README.md has the format.
 func parse(script string) ([]rule, error) {
 	rules, next := []rule{{model: "*"}}, plain("", "")
 	for n, line := range strings.Split(script, "\n") {
@@ -64,8 +64,11 @@ func parse(script string) ([]rule, error) {
 			if _, named := failures[arg]; verb == "fail" && !named {
 				_, err = strconv.Atoi(arg)
 			}
-			next.verb, next.arg, next.text = verb, arg, unquote(text)
-			last.steps, next = append(last.steps, next), plain("", "")
+			next.verb = verb
+			next.arg = arg
+			next.text = unquote(text)
+			last.steps = append(last.steps, next)
+			next = plain("", "")
 		default:
 			err = fmt.Errorf("unknown word %q", verb)
 		}
@@ -85,7 +88,8 @@ func unquote(text string) string {
 }
 
 func (r rule) matches(req *Request) bool {
-	if len(r.steps) == 0 || r.model != "*" && r.model != req.Model {
+	otherModel := r.model != "*" && r.model != req.Model
+	if len(r.steps) == 0 || otherModel {
 		return false
 	}
 	for _, m := range req.History {

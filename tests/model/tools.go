@@ -25,8 +25,17 @@ func encode(v any) string {
 	return string(text)
 }
 
-// toolCall words a step for the harness that is asking. It calls a tool that was not offered
-// all the same, as a model may, which is how tests learn that read-only holds.
+// toolNames are a harness's names for three tools, and for the argument that gives a file.
+type toolNames struct{ write, read, run, path string }
+
+var (
+	piNames       = toolNames{write: "write", read: "read", run: "bash", path: "path"}
+	claudeNames   = toolNames{write: "Write", read: "Read", run: "Bash", path: "file_path"}
+	opencodeNames = toolNames{write: "write", read: "read", run: "bash", path: "filePath"}
+)
+
+// toolCall turns a step into a call for the harness that is asking. Like a real model, it may
+// call a tool that was not offered. Tests use that to see that a read-only harness refuses.
 func toolCall(req *Request, s step) *call {
 	if s.verb == "todo" {
 		return todoCall(req, s.text)
@@ -34,23 +43,23 @@ func toolCall(req *Request, s step) *call {
 	if req.API == "responses" {
 		return codexCall(req, s)
 	}
-	write, read, run, path := "write", "read", "bash", "path"
+	names := piNames
 	if req.API == "messages" {
-		write, read, run, path = "Write", "Read", "Bash", "file_path"
+		names = claudeNames
 	} else if strings.Contains(req.raw, `"filePath":{`) {
-		path = "filePath"
+		names = opencodeNames
 	}
 	switch s.verb {
 	case "write":
-		return function(write, obj{path: s.arg, "content": s.text})
+		return function(names.write, obj{names.path: s.arg, "content": s.text})
 	case "read":
-		return function(read, obj{path: s.arg})
+		return function(names.read, obj{names.path: s.arg})
 	}
 	args := obj{"command": s.text}
-	if path == "filePath" {
+	if names == opencodeNames {
 		args["description"] = "Run a command"
 	}
-	return function(run, args)
+	return function(names.run, args)
 }
 
 func codexCall(req *Request, s step) *call {

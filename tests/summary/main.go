@@ -15,6 +15,13 @@ import (
 
 type event struct{ Action, Package, Test, Output string }
 
+// results collects the events of one go test.
+type results struct {
+	counts map[string]int      // of tests, by how they ended
+	output map[string][]string // of each test and package that has not ended
+	skips  map[string][]string // the skipped tests, by reason
+}
+
 func main() {
 	cmd := exec.Command("go", append([]string{"test", "-json"}, os.Args[1:]...)...)
 	cmd.Stderr = os.Stderr
@@ -26,48 +33,63 @@ func main() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	counts, output, skips := map[string]int{}, map[string][]string{}, map[string][]string{}
+	r := results{counts: map[string]int{}, output: map[string][]string{}, skips: map[string][]string{}}
 	lines := bufio.NewScanner(stdout)
-	for lines.Buffer(nil, 1<<26); lines.Scan(); {
+	lines.Buffer(nil, 1<<26)
+	for lines.Scan() {
 		var e event
 		if json.Unmarshal(lines.Bytes(), &e) != nil {
 			fmt.Println(lines.Text())
 			continue
 		}
-		name := e.Package + " " + e.Test
-		switch e.Action {
-		case "build-output":
-			fmt.Print(e.Output)
-		case "output":
-			if !strings.HasPrefix(e.Output, "=== ") && e.Output != "PASS\n" {
-				output[name] = append(output[name], e.Output)
-			}
-		case "pass", "fail", "skip":
-			if e.Action == "fail" || e.Action == "pass" && e.Test == "" {
-				fmt.Print(strings.Join(output[name], ""))
-			} else if e.Action == "skip" && e.Test != "" {
-				why := reason(output[name])
-				skips[why] = append(skips[why], e.Test)
-			}
-			if e.Test != "" {
-				counts[e.Action]++
-			}
-			delete(output, name)
-		}
+		r.add(e)
 	}
-	for _, unfinished := range output { // as after a panic or a timeout
-		fmt.Print(strings.Join(unfinished, ""))
-	}
-	for _, why := range slices.Sorted(maps.Keys(skips)) {
-		fmt.Printf("\nskipped, because %s:\n    %s\n", why, strings.Join(skips[why], " "))
-	}
-	fmt.Printf("\n%d passed, %d failed, %d skipped\n", counts["pass"], counts["fail"], counts["skip"])
-	if cmd.Wait() != nil || counts["skip"] > 0 && os.Getenv("FLEETKIT_NO_SKIP") != "" {
+	r.print()
+	forbiddenSkip := r.counts["skip"] > 0 && os.Getenv("FLEETKIT_NO_SKIP") != ""
+	if cmd.Wait() != nil || forbiddenSkip {
 		os.Exit(1)
 	}
 }
 
-// reason finds the message in a skipped test's output. A script labels it, since its transcript follows.
+// add takes in one event. It prints the output of whatever fails, and each package's last line.
+func (r results) add(e event) {
+	name := e.Package + " " + e.Test
+	isTest := e.Test != ""
+	switch e.Action {
+	case "build-output":
+		fmt.Print(e.Output)
+	case "output":
+		if !strings.HasPrefix(e.Output, "=== ") && e.Output != "PASS\n" {
+			r.output[name] = append(r.output[name], e.Output)
+		}
+	case "pass", "fail", "skip":
+		packagePassed := e.Action == "pass" && !isTest
+		if e.Action == "fail" || packagePassed {
+			fmt.Print(strings.Join(r.output[name], ""))
+		}
+		if e.Action == "skip" && isTest {
+			why := reason(r.output[name])
+			r.skips[why] = append(r.skips[why], e.Test)
+		}
+		if isTest {
+			r.counts[e.Action]++
+		}
+		delete(r.output, name)
+	}
+}
+
+func (r results) print() {
+	for _, unfinished := range r.output { // as after a panic or a timeout
+		fmt.Print(strings.Join(unfinished, ""))
+	}
+	for _, why := range slices.Sorted(maps.Keys(r.skips)) {
+		fmt.Printf("\nskipped, because %s:\n    %s\n", why, strings.Join(r.skips[why], " "))
+	}
+	fmt.Printf("\n%d passed, %d failed, %d skipped\n", r.counts["pass"], r.counts["fail"], r.counts["skip"])
+}
+
+// reason finds the message in a skipped test's output. A script starts it with "skipped: ",
+// to tell it from the transcript that follows.
 func reason(output []string) string {
 	why := "it does not say"
 	for _, line := range output {
