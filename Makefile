@@ -11,9 +11,10 @@ GENERATED = man:man/man1/%.1 bash:bash-completion/completions/% zsh:zsh/site-fun
 generated = $(foreach name,$(BINARIES),$(subst %,$(name),$(addprefix $(name):,$(GENERATED))))
 # The race detector needs a C compiler, and Go turns cgo off where there is none.
 RACE    = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-TEST    = go run ./tests/summary -count=1 -timeout=30m -parallel=4
+TEST    = go run -trimpath ./tests/summary -trimpath -count=1 -timeout=30m
+COVER   = $(CURDIR)/dist/cover
 
-.PHONY: build share install uninstall dist demo test test-all test-harnesses soak bench clean
+.PHONY: build share install uninstall dist demo test test-all test-harnesses cover soak bench clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -49,16 +50,25 @@ demo:
 	@$(MAKE) --silent build
 	@tests/demo/run bin
 
+# Without cgo, the tests and the binaries share their compiled packages.
 test:
-	$(TEST) -short $(RACE) ./...
+	CGO_ENABLED=0 $(TEST) -parallel=6 -short ./...
 
 test-all:
 	tests/install-harnesses
-	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 $(TEST) ./...
+	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 $(TEST) -parallel=4 $(RACE) ./...
 
 test-harnesses:
 	tests/install-harnesses pi claude codex omp opencode
-	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 FLEETKIT_ALL_HARNESSES=1 $(TEST) ./...
+	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 FLEETKIT_ALL_HARNESSES=1 $(TEST) -parallel=4 ./...
+
+cover:
+	rm -rf '$(COVER)' && mkdir -p '$(COVER)/counters'
+	CGO_ENABLED=0 $(TEST) -parallel=6 -short ./tests -bincover='$(COVER)/counters'
+	go tool covdata percent -i='$(COVER)/counters'
+	go tool covdata textfmt -i='$(COVER)/counters' -o='$(COVER)/profile'
+	@go tool cover -func='$(COVER)/profile' | tail -n 1
+	rm -r '$(COVER)/counters'
 
 SEED ?= 1
 soak:
