@@ -32,6 +32,7 @@ func (t *turn) load() error {
 		unbooked = nil
 		if purpose.Works() {
 			t.thread = h.Thread
+			t.thread.Answer = nil // it belongs to the turn before
 		}
 		if supervised(purpose) {
 			t.state = h.Recovery

@@ -154,3 +154,57 @@ func TestPlan(t *testing.T) {
 	r.play("strong", done("Question: which database?"))
 	r.answers("BRIEF", "strong")
 }
+
+// watchedJournal shows the history to a test after each write.
+type watchedJournal struct {
+	*memory
+	written func(task.History)
+}
+
+func (j watchedJournal) Update(change func(*task.History)) error {
+	defer func() { j.written(j.history) }()
+	return j.memory.Update(change)
+}
+
+func TestAnswerIsStoredByTheWriteThatClosesTheAttempt(t *testing.T) {
+	r := thenRig(t, model.Plan, "one")
+	r.play("strong", session("s"), done("only a plan"))
+	r.play("cheap", tool(model.Edits, "written"), done("first"))
+	r.play("cheap", failure("boom"))
+	worker := r.asker()
+	worker.Journal = watchedJournal{&r.journal, func(h task.History) {
+		answered := false
+		if n := len(h.Attempts); n == 2 {
+			answered = !h.Attempts[n-1].Ended.IsZero()
+		}
+		if stored := h.Thread.Answer != nil; stored != answered {
+			t.Errorf("a write left the answer %+v beside the attempts %+v", h.Thread.Answer, h.Attempts)
+		}
+	}}
+	_, err := worker.Turn(t.Context(), Prompt{Text: "BRIEF", Purpose: task.Rework})
+	check(t, err)
+	want := task.Answer{Purpose: task.Rework, Text: "first"}
+	if got := r.journal.history.Thread.Answer; got == nil || *got != want {
+		t.Fatalf("stored %+v, want %+v", got, want)
+	}
+
+	r.fails("no-model", "cheap")
+	if got := r.journal.history.Thread.Answer; got != nil {
+		t.Errorf("a new turn left the old answer %+v", got)
+	}
+}
+
+func TestOnlyTheWorkerStoresAnAnswer(t *testing.T) {
+	r := newRig(t, "", "one:a")
+	asker := r.asker()
+	_, err := asker.Turn(t.Context(), Prompt{Text: "BRIEF", Purpose: task.Work})
+	check(t, err)
+	r.journal.history.Thread.Answer = nil // as the supervisor does when it has committed the work
+	for _, purpose := range []task.Purpose{task.Design, task.Auditing, task.Judge} {
+		_, err := asker.Turn(t.Context(), Prompt{Text: "MORE", Purpose: purpose})
+		check(t, err)
+		if got := r.journal.history.Thread.Answer; got != nil {
+			t.Errorf("a turn of %s stored %+v", purpose, got)
+		}
+	}
+}

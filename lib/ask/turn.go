@@ -98,8 +98,11 @@ func (at *attempt) answered() {
 	}
 	at.takeUp()
 	at.thread.Cut = ""
-	if at.final = !at.goesOn(); at.final {
+	at.final = !at.goesOn()
+	if at.final {
 		at.thread.Heard, at.thread.Plan = "", ""
+		// The write that closes the attempt stores this too, so no crash can come between them.
+		at.thread.Answer = &task.Answer{Purpose: at.prompt.Purpose, Text: at.answer}
 	}
 }
 
