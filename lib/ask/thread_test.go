@@ -188,7 +188,7 @@ func TestAnswerIsStoredByTheWriteThatClosesTheAttempt(t *testing.T) {
 		t.Fatalf("stored %+v, want %+v", got, want)
 	}
 
-	r.fails("no-model", "cheap")
+	r.fails("no-model", "cheap", "cheap") // in the old conversation, and in a new one
 	if got := r.journal.history.Thread.Answer; got != nil {
 		t.Errorf("a new turn left the old answer %+v", got)
 	}
