@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"text/tabwriter"
 	"unicode"
 
 	"github.com/alecthomas/kong"
@@ -28,12 +29,12 @@ import (
 type App struct {
 	Home *home.Home
 
-	name    string
-	stage   bool
-	command *kong.Context
-	jq      *jq.Query
-	cancel  context.CancelCauseFunc
-	away    forwarding
+	name       string
+	stage      bool // stdout is a stream of tasks, which carries errors too
+	command    *kong.Context
+	jq         *jq.Query
+	cancel     context.CancelCauseFunc
+	forwarding forwarding
 
 	mu   sync.Mutex
 	exit int
@@ -51,8 +52,8 @@ func (a *App) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// MindReader ends the command as Write does if the reader of stdout has gone. A command that
-// waits calls it now and then, since what it waits for may have been that reader's to do.
+// MindReader ends the command, as Write does, if the reader of stdout has gone. A command that
+// waits calls it now and then: the reader may have been the one to do what it waits for.
 func (a *App) MindReader() {
 	stdout := []unix.PollFd{{Fd: 1, Events: unix.POLLOUT}}
 	if n, _ := unix.Poll(stdout, 0); n > 0 && stdout[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
@@ -64,7 +65,7 @@ func (a *App) MindReader() {
 func (a *App) Print(v any) {
 	line, err := jsonx.Marshal(v)
 	if err == nil && a.Forwarded() {
-		_, _ = a.Write(remote.Mark(v, line)) // the caller filters and shows it
+		_, _ = a.Write(remote.Mark(v, line)) // The caller applies --jq and shows it.
 		return
 	}
 	lines := [][]byte{line}
@@ -85,7 +86,7 @@ func (a *App) Print(v any) {
 	if onTerminal() {
 		out = []byte(Plain(string(out)))
 	}
-	_, _ = a.Write(out) // Write has dealt with it
+	_, _ = a.Write(out) // Write reports its own failure.
 }
 
 // Emit writes a task. With an error, the task carries it, and stderr and the exit code say so.
@@ -152,7 +153,10 @@ func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 // dropped, which leaves an escape sequence as harmless letters.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
+		if r == '\n' || r == '\t' {
+			return r
+		}
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
 			return -1
 		}
 		return r
@@ -162,4 +166,17 @@ func Plain(text string) string {
 // OneLine is Plain with every line break turned into a space.
 func OneLine(text string) string {
 	return strings.ReplaceAll(strings.TrimSpace(Plain(text)), "\n", " ")
+}
+
+// Table writes rows in columns, for a person.
+func (a *App) Table(rows [][]string) {
+	columns := tabwriter.NewWriter(a, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = strings.ReplaceAll(OneLine(cell), "\t", " ")
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+	}
+	_ = columns.Flush() // Write reports its own failure.
 }

@@ -55,7 +55,8 @@ func (p Program) describe(app *App, program *kong.Node, args []string) (bool, er
 		fmt.Fprint(app, manual.Page(program, Version))
 	case len(args) > 0 && args[0] == "--generate":
 		script, ok := manual.Script(strings.Join(args[1:], " "), p.Name)
-		if app.NotAStage(); !ok {
+		app.NotAStage()
+		if !ok {
 			return true, fault.Refuse(fault.Usage, "--generate takes one of man, bash, zsh and fish")
 		}
 		fmt.Fprint(app, script)
@@ -74,7 +75,7 @@ func (p Program) values(name string, flags map[string]string) (words []string) {
 	}
 	switch name {
 	case "id":
-		if !p.Stage { // there, an id is a model's
+		if !p.Stage { // Only model-index is no stage and takes an id, which is a model's.
 			return members(h, func(m model.Member) string { return m.Model })
 		}
 		words, _ = runs.Store{Home: h}.IDs()

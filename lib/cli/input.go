@@ -14,11 +14,12 @@ import (
 )
 
 // Tasks yields the tasks in the named files, or on stdin when there are none, until ctx
-// ends. Input that is no task, and a task that an earlier stage gave an error, is written
+// ends. Input that is no task, and a task that an earlier command gave an error, is written
 // on at once and not yielded.
 func (a *App) Tasks(ctx context.Context, files []string) iter.Seq[*task.Task] {
 	return func(yield func(*task.Task) bool) {
-		for tasks := a.feed(ctx, files); ; {
+		tasks := a.feed(ctx, files)
+		for {
 			select {
 			case t, ok := <-tasks:
 				if !ok || !yield(t) {
@@ -52,7 +53,7 @@ func (a *App) feed(ctx context.Context, files []string) <-chan *task.Task {
 	return tasks
 }
 
-// passOn writes out what a stage has no work to do on, and reports whether it did.
+// passOn writes out an item that is no task or that carries an error, and reports whether it did.
 func (a *App) passOn(t *task.Task, err error) bool {
 	switch {
 	case t == nil:
@@ -87,7 +88,7 @@ func (a *App) Read(files []string) iter.Seq2[*task.Task, error] {
 
 func (a *App) usage() {
 	a.command.Stdout = os.Stderr
-	_ = a.command.PrintUsage(false) // there is nowhere else to say that stderr is broken
+	_ = a.command.PrintUsage(false) // If stderr is broken, there is nowhere to say so.
 	a.Abort(fault.Refuse(fault.Usage, "no tasks: pipe them in, or name them as arguments"))
 }
 

@@ -18,9 +18,9 @@ import (
 // forwarding is how a command follows tasks to their lanes: the same command is run there,
 // with the tasks on its stdin, and what it writes becomes this one's output.
 type forwarding struct {
-	key   string // set when this is such a command, on a lane
-	until time.Time
-	extra []string // flags that only the lanes get
+	key   string    // set when this process is itself a forwarded command, on a lane
+	until time.Time // how long a broken connection is made anew
+	extra []string  // flags that only the lanes get
 
 	mu       sync.Mutex
 	relays   []*remote.Relay
@@ -31,19 +31,19 @@ type forwarding struct {
 func (a *App) Lanes() lane.Set { return lane.Set{Home: a.Home, Release: Version, Notice: a.Notice} }
 
 // Forwarded reports whether another home is running this command here.
-func (a *App) Forwarded() bool { return a.away.key != "" }
+func (a *App) Forwarded() bool { return a.forwarding.key != "" }
 
 // CallKey is the same for a forwarded command and for its repeat after a broken connection.
-func (a *App) CallKey() string { return a.away.key }
+func (a *App) CallKey() string { return a.forwarding.key }
 
 // Persist makes the command, which must be harmless to repeat, reconnect to a lane for
 // that long from now. Zero is for ever.
 func (a *App) Persist(limit time.Duration) {
-	a.away.until = time.Now().Add(cmp.Or(limit, math.MaxInt64))
+	a.forwarding.until = time.Now().Add(cmp.Or(limit, math.MaxInt64))
 }
 
 // TellLanes adds a flag to this command wherever it is run on a lane.
-func (a *App) TellLanes(flag string) { a.away.extra = append(a.away.extra, flag) }
+func (a *App) TellLanes(flag string) { a.forwarding.extra = append(a.forwarding.extra, flag) }
 
 // Follow is for a verb that takes one id, and no Selection. If that run is on a lane, it
 // runs the command there, with stdin in place of any file, and reports true.
@@ -62,29 +62,34 @@ func (a *App) Follow(ctx context.Context, id string, stdin io.Reader) (bool, err
 // Forward sends a task through this command on a lane, leaving out the named flags and
 // arguments. It does not wait: the program does, before it exits.
 func (a *App) Forward(ctx context.Context, l *lane.Lane, p *remote.Parcel, without ...string) {
-	a.away.mu.Lock()
-	defer a.away.mu.Unlock()
-	i := slices.IndexFunc(a.away.relays, func(r *remote.Relay) bool { return r.Lane.Name == l.Name })
-	if i < 0 {
-		r := &remote.Relay{Command: a.onLane(l, a.argsWithout(without...)), Until: a.away.until, Notice: a.Notice}
-		if i, a.away.relays = len(a.away.relays), append(a.away.relays, r); a.stage {
-			a.away.underway.Go(func() { r.Run(ctx) })
+	a.forwarding.mu.Lock()
+	defer a.forwarding.mu.Unlock()
+	for _, r := range a.forwarding.relays {
+		if r.Lane.Name == l.Name {
+			r.Add(p)
+			return
 		}
 	}
-	a.away.relays[i].Add(p)
+	r := &remote.Relay{Command: a.onLane(l, a.argsWithout(without...)), Until: a.forwarding.until, Notice: a.Notice}
+	a.forwarding.relays = append(a.forwarding.relays, r)
+	if a.stage {
+		a.forwarding.underway.Go(func() { r.Run(ctx) })
+	}
+	r.Add(p)
 }
 
-// awaitLanes sees the forwarded tasks through. Text is fetched only now, one lane after
-// another, so that it does not interleave.
+// awaitLanes waits until the lanes have dealt with every forwarded task. A command that prints
+// text is run on them only now, one lane after another, so that their output does not interleave.
 func (a *App) awaitLanes(ctx context.Context) {
-	a.away.mu.Lock()
-	defer a.away.mu.Unlock()
-	for _, r := range a.away.relays {
-		if r.Close(); !a.stage {
+	a.forwarding.mu.Lock()
+	defer a.forwarding.mu.Unlock()
+	for _, r := range a.forwarding.relays {
+		r.Close()
+		if !a.stage {
 			r.Run(ctx)
 		}
 	}
-	a.away.underway.Wait()
+	a.forwarding.underway.Wait()
 }
 
 func (a *App) onLane(l *lane.Lane, args []string) remote.Command {
@@ -92,7 +97,11 @@ func (a *App) onLane(l *lane.Lane, args []string) remote.Command {
 	if onTerminal() {
 		out.Text = plainWriter{a}
 	}
-	args = slices.Insert(args, slices.Index(append(args, "--"), "--"), a.away.extra...)
+	endOfFlags := slices.Index(args, "--")
+	if endOfFlags < 0 {
+		endOfFlags = len(args)
+	}
+	args = slices.Insert(args, endOfFlags, a.forwarding.extra...)
 	return remote.Command{Home: a.Home, Lane: l, Argv: append([]string{a.name}, args...), Output: out}
 }
 

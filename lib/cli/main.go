@@ -1,5 +1,11 @@
 // Package cli is what the six binaries share: flags, the task stream, --jq, and the way
 // errors become exit codes.
+//
+// Stdout carries only data, and every message goes to stderr. A stage is a command whose stdout
+// is a stream of tasks. It writes a failed task on with its error, and passes on one that comes
+// with an error, so the last command of a pipeline sees every failure. The exit code is the worst
+// of all outcomes. A signal cancels the command's context first, so that the command can end the
+// processes that it started before this one exits.
 package cli
 
 import (
@@ -56,29 +62,9 @@ func (p Program) Main() {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	app := &App{name: p.Name, stage: p.Stage, cancel: cancel}
 
-	// Commands end the checks and agents that they started before they go. A closed stdout
-	// is left to the write that meets it, since a harness's closed stdin raises SIGPIPE too.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signals := make(chan os.Signal, 1)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(sig) { // as under nohup
-			signal.Notify(signals, sig)
-		}
-	}
-	heard, stop := make(chan struct{}), sync.OnceFunc(func() { signal.Stop(signals) })
-	go func() {
-		defer close(heard)
-		if sig, ok := <-signals; ok {
-			stop() // a second one ends us at once
-			cancel(signalled(sig.(syscall.Signal)))
-		}
-	}()
-
+	stopListening := cancelOnSignal(cancel)
 	err := p.run(ctx, app)
-	// Ctrl-C also ends our input, and that can be noticed first. Stopping waits for a signal on its way.
-	stop()
-	close(signals)
-	<-heard
+	stopListening()
 	if sig, ok := errors.AsType[signalled](context.Cause(ctx)); ok {
 		sig.exit()
 	}
@@ -88,12 +74,43 @@ func (p Program) Main() {
 	os.Exit(app.exit)
 }
 
-// Direct runs a command that was given no flags and starts no process, and exits. It spares
-// one that scripts call in loops the parser and the signal handling, which are half its time.
+// cancelOnSignal calls cancel at the first signal that asks the program to end. The function that
+// it returns stops listening, and waits for a signal that is already on its way. That matters
+// because Ctrl-C also ends a command's input, and the command may notice that first.
+func cancelOnSignal(cancel context.CancelCauseFunc) (stopListening func()) {
+	// SIGPIPE must not end the program, since writing to a harness that has exited raises it too.
+	// A closed stdout is noticed by the write that meets it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 1)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(sig) { // A signal that nohup has turned off stays off.
+			signal.Notify(signals, sig)
+		}
+	}
+	restoreDefault := sync.OnceFunc(func() { signal.Stop(signals) })
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if sig, ok := <-signals; ok {
+			restoreDefault() // A second signal ends the program at once.
+			cancel(signalled(sig.(syscall.Signal)))
+		}
+	}()
+	return func() {
+		restoreDefault()
+		close(signals)
+		<-done
+	}
+}
+
+// Direct runs a command that was given no flags and starts no process, and exits. It is for
+// commands that scripts call in loops: the parser and the signal handling are half of their time.
 func (p Program) Direct(run func(*App) error) {
 	app := &App{name: p.Name, cancel: func(error) {}}
 	var err error
-	if app.Home, err = home.Find(""); err == nil {
+	app.Home, err = home.Find("")
+	if err == nil {
 		err = run(app)
 	}
 	if err != nil {
@@ -120,14 +137,16 @@ func (p Program) run(ctx context.Context, app *App) error {
 	app.command = command
 	flags := p.Grammar.globals()
 	if flags.JQ != "" {
-		if app.jq, err = jq.Compile(flags.JQ); err != nil {
+		app.jq, err = jq.Compile(flags.JQ)
+		if err != nil {
 			return err
 		}
 	}
-	if app.Home, err = home.Find(flags.Home); err != nil {
+	app.Home, err = home.Find(flags.Home)
+	if err != nil {
 		return err
 	}
-	app.away.key = lane.Key()
+	app.forwarding.key = lane.Key()
 	defer app.awaitLanes(ctx)
 	return command.Run()
 }

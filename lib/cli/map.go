@@ -43,7 +43,8 @@ func (a *App) Map(ctx context.Context, input iter.Seq2[*task.Task, error], worke
 				if err == nil && t.Error == nil {
 					j.done = make(chan error, 1)
 				}
-				if inOrder <- j; j.done != nil {
+				inOrder <- j
+				if j.done != nil {
 					todo <- j
 				}
 			}

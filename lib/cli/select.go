@@ -27,13 +27,14 @@ type Selection struct {
 type Moment struct{ time.Time }
 
 // UnmarshalText reads a duration, a local date, or a full time.
-func (m *Moment) UnmarshalText(text []byte) (err error) {
+func (m *Moment) UnmarshalText(text []byte) error {
 	if ago := new(jsonx.Duration); ago.UnmarshalText(text) == nil {
 		m.Time = time.Now().Add(-ago.D())
 		return nil
 	}
 	for _, layout := range []string{time.DateOnly, time.RFC3339} {
-		if m.Time, err = time.ParseInLocation(layout, string(text), time.Local); err == nil {
+		if at, err := time.ParseInLocation(layout, string(text), time.Local); err == nil {
+			m.Time = at
 			return nil
 		}
 	}
@@ -67,8 +68,8 @@ func (a *App) Select(ctx context.Context, s Selection) <-chan *task.Task {
 // Always makes SelectHere deliver every run.
 func Always(*remote.Pointer) bool { return true }
 
-// SelectHere is Select for a command that deals by itself with the runs on lanes that here
-// picks. It gets the lane's record of each.
+// SelectHere is Select for a command that deals with some runs on lanes by itself. For each
+// pointer that here accepts, it delivers the lane's record and forwards nothing.
 func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Pointer) bool) <-chan *task.Task {
 	selected := make(chan *task.Task)
 	offer := func(t *task.Task) {
@@ -119,8 +120,8 @@ func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Poi
 	return selected
 }
 
-// stored returns the record of a piped task. Only that says what is true of the run.
-// There is none for a task that has been passed on to its lane.
+// stored returns the record of a piped task, since what was piped may be out of date. It returns
+// nil for a task that it has forwarded to its lane.
 func (a *App) stored(ctx context.Context, piped *task.Task, here func(*remote.Pointer) bool) (*task.Task, error) {
 	if piped.ID == "" && piped.Admit() != nil {
 		return nil, fault.Refuse(fault.BadTask, `the input has no "id"; pipe in what spawn or control wrote`)

@@ -1,5 +1,9 @@
-// Package gc deletes what a home no longer needs. It never touches a record, a worktree or a
-// branch, so no work can be lost by it.
+// Package gc deletes what a home no longer needs: old logs, caches, ledger lines, generations
+// and the temporary files of killed writers.
+//
+// It never touches a record, a worktree or a branch, so no work can be lost by it. A generation
+// goes only if no run, pointer or remaining line of the history refers to it. So the history is
+// trimmed first, and every generation stays if any record cannot be read.
 package gc
 
 import (
@@ -27,7 +31,7 @@ type Garbage struct {
 // Collector makes one pass over a home.
 type Collector struct {
 	Home   *home.Home
-	Days   int // that are kept, besides today
+	Days   int // how many days are kept, besides today
 	DryRun bool
 	Found  func(Garbage)
 	Notice func(format string, args ...any)
@@ -50,9 +54,9 @@ func (c *Collector) Collect() error {
 	c.temporaries()
 	c.sweep("log", "alarm.log", "audits/*")
 	c.sweep("cache", "catalogs/*.json", "remote/unsure/*")
-	used, sure := c.runs()
+	used, complete := c.runs()
 	trim(c, "ledger", ledger.Path(c.Home), func(e ledger.Entry) bool { return e.At.Before(c.cutoff) && !c.listed(e.Task) })
-	if sure {
+	if complete {
 		c.generations(used)
 	}
 	return errors.Join(c.faults...)
@@ -60,12 +64,12 @@ func (c *Collector) Collect() error {
 
 // runs collects the logs of landed runs. It returns the generations that runs refer to, and
 // whether those are all of them.
-func (c *Collector) runs() (used map[string]bool, sure bool) {
+func (c *Collector) runs() (used map[string]bool, complete bool) {
 	store := runs.Store{Home: c.Home}
-	used, sure = map[string]bool{}, true
+	used, complete = map[string]bool{}, true
 	unreadable := func(err error) {
 		c.Notice("every generation is kept, since %v", err)
-		sure = false
+		complete = false
 	}
 	for t, err := range store.All() {
 		if err != nil {
@@ -86,14 +90,16 @@ func (c *Collector) runs() (used map[string]bool, sure bool) {
 			used[p.Task.Route.Generation] = true
 		}
 	}
-	return used, sure
+	return used, complete
 }
 
 // listed reports whether the home still has a task's run, here or on a lane.
 func (c *Collector) listed(id string) bool {
-	_, here := os.Stat(runs.Store{Home: c.Home}.Dir(id))
-	p, err := remote.Find(c.Home, id)
-	return id != "" && (here == nil || err != nil || p != nil && !p.Removed)
+	if id == "" {
+		return false
+	}
+	_, err := os.Stat(runs.Store{Home: c.Home}.Dir(id))
+	return err == nil || remote.Listed(c.Home, id)
 }
 
 // rollbacks is how many generations the history keeps, however old they are.
@@ -109,8 +115,12 @@ func (c *Collector) generations(used map[string]bool) {
 	for len(history) > rollbacks && history[1].At.Before(c.cutoff) {
 		history = history[1:]
 	}
-	if len(history) > 0 && !trim(c, "history", routing.HistoryPath(c.Home), func(e routing.Epoch) bool { return e.At.Before(history[0].At) }) {
-		return
+	if len(history) > 0 {
+		oldest := history[0].At
+		trimmed := trim(c, "history", routing.HistoryPath(c.Home), func(e routing.Epoch) bool { return e.At.Before(oldest) })
+		if !trimmed {
+			return
+		}
 	}
 	for _, e := range history {
 		used[e.Generation] = true
@@ -122,7 +132,8 @@ func (c *Collector) generations(used map[string]bool) {
 	}
 }
 
-// temporaries collects what a writer that was killed leaves: its target's name, and digits.
+// temporaries collects the files that killed writers have left. Each has the name of the file
+// that it was to become, followed by digits.
 func (c *Collector) temporaries() {
 	temporary := regexp.MustCompile(`^(.*\.jsonl?|env|changes|dashboard)\d+$`)
 	for _, path := range c.glob("*", "runs/*/*", "generations/*/*", "catalogs/*", "push/*", "remote/*") {

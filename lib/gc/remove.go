@@ -13,10 +13,11 @@ import (
 	"fleetkit/lib/fault"
 )
 
-// glob matches under state/, whose own path may hold any character.
+// glob matches patterns under state/. The home's own path is not part of the pattern, since it
+// may hold any character.
 func (c *Collector) glob(patterns ...string) (paths []string) {
 	for _, pattern := range patterns {
-		names, _ := fs.Glob(os.DirFS(c.Home.State()), pattern) // fails only for a bad pattern
+		names, _ := fs.Glob(os.DirFS(c.Home.State()), pattern) // This fails only for a bad pattern.
 		for _, name := range names {
 			paths = append(paths, c.Home.State(name))
 		}
@@ -32,14 +33,19 @@ func (c *Collector) sweep(kind string, patterns ...string) {
 
 // remove deletes a file or a tree, unless some of it has changed since then.
 func (c *Collector) remove(kind, path string, since time.Time) {
-	g, fresh := Garbage{Kind: kind, Path: path}, false
+	g := Garbage{Kind: kind, Path: path}
+	fresh := false
 	err := filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil {
-			if fresh = fresh || !info.ModTime().Before(since); !info.IsDir() {
-				g.Bytes += info.Size()
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		if !info.ModTime().Before(since) {
+			fresh = true
+		}
+		if !info.IsDir() {
+			g.Bytes += info.Size()
+		}
+		return nil
 	})
 	if fresh || errors.Is(err, fs.ErrNotExist) {
 		return

@@ -1,15 +1,20 @@
 package lane
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"fleetkit/lib/fault"
+	"fleetkit/lib/jsonx"
 	"fleetkit/lib/proc"
 )
 
@@ -22,7 +27,8 @@ var ErrBroken = errors.New("the connection broke")
 // Call is one run, on a lane, of one of our binaries. A nil stream is left unused.
 type Call struct {
 	Argv []string
-	// Key marks the caller's own command, following a task. A repeat of it has the same key.
+	// Key is set when the caller forwards its own command to a task's lane. A repeat of that
+	// command has the same key, so that the lane can recognise it.
 	Key            string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -44,23 +50,29 @@ func (l *Lane) Run(ctx context.Context, c Call) (exit int, err error) {
 	defer replies.Close()
 	requests, err := cmd.StdinPipe()
 	complaints := proc.Tail{Max: 1 << 10}
+	cmd.Stdout = w
+	cmd.Stderr = &complaints
 	// Closing its stdin lets the server end the program. A transport that lingers is killed.
-	cmd.Stdout, cmd.Stderr, cmd.Cancel, cmd.WaitDelay = w, &complaints, func() error { return requests.Close() }, 2*time.Second
+	cmd.Cancel = func() error { return requests.Close() }
+	cmd.WaitDelay = 2 * time.Second
 	if err == nil {
 		err = cmd.Start()
 	}
-	if w.Close(); err != nil {
+	w.Close() // The transport has its own copy, and ours would keep the pipe from ending.
+	if err != nil {
 		return 0, fmt.Errorf("lane %s: %w", l.Name, err)
 	}
 	defer context.AfterFunc(ctx, func() { replies.Close() })()
 	go func() {
 		if l.request(requests, c) != nil {
-			requests.Close() // with no End, so that the program does not act on half its input
+			// No End frame is sent, so the program does not act on half of its input.
+			requests.Close()
 		}
 	}()
-	last, greeted, broken := l.relay(impatient{replies}, c)
+	last, greeted, broken := l.relay(deadlineReader{replies}, c)
 	hangUp()
-	_ = cmd.Wait() // the frames say how the program ended; the transport's status matters only without them
+	// The frames say how the program ended. The transport's status matters only without them.
+	_ = cmd.Wait()
 	switch {
 	case last.Exit != nil:
 		return *last.Exit, nil
@@ -72,7 +84,8 @@ func (l *Lane) Run(ctx context.Context, c Call) (exit int, err error) {
 	return 0, l.explain(greeted, cmd.ProcessState.ExitCode(), cmp.Or(complaints.String(), broken.Error()))
 }
 
-// request sends the call and its input. It leaves w open: the server takes its end for ours.
+// request sends the call and its input. It leaves w open, because the server takes the end of
+// its stdin to mean that the caller has gone.
 func (l *Lane) request(w io.Writer, c Call) error {
 	s := start{Home: l.Home, Key: c.Key}
 	for _, arg := range c.Argv {
@@ -95,7 +108,8 @@ func (l *Lane) request(w io.Writer, c Call) error {
 
 // relay passes the program's output on, and returns the frame that ends it.
 func (l *Lane) relay(r io.Reader, c Call) (last frame, greeted bool, err error) {
-	for frames := newReceiver(r); ; {
+	frames := newReceiver(r)
+	for {
 		f, err := frames.next()
 		switch {
 		case err != nil, f.Exit != nil, f.Error != nil:
@@ -103,11 +117,8 @@ func (l *Lane) relay(r io.Reader, c Call) (last frame, greeted bool, err error) 
 		case f.Hello != nil && f.Hello.Protocol != protocol:
 			return frame{Error: fault.From(mismatch(*f.Hello, hello{protocol, l.set.Release}))}, true, nil
 		case f.Hello != nil:
-			if greeted = true; f.Hello.Release != l.set.Release {
-				l.noticed.Do(func() {
-					l.set.Notice("lane %s runs fleetkit %s and this is %s; install the same release on both", l.Name, f.Hello.Release, l.set.Release)
-				})
-			}
+			greeted = true
+			l.noticeRelease(f.Hello.Release)
 		case len(f.Data) > 0 && c.Stdout != nil:
 			_, err = c.Stdout.Write(f.Data)
 		case len(f.Stderr) > 0 && c.Stderr != nil:
@@ -117,6 +128,16 @@ func (l *Lane) relay(r io.Reader, c Call) (last frame, greeted bool, err error) 
 			return frame{Error: fault.From(err)}, greeted, nil
 		}
 	}
+}
+
+// noticeRelease says, once for each lane, that it runs another release than this side.
+func (l *Lane) noticeRelease(theirs string) {
+	if theirs == l.set.Release {
+		return
+	}
+	l.noticed.Do(func() {
+		l.set.Notice("lane %s runs fleetkit %s and this is %s; install the same release on both", l.Name, theirs, l.set.Release)
+	})
 }
 
 func mismatch(lane, caller hello) error {
@@ -131,20 +152,57 @@ func (l *Lane) explain(greeted bool, status int, said string) error {
 		return fault.TryLater(fault.LaneUnreachable, "lane %s: %w (%s), so the outcome is not known; its runs go on, and this can be run again", l.Name, ErrBroken, said)
 	case status == 126, status == 127:
 		return fault.Refuse(fault.NotInstalled, `lane %s: %s; install fleetkit there, or set the lane's "bin"`, l.Name, said)
-	case status == fault.ExitRefused && len(l.Via) == 0: // a prefix may have its own use for that status
+	case status == fault.ExitRefused && len(l.Via) == 0: // A command prefix may use that status for its own ends.
 		return fault.Refuse(fault.VersionMismatch, "lane %s has a config-push of another version (%s); install fleetkit %s there", l.Name, said, l.set.Release)
 	}
 	return fault.TryLater(fault.LaneUnreachable, "lane %s is unreachable (%s); check the connection and run this again", l.Name, said)
 }
 
-// impatient gives up on a silent connection. Time spent on passing output on does not count.
-type impatient struct{ *os.File }
+// deadlineReader gives up on a silent connection. Time spent on passing output on does not count.
+type deadlineReader struct{ *os.File }
 
-func (r impatient) Read(p []byte) (int, error) {
-	_ = r.SetReadDeadline(time.Now().Add(patience)) // fails only once the pipe is closed, as the read will
+func (r deadlineReader) Read(p []byte) (int, error) {
+	_ = r.SetReadDeadline(time.Now().Add(silenceLimit)) // This fails only on a closed pipe, and then so does the read.
 	n, err := r.File.Read(p)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		err = fmt.Errorf("no answer for %s", patience)
+		err = fmt.Errorf("no answer for %s", silenceLimit)
 	}
 	return n, err
+}
+
+// Pipe is Run for a program whose failure is an error. The error quotes the program's stderr.
+func (l *Lane) Pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, argv ...string) error {
+	stderr := proc.Tail{Max: 2 << 10}
+	exit, err := l.Run(ctx, Call{Argv: argv, Stdin: stdin, Stdout: stdout, Stderr: &stderr})
+	if err == nil && exit != 0 {
+		err = fault.New(exit, fault.LaneRefused, "lane %s: %s", l.Name, strings.TrimPrefix(stderr.String(), argv[0]+": "))
+	}
+	return err
+}
+
+// Ask runs a program with in as JSON on its stdin, and decodes what it prints into out, unless
+// that is nil. A program that prints an answer has succeeded, whatever its exit status. One that
+// prints an object with nothing but an "error" has failed with that error.
+func (l *Lane) Ask(ctx context.Context, in, out any, argv ...string) error {
+	input, err := jsonx.Marshal(in)
+	if err != nil {
+		return err
+	}
+	var stdout bytes.Buffer
+	err = l.Pipe(ctx, bytes.NewReader(input), &stdout, argv...)
+	var failure struct {
+		Error *fault.Error `json:"error"`
+	}
+	switch {
+	case err != nil && (stdout.Len() == 0 || !fault.Is(err, fault.LaneRefused)):
+		return err
+	case json.Unmarshal(stdout.Bytes(), &failure, jsonx.Strict) == nil && failure.Error != nil:
+		return fmt.Errorf("lane %s: %w", l.Name, failure.Error)
+	case out == nil:
+		return err
+	}
+	if err := json.Unmarshal(stdout.Bytes(), out); err != nil {
+		return fmt.Errorf("lane %s: cannot read its answer: %w; install the same release on both", l.Name, err)
+	}
+	return nil
 }

@@ -25,15 +25,15 @@ const (
 	chunk   = 2 << 10
 	maxLine = 8 << 20
 
-	// A server that says nothing for patience has gone, since a live one beats.
-	heartbeat = 5 * time.Second
-	patience  = 45 * time.Second
+	// A live server sends a frame every heartbeat, so one that is silent for silenceLimit has gone.
+	heartbeat    = 5 * time.Second
+	silenceLimit = 45 * time.Second
 )
 
 // frame is one message, in either direction. The empty frame is a heartbeat.
 //
 // The caller sends Hello with Start, then Data and End. The server sends Hello, then Data
-// and Stderr, then Exit or Error. Every end is explicit, so a cut connection is never taken for one.
+// and Stderr, then Exit or Error.
 type frame struct {
 	Hello  *hello       `json:"hello,omitzero"`
 	Start  *start       `json:"start,omitzero"`
@@ -44,7 +44,8 @@ type frame struct {
 	Error  *fault.Error `json:"error,omitzero"` // the program was not started
 }
 
-// hello keeps its shape in every protocol.
+// hello is each side's first message. Its shape is the same in every protocol, so that two
+// releases can always tell each other that they differ.
 type hello struct {
 	Protocol int    `json:"protocol"`
 	Release  string `json:"release"`
@@ -56,7 +57,8 @@ type start struct {
 	Key  string   `json:"key,omitzero"`
 }
 
-// send writes a frame in one call. It starts a line first, in case a shell left one open.
+// send writes a frame in one call. A line break goes first, in case a login shell has printed
+// half a line.
 func send(w io.Writer, f frame) error {
 	text, err := json.Marshal(f)
 	if err == nil {

@@ -20,7 +20,8 @@ func FuzzProtocol(f *testing.F) {
 	f.Add([]byte("x"), marker+`{"hello": {"protocol": 1}, "start": {"argv": []}}`+"\n", uint16(9))
 	f.Fuzz(func(t *testing.T, output []byte, noise string, cut uint16) {
 		l := &Lane{set: Set{Notice: func(string, ...any) {}}}
-		if strings.Contains(noise, marker) { // not noise but a damaged peer, which must not crash either side
+		if strings.Contains(noise, marker) {
+			// This is a damaged peer rather than noise. It must not crash either side.
 			_, _, _ = l.relay(strings.NewReader(noise), Call{})
 			if first, err := newReceiver(strings.NewReader(noise)).next(); err == nil {
 				_, _ = first.command(t.Context(), hello{})
@@ -68,15 +69,19 @@ type closeWatch struct {
 	closed bool
 }
 
-func (w *closeWatch) Close() error { w.closed = true; return nil }
+func (w *closeWatch) Close() error {
+	w.closed = true
+	return nil
+}
 
-// Otherwise a program would take half a message for the whole.
+// If a cut connection closed its input, a program would take half a message for the whole.
 func TestOnlyEndClosesInput(t *testing.T) {
 	for _, ended := range []bool{false, true} {
 		var in bytes.Buffer
 		_ = send(&in, frame{Data: []byte("text"), End: ended})
 		var stdin closeWatch
-		if feed(&stdin, newReceiver(&in)); stdin.String() != "text" || stdin.closed != ended {
+		feed(&stdin, newReceiver(&in))
+		if stdin.String() != "text" || stdin.closed != ended {
 			t.Errorf("with End %v: got %q, closed %v", ended, stdin.String(), stdin.closed)
 		}
 	}

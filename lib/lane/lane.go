@@ -1,7 +1,13 @@
-// Package lane runs a program in another home: on this host, over ssh, or behind a command prefix.
+// Package lane runs one of our programs in another home: on this host, over ssh, or behind a
+// command prefix. The packages below it use that to push configuration (push), to give a lane a
+// task and take the work back (transfer), and to follow a run that is there (remote).
 //
 // Whatever is to be run, the command line is the same and starts "config-push serve". The
 // program, its arguments and its input travel on stdin, so no login shell ever parses them.
+//
+// Both directions end with an explicit frame, so a cut connection is never taken for the end
+// of the input or for an exit status. A call that is cut after the server's greeting has an
+// unknown outcome, and its error holds ErrBroken.
 package lane
 
 import (
@@ -22,10 +28,10 @@ import (
 type Set struct {
 	Home    *home.Home
 	Release string                           // this side's version
-	Notice  func(format string, args ...any) // hears of a lane that runs another
+	Notice  func(format string, args ...any) // is told when a lane runs another release
 }
 
-// Lane is one of them.
+// Lane is another home that this one can run commands in.
 type Lane struct {
 	home.Lane
 	Name string
@@ -84,7 +90,8 @@ var sshOptions = strings.Fields(`-T -o BatchMode=yes -o ConnectTimeout=10 -o Ser
 
 // transport returns the command that reaches the lane's server.
 func (l *Lane) transport(ctx context.Context) (*exec.Cmd, error) {
-	argv, find := []string{"config-push", "serve"}, proc.Look
+	argv := []string{"config-push", "serve"}
+	find := proc.Look
 	switch {
 	case l.SSH != "":
 		argv = slices.Concat([]string{"ssh"}, l.SSHArgs, sshOptions, []string{"--", l.SSH, "sh -c '" + bootstrap + "'"})

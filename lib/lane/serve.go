@@ -16,8 +16,8 @@ import (
 
 const keyName = "FLEET_CALL_KEY"
 
-// Key returns the key of the call that this process is the program of, if any. It does so
-// once, so that the programs that this one starts are not taken for the same.
+// Key returns the key of the call that started this process, if a call did. It also takes the
+// key out of the environment, so that this process's children are not taken for the same call.
 func Key() string {
 	defer os.Unsetenv(keyName)
 	return os.Getenv(keyName)
@@ -47,15 +47,25 @@ func Serve(ctx context.Context, release string, in io.Reader, out io.Writer) err
 	if err != nil {
 		return send(out, frame{Error: fault.From(err)})
 	}
-	go func() { feed(stdin, frames); stop() }()
-	go func() { beat(ctx, out); stop() }()
-	_ = cmd.Wait() // the status says it
+	// Either of these ends when the caller has gone, and that ends the program.
+	go func() {
+		defer stop()
+		feed(stdin, frames)
+	}()
+	go func() {
+		defer stop()
+		sendHeartbeats(ctx, out)
+	}()
+	_ = cmd.Wait() // The exit status is read below.
+
+	// What an interrupted program has done is not known. No last frame is sent for one, so the
+	// caller sees a broken connection.
 	if ctx.Err() != nil {
-		return ctx.Err() // to the caller, if it is still there, the connection has broken
+		return ctx.Err()
 	}
 	exit := cmd.ProcessState.ExitCode()
 	if exit < 0 || exit > 128 {
-		return fault.Fail(fault.Killed, "%s was ended by a signal", cmd.Path) // what it did is as unknown as after a cut
+		return fault.Fail(fault.Killed, "%s was ended by a signal", cmd.Path)
 	}
 	return send(out, frame{Exit: &exit})
 }
@@ -80,13 +90,15 @@ func (f frame) command(ctx context.Context, ours hello) (*exec.Cmd, error) {
 	for _, arg := range f.Start.Argv[1:] {
 		cmd.Args = append(cmd.Args, string(arg))
 	}
-	if cmd.Env = os.Environ(); f.Start.Key != "" {
+	cmd.Env = os.Environ()
+	if f.Start.Key != "" {
 		cmd.Env = append(cmd.Env, keyName+"="+f.Start.Key)
 	}
 	if f.Start.Home != "" {
 		cmd.Env = append(cmd.Env, "FLEET_HOME="+home.Expand(f.Start.Home))
 	}
-	cmd.Dir = os.Getenv("HOME") // where ssh starts, so that a relative path means the same on every kind of lane
+	// ssh starts in the user's home. Every kind of lane does so, so that a relative path means the same.
+	cmd.Dir = os.Getenv("HOME")
 	if _, err := os.Stat(cmd.Dir); err != nil {
 		cmd.Dir = "/"
 	}
@@ -97,15 +109,15 @@ func (f frame) command(ctx context.Context, ours hello) (*exec.Cmd, error) {
 // feed passes the caller's input on until the caller goes. Only End closes it.
 func feed(stdin io.WriteCloser, frames receiver) {
 	for f, err := frames.next(); err == nil; f, err = frames.next() {
-		_, _ = stdin.Write(f.Data) // a program need not read its input
+		_, _ = stdin.Write(f.Data) // A program need not read its input.
 		if f.End {
 			stdin.Close()
 		}
 	}
 }
 
-// beat tells the caller that we live, until it no longer listens.
-func beat(ctx context.Context, out io.Writer) {
+// sendHeartbeats tells the caller that the server is alive, until the caller no longer listens.
+func sendHeartbeats(ctx context.Context, out io.Writer) {
 	for {
 		select {
 		case <-ctx.Done():

@@ -16,20 +16,18 @@ import (
 	"fleetkit/lib/routing"
 )
 
-const (
-	fileMode = 0o644
-)
+const fileMode = 0o644
 
 // change is what is to become of one of a lane's files.
 type change struct {
 	Item
 	have, want []byte // nil for an absent file
-	aside      string // the name under which to keep content that no push brought
+	backup     string // where an edit made on the lane is kept; empty if there is none
 	err        error
 }
 
 // inspect compares a file of a pack with the lane's.
-func inspect(h *home.Home, f File, memory *receipt) *change {
+func inspect(h *home.Home, f File, received *receipt) *change {
 	c := &change{Item: Item{Name: f.Name}}
 	if !f.Absent {
 		c.want = append([]byte{}, f.Data...)
@@ -46,23 +44,27 @@ func inspect(h *home.Home, f File, memory *receipt) *change {
 	if err == nil {
 		c.have, err = readPresent(h.Config(f.Name))
 	}
-	switch have := digest(c.have); {
-	case err != nil:
+	if err != nil {
 		return c.refuse(Failed, err)
-	case have == f.SHA256:
+	}
+	have := digest(c.have)
+	if have == f.SHA256 {
 		c.Result = Unchanged
 		return c
-	case have != "" && !slices.Contains(memory.Ours[f.Name], have):
-		c.aside = f.Name + ".local-" + have[:8]
-		c.Reason = "the lane's own version is kept as config/" + c.aside
 	}
-	if c.Result = Pushed; f.Absent {
+	editedOnLane := have != "" && !slices.Contains(received.Ours[f.Name], have)
+	if editedOnLane {
+		c.backup = f.Name + ".local-" + have[:8]
+		c.Reason = "the lane's own version is kept as config/" + c.backup
+	}
+	c.Result = Pushed
+	if f.Absent {
 		c.Result = Removed
 	}
 	return c
 }
 
-// readPresent returns nil for an absent file, which one of our own links that dangles is.
+// readPresent returns nil for an absent file. A link of ours that leads nowhere counts as absent.
 func readPresent(path string) ([]byte, error) {
 	path, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -73,9 +75,18 @@ func readPresent(path string) ([]byte, error) {
 	return jsonx.ReadFile(path, jsonx.MaxConfig)
 }
 
+// refuse leaves the file as it is, because of a fault of its own.
 func (c *change) refuse(result Result, err error) *change {
-	c.Result, c.Reason, c.aside, c.err = result, err.Error(), "", err
+	c.skip(result, err.Error())
+	c.err = err
 	return c
+}
+
+// skip leaves the file as it is, so it needs no backup either.
+func (c *change) skip(result Result, reason string) {
+	c.Result = result
+	c.Reason = reason
+	c.backup = ""
 }
 
 func (c *change) write(h *home.Home) error {
@@ -94,7 +105,7 @@ type group []*change
 
 func (g group) changes() bool { return slices.ContainsFunc(g, (*change).Changed) }
 
-func (g group) halfDone() bool { return fault.Is(g[0].err, fault.Unwritable) }
+func (g group) writeFailed() bool { return fault.Is(g[0].err, fault.Unwritable) }
 
 func (g group) refuse(result Result, err error) {
 	for _, c := range g {
@@ -104,8 +115,8 @@ func (g group) refuse(result Result, err error) {
 
 func (g group) pair() routing.Pair { return routing.Pair{Index: g[0].want, Dispatch: g[1].want} }
 
-// vet withholds a pair that the lane's own harnesses and accounts could not run.
-func (g group) vet(ctx context.Context, h *home.Home, dryRun bool) {
+// checkRunnable withholds a pair that the lane's own harnesses and accounts could not run.
+func (g group) checkRunnable(ctx context.Context, h *home.Home, dryRun bool) {
 	var unverified []string
 	parsed, err := g.pair().Parse("")
 	if err == nil {
@@ -119,10 +130,11 @@ func (g group) vet(ctx context.Context, h *home.Home, dryRun bool) {
 	}
 }
 
+// keepEdits copies each file that was edited on the lane to its backup.
 func (g group) keepEdits(h *home.Home) error {
 	for _, c := range g {
-		if c.aside != "" {
-			if err := disk.Write(h.Config(c.aside), c.have, disk.PrivateFile); err != nil {
+		if c.backup != "" {
+			if err := disk.Write(h.Config(c.backup), c.have, disk.PrivateFile); err != nil {
 				return err
 			}
 		}

@@ -19,27 +19,39 @@ import (
 func guard(h *home.Home, groups []group) {
 	for i, g := range groups {
 		if g.changes() {
-			for _, c := range g {
-				if c.err == nil {
-					if err := c.checkWritable(h, i == 0); err != nil {
-						c.refuse(Failed, err)
-					}
-				}
-			}
+			g.refuseUnwritable(h, i == pairGroup)
 		}
-		if at := slices.IndexFunc(g, func(c *change) bool { return c.err != nil }); at >= 0 {
-			for _, c := range g {
-				if c.err == nil {
-					c.Result, c.Reason, c.aside = Withheld, c.Name+" goes only together with "+g[at].Name, ""
-				}
-			}
+		g.holdTogether()
+	}
+}
+
+func (g group) refuseUnwritable(h *home.Home, isPair bool) {
+	for _, c := range g {
+		if c.err != nil {
+			continue
+		}
+		if err := c.checkWritable(h, isPair); err != nil {
+			c.refuse(Failed, err)
+		}
+	}
+}
+
+// holdTogether withholds the rest of a group in which one file has been refused.
+func (g group) holdTogether() {
+	refused := slices.IndexFunc(g, func(c *change) bool { return c.err != nil })
+	if refused < 0 {
+		return
+	}
+	for _, c := range g {
+		if c.err == nil {
+			c.skip(Withheld, c.Name+" goes only together with "+g[refused].Name)
 		}
 	}
 }
 
 func (c *change) checkWritable(h *home.Home, inPair bool) error {
-	if c.aside != "" {
-		if err := checkDestination(h, c.aside); err != nil {
+	if c.backup != "" {
+		if err := checkDestination(h, c.backup); err != nil {
 			return err
 		}
 	}

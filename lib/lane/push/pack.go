@@ -1,6 +1,13 @@
 // Package push copies a home's routing pair and inherited files to its lanes.
 //
-// The source freezes them into a Pack. Each lane judges the pack for itself and answers with a Report.
+// The source reads them once into a Pack, under a lock that also gives out the pack's Stamp, so
+// a later stamp always has later content. Each lane judges the pack for itself and answers with
+// a Report.
+//
+// A lane takes one pack at a time, and never an older one over a newer. It writes its receipt
+// first, then backs up any file that was edited on the lane, then changes the files, and last
+// tells its runs. A push that is killed at any point is therefore completed by the next one.
+// The two files of the pair change in one rename; publish has the steps.
 package push
 
 import (
@@ -62,7 +69,9 @@ func Freeze(ctx context.Context, h *home.Home, dryRun bool, notice func(string, 
 	read := func() (err error) {
 		g, broken = routing.Current(h)
 		for _, name := range append([]string{neverSend}, settings.Inherit...) {
-			if name = filepath.Clean(name); !slices.ContainsFunc(p.Files, func(f File) bool { return f.Name == name }) {
+			name = filepath.Clean(name)
+			listed := slices.ContainsFunc(p.Files, func(f File) bool { return f.Name == name })
+			if !listed {
 				p.Files = append(p.Files, readFile(h, name))
 			}
 		}
@@ -71,7 +80,8 @@ func Freeze(ctx context.Context, h *home.Home, dryRun bool, notice func(string, 
 	}
 	if dryRun {
 		err = read()
-	} else { // under one lock, so that the later stamp always has the later content
+	} else {
+		// One lock covers the files and the stamp, so that a later stamp always has later content.
 		err = disk.Locked(h.State("push", "sent.lock"), read)
 	}
 	if err != nil {
@@ -93,12 +103,12 @@ func Freeze(ctx context.Context, h *home.Home, dryRun bool, notice func(string, 
 
 // check judges a pair by one home's catalogs, and lists the ids that they say nothing about.
 func check(ctx context.Context, h *home.Home, g *routing.Generation, dryRun bool, notice func(string, ...any)) (unverified []string, err error) {
-	shelf, err := catalog.Open(h)
+	catalogs, err := catalog.Open(h)
 	if err != nil {
 		return nil, err
 	}
-	shelf.ReadOnly, shelf.Notice = dryRun, notice
-	report := g.Check(ctx, shelf, nil)
+	catalogs.ReadOnly, catalogs.Notice = dryRun, notice
+	report := g.Check(ctx, catalogs, nil)
 	for _, f := range report.Faults {
 		err = errors.Join(err, f)
 	}
@@ -139,7 +149,7 @@ func fileOf(name string, data []byte) File {
 	return File{Name: name, Data: data, SHA256: digest(data), Absent: data == nil}
 }
 
-// digest is empty for an absent file.
+// digest returns the SHA-256 of a file's content, or "" for an absent file.
 func digest(data []byte) string {
 	if data == nil {
 		return ""
@@ -149,7 +159,7 @@ func digest(data []byte) string {
 
 // checkName refuses what may not be inherited.
 func checkName(name string) error {
-	top, _, _ := strings.Cut(strings.ToLower(name), "/") // some file systems ignore letter case
+	top, _, _ := strings.Cut(strings.ToLower(name), "/") // Some file systems ignore letter case.
 	switch {
 	case !filepath.IsLocal(name) || name != filepath.Clean(name) || name == ".":
 		return fault.Refuse(fault.BadName, `%q is not a file inside config/; correct it in "inherit"`, name)

@@ -38,22 +38,22 @@ func publish(h *home.Home, pair group) error {
 			}
 		}
 	}
-	// 3. The switch.
+	// 3. The pair's link is switched to a new directory that holds the new files.
 	before, _ := os.Readlink(h.Config(routing.PairLink))
-	if err := point(h, pair, func(c *change) []byte { return c.want }); err != nil {
+	if err := switchPair(h, pair, func(c *change) []byte { return c.want }); err != nil {
 		return err
 	}
 	// 4. What is left over goes, be it from this push or from one that was killed.
 	return errors.Join(unlinkAbsent(h, pair), prune(h, before))
 }
 
-// takeOver sees to it that the pair's link leads to what the lane has now, and that each
-// file it has is read through that link.
+// takeOver makes the pair's link lead to a copy of the files that the lane has now, and replaces
+// each of those files with a link through it. A reader sees the same content throughout.
 func takeOver(h *home.Home, pair group) error {
 	if routing.Published(h) {
 		return nil
 	}
-	if err := point(h, pair, func(c *change) []byte { return c.have }); err != nil {
+	if err := switchPair(h, pair, func(c *change) []byte { return c.have }); err != nil {
 		return err
 	}
 	for _, c := range pair {
@@ -66,9 +66,9 @@ func takeOver(h *home.Home, pair group) error {
 	return nil
 }
 
-// point writes a new directory and turns the pair's link to it. No name is used twice, so a
+// switchPair writes a new directory and turns the pair's link to it. No name is used twice, so a
 // reader that finds the link as it left it knows that no push came in between.
-func point(h *home.Home, pair group, content func(*change) []byte) error {
+func switchPair(h *home.Home, pair group, content func(*change) []byte) error {
 	dir := h.Config(pairsDir, rand.Text())
 	err := os.Mkdir(dir, dirMode)
 	if err != nil {

@@ -77,8 +77,7 @@ func (p *Pack) Receive(ctx context.Context, h *home.Home, opts Options) *Report 
 }
 
 func (p *Pack) receive(ctx context.Context, h *home.Home, opts Options) (*Report, error) {
-	// Only the source knows of this very stamp. A copy of its home has an earlier one.
-	if sent := (Stamp{}); load(sentPath(h), &sent) == nil && sent.Source == p.Source && sent.Sequence >= p.Sequence {
+	if p.cameFrom(h) {
 		return nil, errSameHome(h)
 	}
 	if !opts.DryRun {
@@ -88,21 +87,22 @@ func (p *Pack) receive(ctx context.Context, h *home.Home, opts Options) (*Report
 		}
 		defer lock.Release()
 	}
-	memory, err := readReceipt(h)
+	received, err := readReceipt(h)
 	if err != nil {
 		return nil, err
 	}
-	groups := p.plan(ctx, h, memory, opts.DryRun)
+	groups := p.plan(ctx, h, received, opts.DryRun)
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx) // the catalogs may not have been heard
+		// A catalog's listing may have been cut short, so the plan cannot be trusted.
+		return nil, context.Cause(ctx)
 	}
 	r := &Report{}
-	if !opts.DryRun && p.Sequence >= memory.Sequence {
-		if err := p.apply(h, groups, memory); err != nil {
+	if !opts.DryRun && p.Sequence >= received.Sequence {
+		if err := p.apply(h, groups, received); err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(groups, group.halfDone) {
-			r.Told, err = memory.tell(h, opts.Relaunching)
+		if !slices.ContainsFunc(groups, group.writeFailed) {
+			r.Told, err = received.tell(h, opts.Relaunching)
 			r.fail(err)
 		}
 	}
@@ -111,16 +111,29 @@ func (p *Pack) receive(ctx context.Context, h *home.Home, opts Options) (*Report
 		r.fail(c.err)
 	}
 	if opts.DryRun && r.HasPair() {
-		r.Generation = groups[0].pair().ID()
+		r.Generation = groups[pairGroup].pair().ID()
 	} else if pair, err := routing.ReadPair(h); err == nil {
 		r.Generation = pair.ID()
 	}
 	return r, nil
 }
 
+// cameFrom reports whether h is the home that made the pack. A copy of that home has the same
+// source name, but only the original has given out this very sequence number.
+func (p *Pack) cameFrom(h *home.Home) bool {
+	var sent Stamp
+	if load(sentPath(h), &sent) != nil {
+		return false
+	}
+	return sent.Source == p.Source && sent.Sequence >= p.Sequence
+}
+
+// pairGroup is the place of the routing pair among a plan's groups.
+const pairGroup = 0
+
 // plan decides what becomes of each file, the pair first. It changes none.
-func (p *Pack) plan(ctx context.Context, h *home.Home, memory *receipt, dryRun bool) []group {
-	groups := []group{{inspect(h, p.Pair[0], memory), inspect(h, p.Pair[1], memory)}}
+func (p *Pack) plan(ctx context.Context, h *home.Home, received *receipt, dryRun bool) []group {
+	groups := []group{{inspect(h, p.Pair[0], received), inspect(h, p.Pair[1], received)}}
 	for i, f := range p.Files {
 		err := checkName(f.Name)
 		if slices.ContainsFunc(p.Files[:i], func(other File) bool { return strings.EqualFold(other.Name, f.Name) }) {
@@ -129,47 +142,45 @@ func (p *Pack) plan(ctx context.Context, h *home.Home, memory *receipt, dryRun b
 		if err != nil && f.Withheld == "" {
 			groups = append(groups, group{(&change{Item: Item{Name: f.Name}}).refuse(Failed, err)})
 		} else {
-			groups = append(groups, group{inspect(h, f, memory)})
+			groups = append(groups, group{inspect(h, f, received)})
 		}
 	}
 	guard(h, groups)
 	for _, g := range groups {
-		if g.changes() && p.Sequence < memory.Sequence {
+		if g.changes() && p.Sequence < received.Sequence {
 			g.refuse(Withheld, fault.Fail(fault.Superseded, "the lane has a newer push, made at %s; push again to replace it, or delete its %s if that time is wrong",
-				time.UnixMicro(memory.Sequence).UTC().Format(time.RFC3339), receiptPath(h)))
+				time.UnixMicro(received.Sequence).UTC().Format(time.RFC3339), receiptPath(h)))
 		}
 	}
-	if pair := groups[0]; pair.changes() {
-		pair.vet(ctx, h, dryRun)
+	if pair := groups[pairGroup]; pair.changes() {
+		pair.checkRunnable(ctx, h, dryRun)
 	}
 	return groups
 }
 
 // apply records the push and whom to tell of it, and only then changes files.
-func (p *Pack) apply(h *home.Home, groups []group, memory *receipt) error {
+func (p *Pack) apply(h *home.Home, groups []group, received *receipt) error {
 	var changed []string
 	for _, c := range slices.Concat(groups...) {
 		if c.Changed() {
 			changed = append(changed, c.Name)
 		}
-		if c.Changed() || c.Result == Unchanged {
-			if memory.Ours[c.Name] = []string{digest(c.want)}; c.Changed() && c.aside == "" {
-				memory.Ours[c.Name] = append(memory.Ours[c.Name], digest(c.have))
-			}
-		}
+		received.noteContent(c)
 	}
-	memory.Stamp = p.Stamp // even when nothing changes, or an earlier push could still arrive
-	memory.noteUntold(h, changed)
-	if err := save(receiptPath(h), memory); err != nil {
+	// The stamp is kept even when nothing changes, or an earlier push that arrives late would be taken.
+	received.Stamp = p.Stamp
+	received.noteUntold(h, changed)
+	if err := save(receiptPath(h), received); err != nil {
 		return err
 	}
 	for i, g := range groups {
 		err := g.keepEdits(h)
 		switch {
 		case err != nil:
-		case i == 0 && g.changes():
+		case i == pairGroup && g.changes():
 			err = publish(h, g)
-		case i == 0 && g[0].Result == Unchanged: // the push that made it so may have been killed
+		case i == pairGroup && g[0].Result == Unchanged:
+			// The push that brought this pair may have been killed before it had cleaned up.
 			err = unlinkAbsent(h, g)
 		case g.changes():
 			err = g[0].write(h)
@@ -179,4 +190,17 @@ func (p *Pack) apply(h *home.Home, groups []group, memory *receipt) error {
 		}
 	}
 	return nil
+}
+
+// noteContent records which contents of a file are a push's, and so need no backup later.
+func (r *receipt) noteContent(c *change) {
+	if !c.Changed() && c.Result != Unchanged {
+		return
+	}
+	ours := []string{digest(c.want)}
+	// If this push is killed before it writes the file, the earlier push's content is still there.
+	if c.Changed() && c.backup == "" {
+		ours = append(ours, digest(c.have))
+	}
+	r.Ours[c.Name] = ours
 }

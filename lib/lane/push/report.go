@@ -42,9 +42,15 @@ func (r *Report) HasPair() bool {
 	return !slices.ContainsFunc(r.Items[:2], func(i Item) bool { return i.Result == Withheld || i.Result == Failed })
 }
 
+// fail keeps err as the report's error, unless it has a worse one already.
 func (r *Report) fail(err error) {
-	if e := fault.From(err); e != nil && (r.Error == nil || fault.Worst(r.Error.Exit, e.Exit) != r.Error.Exit) {
-		e.Stage, r.Error = "config-push", e
+	e := fault.From(err)
+	if e == nil {
+		return
+	}
+	if r.Error == nil || fault.Worst(r.Error.Exit, e.Exit) != r.Error.Exit {
+		e.Stage = "config-push"
+		r.Error = e
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"fleetkit/lib/lane"
 )
 
-// Send gives a lane the pack of the home from, in one round trip.
+// Send gives a lane the pack that the home named by from has made, in one round trip.
 func (p *Pack) Send(ctx context.Context, from *home.Home, to *lane.Lane, opts Options) *Report {
 	r, err := p.send(ctx, from, to, opts)
 	if err != nil {

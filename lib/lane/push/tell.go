@@ -22,7 +22,8 @@ type news struct {
 	Files []string `json:"files"`
 }
 
-// opening is how the message starts. By it, a run is seen to have the message already.
+// opening is the message's first sentence. It differs for each push, so it shows whether a run
+// has the message already.
 func (n news) opening() string {
 	return fmt.Sprintf("The fleet's configuration changed at %s.", time.UnixMicro(n.Since).UTC().Format(time.RFC3339Nano))
 }
@@ -37,8 +38,8 @@ func (r *receipt) noteUntold(h *home.Home, files []string) {
 		return
 	}
 	for t, err := range (runs.Store{Home: h}).All() {
-		if err != nil || !t.Reread || t.Run.State.Ended() || t.Run.State == task.Queued && len(t.Run.Attempts) == 0 {
-			continue // one that has yet to start reads the new files anyway
+		if err != nil || !wantsNews(t) {
+			continue
 		}
 		n, ok := r.Untold[t.ID]
 		if !ok || n.heardBy(t) {
@@ -47,6 +48,12 @@ func (r *receipt) noteUntold(h *home.Home, files []string) {
 		n.Files = slices.Compact(slices.Sorted(slices.Values(append(n.Files, files...))))
 		r.Untold[t.ID] = n
 	}
+}
+
+// wantsNews reports whether a run asked to be told, and may have read the old files.
+func wantsNews(t *task.Task) bool {
+	neverStarted := t.Run.State == task.Queued && len(t.Run.Attempts) == 0
+	return t.Reread && !t.Run.State.Ended() && !neverStarted
 }
 
 var (
@@ -67,7 +74,8 @@ func (r *receipt) tell(h *home.Home, except string) (told []string, failed error
 			switch {
 			case n.heardBy(t), t.Run.State.Ended():
 				return errNoNeed
-			case id == except, t.Run.State == task.Blocked: // the message would pass for the answer that it waits for
+			case id == except, t.Run.State == task.Blocked:
+				// A blocked run would take the message for the answer that it waits for.
 				return errNotNow
 			}
 			return nil
@@ -88,7 +96,7 @@ func (r *receipt) tell(h *home.Home, except string) (told []string, failed error
 // Relaunched forgets what a run has yet to be told, since its new agent starts from today's files.
 func Relaunched(h *home.Home, id string) error {
 	if _, err := os.Stat(receiptPath(h)); err != nil {
-		return nil // this home is no lane
+		return nil // Nothing has ever been pushed to this home.
 	}
 	return disk.Locked(lockPath(h), func() error {
 		r, err := readReceipt(h)

@@ -1,5 +1,10 @@
 // Package remote keeps track of the runs that a home has sent to its lanes, and lets a
-// command follow them there. The lane's record is the truth; here there is only a pointer.
+// command follow them there.
+//
+// The lane's record is the only truth about such a run; this home keeps just a Pointer. The
+// pointer is stored before the task is sent. It is dropped when the lane at the same address
+// says that it has no such run, or has removed it unlanded. A lane that cannot be reached
+// changes nothing here.
 package remote
 
 import (
@@ -45,8 +50,8 @@ type Mapping struct {
 
 func path(h *home.Home, id string) string { return h.State("remote", id+".json") }
 
-// Find returns the pointer for an id, or nil if no such task was sent away. A run of this
-// home's own comes first.
+// Find returns the pointer for an id, or nil if no such task was sent away. It is also nil if
+// this home has a run of its own with that id.
 func Find(h *home.Home, id string) (*Pointer, error) {
 	if task.CheckID(id) != nil {
 		return nil, nil
@@ -67,7 +72,7 @@ func Find(h *home.Home, id string) (*Pointer, error) {
 		return nil, fault.Refuse(fault.NewerFormat, "%s was written by a later release; upgrade fleetkit", path(h, id))
 	case err == nil && (p.Task == nil || p.Task.Route == nil || p.Task.Lane == ""):
 		err = errors.New("it names no lane")
-	case err == nil && p.Task.ID != id: // a file system that ignores letter case
+	case err == nil && p.Task.ID != id: // The file system ignores letter case.
 		return nil, fault.Refuse(fault.IDTaken, "the id %q is taken by %q; choose another", id, p.Task.ID)
 	}
 	if err != nil {
@@ -87,13 +92,22 @@ func Taken(h *home.Home, id string) bool {
 func IDs(h *home.Home) (ids []string) {
 	entries, _ := os.ReadDir(h.State("remote"))
 	for _, entry := range entries {
-		if id, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
-			if p, err := Find(h, id); err != nil || p != nil && !p.Removed {
-				ids = append(ids, id)
-			}
+		id, ok := strings.CutSuffix(entry.Name(), ".json")
+		if ok && Listed(h, id) {
+			ids = append(ids, id)
 		}
 	}
 	return ids
+}
+
+// Listed reports whether a task has a pointer to a run that has not been removed. A pointer
+// that cannot be read counts, so that it is reported and not forgotten.
+func Listed(h *home.Home, id string) bool {
+	p, err := Find(h, id)
+	if err != nil {
+		return true
+	}
+	return p != nil && !p.Removed
 }
 
 // Save stores the pointer durably.
@@ -122,11 +136,11 @@ func (p *Pointer) Lane(lanes lane.Set) (*lane.Lane, error) {
 
 // Parcel names the run to its lane. Nothing else of the piped task travels.
 func (p *Pointer) Parcel(piped *task.Task) *Parcel {
-	id, _ := task.New(task.Spec{ID: p.Task.ID}) // an id is all that it has to encode
+	id, _ := task.New(task.Spec{ID: p.Task.ID}) // Encoding a bare id cannot fail.
 	return &Parcel{Pointer: p, Piped: piped, Send: id}
 }
 
-// Address tells apart the places that one lane's name may come to mean.
+// Address says where a lane is. It shows when a lane's name has come to mean another place.
 func Address(l *lane.Lane) string { return fmt.Sprint(l.SSH, l.Via, l.Home) }
 
 // Heard takes note of what the lane says of the run, and puts that in this home's terms.
@@ -151,7 +165,7 @@ func (p *Pointer) Heard(h *home.Home, l *lane.Lane, t *task.Task) error {
 	return err
 }
 
-// Restore gives the lane's record the fields that were changed for the journey.
+// Restore puts back, in the lane's record, the fields that were changed when the task was sent.
 func (p *Pointer) Restore(t *task.Task) (err error) {
 	for _, name := range []string{"repo", "base", "lane"} {
 		if value := p.Task.Field(name); value != nil {

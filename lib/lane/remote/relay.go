@@ -27,7 +27,8 @@ type Parcel struct {
 // Relay streams tasks through a Command, all over one connection.
 type Relay struct {
 	Command
-	// Until then, a connection that breaks is made anew. That is for commands that are harmless to repeat.
+	// Until is how long a broken connection is made anew. Only a command that is harmless to
+	// repeat may set it.
 	Until  time.Time
 	Notice func(format string, args ...any)
 
@@ -51,17 +52,20 @@ func (r *Relay) Add(p *Parcel) { r.update(func() { r.open = append(r.open, p) })
 // Close says that no more tasks will come.
 func (r *Relay) Close() { r.update(func() { r.closed = true }) }
 
-// next waits for an open parcel that is not among the sent. It returns nil if there will be none.
+// next waits for an open parcel that has not been sent. It returns nil if there will be none.
 func (r *Relay) next(ctx context.Context, sent map[*Parcel]bool) (p *Parcel) {
-	defer context.AfterFunc(ctx, func() { r.update(func() {}) })()
+	wake := func() { r.update(func() {}) }
+	defer context.AfterFunc(ctx, wake)()
 	r.update(func() {
-		for ; ctx.Err() == nil; r.changed.Wait() {
+		for ctx.Err() == nil {
 			if i := slices.IndexFunc(r.open, func(p *Parcel) bool { return !sent[p] }); i >= 0 {
 				p = r.open[i]
 				return
-			} else if r.closed {
+			}
+			if r.closed {
 				return
 			}
+			r.changed.Wait()
 		}
 	})
 	return p
@@ -125,7 +129,8 @@ func (r *Relay) connect(ctx context.Context) error {
 	stop()
 	stdin.Close()
 	feeder.Wait()
-	if err == nil { // a command need not write every task that it reads
+	if err == nil {
+		// A command need not write every task that it reads, so all that were sent are dealt with.
 		r.update(func() { r.open = slices.DeleteFunc(r.open, func(p *Parcel) bool { return sent[p] }) })
 	}
 	return err

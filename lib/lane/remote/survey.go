@@ -14,7 +14,7 @@ import (
 	"fleetkit/lib/task"
 )
 
-// Sight is one lane as it stands.
+// Sight is what a survey has found on one lane.
 type Sight struct {
 	Lane       string       `json:"lane"`
 	Error      *fault.Error `json:"error,omitzero"` // nothing else is known of the lane
@@ -44,7 +44,7 @@ func Survey(ctx context.Context, set lane.Set) ([]Sight, error) {
 			s.Lane = l.Name
 			for _, t := range s.Runs {
 				if p, _ := Find(set.Home, t.ID); p != nil && p.Task.Lane == l.Name {
-					_ = p.Restore(t) // the fields were valid when they were stored
+					_ = p.Restore(t) // The fields were valid when they were stored.
 				} else {
 					_ = t.Set("lane", l.Name)
 				}

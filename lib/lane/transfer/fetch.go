@@ -13,8 +13,8 @@ import (
 	"fleetkit/lib/task"
 )
 
-// Fetch brings a run's committed work, as the lane's record t has it, to the branch of the
-// same name in the repository here.
+// Fetch brings a run's committed work to the branch of the same name in the repository here.
+// t is the lane's record of the run. Commits that were added to the branch here are never lost.
 func Fetch(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task) error {
 	m := p.Mapping
 	if m == nil {
@@ -24,7 +24,9 @@ func Fetch(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task)
 	if err != nil {
 		return err
 	}
-	repo, branch, commit := git.At(m.Repo), t.Run.Branch, cmp.Or(t.Run.Commit, t.Run.BaseCommit)
+	repo := git.At(m.Repo)
+	branch := t.Run.Branch
+	commit := cmp.Or(t.Run.Commit, t.Run.BaseCommit)
 	was, err := repo.Commit(git.Heads + branch)
 	if err != nil || was == commit {
 		return err
@@ -37,7 +39,8 @@ func Fetch(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task)
 	if err != nil {
 		return err
 	}
-	if was != "" && was != m.Fetched {
+	movedHere := was != "" && was != m.Fetched
+	if movedHere {
 		if kept, err := repo.Contains(commit, was); err != nil || !kept {
 			return cmp.Or(err, fault.Fail(fault.Diverged, "%s in %s has commits that lane %s lacks; rename that branch, then run this again", branch, m.Repo, l.Name))
 		}

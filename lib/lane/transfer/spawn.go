@@ -1,5 +1,10 @@
 // Package transfer gives a task to a lane, with its generation and its base commit, and takes
 // the work back.
+//
+// The generation and the commit go first, then the pointer is stored here, and only then is the
+// task sent. So a lane never has a run that this home cannot find, and a send that was cut can
+// be repeated: the pointer keeps the base, and the lane sees the same task again. Work lands
+// here before the lane is told of it, and a repeat recognises the earlier landing.
 package transfer
 
 import (
@@ -23,25 +28,32 @@ type Sender struct {
 	Again, DryRun bool
 	FinishLand    bool
 
-	supplied map[supplies]error // a batch mostly needs the same ones
-	warned   map[string]bool    // of uncommitted files, by repository
-	renamed  map[string]string  // by Again
+	supplied map[supplies]error // how sending each went, since a batch mostly needs the same ones
+	warned   map[string]bool    // the repositories that have been checked for uncommitted files
+	renamed  map[string]string  // the ids that Again has given out, by the original id
 }
 
 // Takes reports whether an admitted task is a lane's to run.
 func (s *Sender) Takes(t *task.Task) bool {
-	if _, err := (runs.Store{Home: s.Lanes.Home}).Load(t.ID); !fault.Is(err, fault.NoSuchRun) && !s.Again {
+	if s.Again {
+		return t.Lane != ""
+	}
+	if _, err := (runs.Store{Home: s.Lanes.Home}).Load(t.ID); !fault.Is(err, fault.NoSuchRun) {
 		return false
 	}
+	// A pointer that cannot be read counts too, so that Prepare reports it.
 	p, err := remote.Find(s.Lanes.Home, t.ID)
-	return t.Lane != "" || (p != nil || err != nil) && !s.Again
+	sentBefore := p != nil || err != nil
+	return t.Lane != "" || sentBefore
 }
 
 // Prepare sends ahead all that a task needs and stores its pointer. A dry run does neither,
 // and notes on the task what it can foresee.
 func (s *Sender) Prepare(ctx context.Context, t *task.Task) (*lane.Lane, *remote.Parcel, error) {
 	if s.supplied == nil {
-		s.supplied, s.warned, s.renamed = map[supplies]error{}, map[string]bool{}, map[string]string{}
+		s.supplied = map[supplies]error{}
+		s.warned = map[string]bool{}
+		s.renamed = map[string]string{}
 	}
 	earlier, err := s.earlier(ctx, t)
 	if err != nil {
@@ -53,7 +65,7 @@ func (s *Sender) Prepare(ctx context.Context, t *task.Task) (*lane.Lane, *remote
 	}
 	p := earlier
 	if p == nil || !p.Stored {
-		p, err = s.first(ctx, l, t, earlier)
+		p, err = s.newPointer(ctx, l, t, earlier)
 	} else {
 		err = s.checkFinish(p)
 	}
@@ -68,10 +80,12 @@ func (s *Sender) Prepare(ctx context.Context, t *task.Task) (*lane.Lane, *remote
 	parcel.Answered = func(answer *task.Task) error {
 		if answer.Run != nil {
 			return nil
-		} else if p.Stored {
+		}
+		if p.Stored {
 			return p.Restore(answer)
 		}
-		return cmp.Or(p.Restore(answer), p.Drop(s.Lanes.Home)) // a refusal leaves nothing behind
+		// The lane has refused a task that it never had, so no pointer is left behind.
+		return cmp.Or(p.Restore(answer), p.Drop(s.Lanes.Home))
 	}
 	return l, parcel, err
 }
@@ -91,9 +105,13 @@ func (s *Sender) earlier(ctx context.Context, t *task.Task) (*remote.Pointer, er
 		return nil, err
 	case s.Again:
 		return nil, s.rename(t, p)
-	case p == nil, p.Identity == t.Identity(), t.Run != nil && t.Lane == p.Task.Lane: // the last is its record, piped back in
+	case p == nil, p.Identity == t.Identity():
 		return p, nil
-	case !p.Stored: // it may never have arrived
+	case t.Run != nil && t.Lane == p.Task.Lane:
+		// This is the run's own record, piped back in.
+		return p, nil
+	case !p.Stored:
+		// The earlier task may never have arrived, and then its id is free.
 		if _, err := p.Record(ctx, s.Lanes); fault.Is(err, fault.NoSuchRun) && t.Lane != "" {
 			return nil, nil
 		}
@@ -110,7 +128,8 @@ func (s *Sender) rename(t *task.Task, p *remote.Pointer) error {
 	}
 	s.renamed[was] = id
 	err := t.Set("id", id)
-	if t.Run != nil && p != nil && p.Mapping != nil { // a record may be piped in from another directory
+	if t.Run != nil && p != nil && p.Mapping != nil {
+		// The record may be piped in from another directory, where a relative path means something else.
 		err = cmp.Or(err, t.Set("repo", p.Mapping.Repo))
 	}
 	if needs := slices.Clone(t.Needs); len(needs) > 0 {
@@ -122,9 +141,10 @@ func (s *Sender) rename(t *task.Task, p *remote.Pointer) error {
 	return err
 }
 
-// first deals with a task that the lane is not known to have. If it may have, from an
-// earlier try, the base stays what it was then, so that the lane sees the same task.
-func (s *Sender) first(ctx context.Context, l *lane.Lane, piped *task.Task, earlier *remote.Pointer) (p *remote.Pointer, err error) {
+// newPointer routes a task that the lane is not known to have, sends what it needs, and stores
+// its pointer. After an earlier try the lane may have it all the same, so the base stays what it
+// was then, and the lane sees the same task.
+func (s *Sender) newPointer(ctx context.Context, l *lane.Lane, piped *task.Task, earlier *remote.Pointer) (p *remote.Pointer, err error) {
 	t := piped.Submitted()
 	if piped.Run == nil && piped.Route != nil {
 		t.Route = piped.Route
@@ -134,25 +154,37 @@ func (s *Sender) first(ctx context.Context, l *lane.Lane, piped *task.Task, earl
 	}
 	p = &remote.Pointer{Task: t, Identity: t.Identity(), Address: remote.Address(l)}
 	if earlier != nil {
-		p.Identity, p.Repo, p.Mapping = earlier.Identity, earlier.Repo, earlier.Mapping
-	} else if p.Repo, p.Mapping, err = s.locate(l, t); err != nil {
-		return nil, err
+		p.Identity = earlier.Identity
+		p.Repo = earlier.Repo
+		p.Mapping = earlier.Mapping
+	} else {
+		p.Repo, p.Mapping, err = s.locate(l, t)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if err := s.checkFinish(p); err != nil {
 		return nil, err
 	}
 	if s.DryRun {
-		piped.Route, piped.DryRun = t.Route, &task.DryRun{Branch: "fleet/" + t.ID}
-		if chain := t.Route.Chain; len(chain) > 0 {
-			piped.DryRun.Harness, piped.DryRun.Model = chain[0].Harness, chain[0].Model
-		}
-		if p.Mapping != nil {
-			piped.DryRun.BaseCommit = p.Mapping.Base
-		}
+		piped.Route = t.Route
+		piped.DryRun = foresee(p)
 		return p, nil
 	}
 	if err := s.supply(ctx, l, p); err != nil {
 		return nil, err
 	}
 	return p, p.Save(s.Lanes.Home)
+}
+
+// foresee returns what can be said of a run without asking its lane.
+func foresee(p *remote.Pointer) *task.DryRun {
+	dry := &task.DryRun{Branch: "fleet/" + p.Task.ID}
+	if chain := p.Task.Route.Chain; len(chain) > 0 {
+		dry.Harness, dry.Model = chain[0].Harness, chain[0].Model
+	}
+	if p.Mapping != nil {
+		dry.BaseCommit = p.Mapping.Base
+	}
+	return dry
 }

@@ -37,14 +37,17 @@ func (s *Sender) locate(l *lane.Lane, t *task.Task) (string, *remote.Mapping, er
 	return "", nil, fault.Refuse(fault.UnmappedRepo, `lane %s has no copy of %s; map it under the lane's "repos", or set "repo" to a path on that host`, l.Name, here)
 }
 
-// onLane spells a path as a call understands it: one starts in the user's home directory.
+// onLane drops a leading "~/", since a call starts in the user's home directory anyway.
 func onLane(path string) string { return strings.TrimPrefix(path, "~/") }
 
 func (s *Sender) mapping(dir, base string) (m *remote.Mapping, err error) {
-	repo, m := git.At(dir), &remote.Mapping{Repo: dir}
-	if m.Base, err = repo.Commit(base); err != nil {
+	repo := git.At(dir)
+	m = &remote.Mapping{Repo: dir}
+	m.Base, err = repo.Commit(base)
+	if err != nil {
 		return nil, fault.Refuse(fault.BadRepo, `cannot use the repository %s: %w; correct the lane's "repos"`, dir, err)
-	} else if m.Base == "" {
+	}
+	if m.Base == "" {
 		return nil, fault.Refuse(fault.BadBase, "%q names no commit in %s; make a first commit, or correct base", base, dir)
 	}
 	if !s.warned[dir] {
@@ -84,7 +87,8 @@ func (s *Sender) send(ctx context.Context, l *lane.Lane, need supplies, m *remot
 	return sendCommit(ctx, l, m.Repo, need.repo, m.Base, tips)
 }
 
-// sendCommit copies a commit from a repository here to one on the lane, which has the others.
+// sendCommit copies a commit from a repository here to one on the lane. What can be reached from
+// others is left out, because the lane has those commits.
 func sendCommit(ctx context.Context, l *lane.Lane, from, to, commit string, others []string) error {
 	return pipe(
 		func(w io.Writer) error { return git.At(from).Pack(w, commit, others) },
@@ -112,7 +116,7 @@ type Prerequisites struct {
 	Generation string `json:"generation"`
 	Index      []byte `json:"index,omitzero"`
 	Dispatch   []byte `json:"dispatch,omitzero"`
-	Repo       string `json:"repo,omitzero"` // that is to get the base commit
+	Repo       string `json:"repo,omitzero"` // the lane's repository, which is to get the base commit
 }
 
 // Accept is the lane's side. It stores the generation, without making it the lane's own pair,

@@ -12,7 +12,8 @@ import (
 func (screen Screen) Card(r *view.Run) string { return screen.card(r).String() }
 
 func (screen Screen) card(r *view.Run) *sheet {
-	s, t := &sheet{Screen: screen}, r.Task
+	s := &sheet{Screen: screen}
+	t := r.Task
 	s.flow(0, bold(r.ID), label{Text: r.State.Text + " for " + view.Ago(r.Since), Tone: r.State.Tone}, r.Verdict)
 	s.wrap(plain(""), plain(t.Brief), 4)
 	if r.Need != nil {
@@ -75,7 +76,8 @@ func (s *sheet) audit(r *view.Run) {
 	s.field("reason", plain(a.Reason))
 	for _, c := range a.Checks {
 		outcome := view.CheckLabel(c)
-		if s.wrap(label{Text: pad(outcome.Text), Tone: outcome.Tone}, plain(c.Run), 2); c.Exit != 0 {
+		s.wrap(label{Text: pad(outcome.Text), Tone: outcome.Tone}, plain(c.Run), 2)
+		if c.Exit != 0 {
 			s.output(c)
 		}
 	}

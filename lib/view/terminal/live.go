@@ -17,7 +17,7 @@ import (
 // Watch shows a fleet on out, live, until ctx ends or the person leaves. It leaves the terminal
 // as it found it.
 func Watch(ctx context.Context, source *view.Source, out *os.File, level view.Level) error {
-	tty, err := os.Open("/dev/tty") // stdin may be a script's, and is left alone
+	tty, err := os.Open("/dev/tty") // Stdin may belong to a script, so keys are not read from it.
 	if err != nil || !term.IsTerminal(int(out.Fd())) {
 		return fault.Refuse(fault.NoTerminal, "control watch needs a terminal; use control status, or over ssh pass -t")
 	}
@@ -26,7 +26,7 @@ func Watch(ctx context.Context, source *view.Source, out *os.File, level view.Le
 	if err != nil {
 		return err
 	}
-	defer func() { _ = term.Restore(int(tty.Fd()), was) }() // it fails only if the terminal has gone
+	defer func() { _ = term.Restore(int(tty.Fd()), was) }() // This fails only if the terminal has gone.
 	// Without wrapping, a character that is wider here than we think spoils only its own line.
 	_, _ = io.WriteString(out, ansi.SetModeAltScreenSaveCursor+ansi.HideCursor+ansi.ResetModeAutoWrap)
 	defer func() {
@@ -39,7 +39,8 @@ func Watch(ctx context.Context, source *view.Source, out *os.File, level view.Le
 	signal.Notify(resized, syscall.SIGWINCH)
 	defer signal.Stop(resized)
 	w := &watch{fleet: source.Fleet(), level: level}
-	keys, fleets := readKeys(ctx, tty), follow(ctx, source, w.fleet.Serial)
+	keys := readKeys(ctx, tty)
+	fleets := follow(ctx, source, w.fleet.Serial)
 	var shown []string
 	for {
 		screen := Measure(out)
@@ -83,7 +84,8 @@ func readKeys(ctx context.Context, tty io.Reader) <-chan string {
 	keys := make(chan string)
 	go func() {
 		defer close(keys)
-		for buf := make([]byte, 256); ; {
+		buf := make([]byte, 256)
+		for {
 			n, err := tty.Read(buf)
 			if err != nil {
 				return

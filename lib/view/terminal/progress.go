@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	actionEvery = 10 * time.Second // between one run's tool calls that are told
-	firstQuiet  = 2 * time.Second
-	longQuiet   = 30 * time.Second // after which it says what is still awaited
+	actionEvery = 10 * time.Second // the least time between two reports of one run's tool calls
+	firstQuiet  = 2 * time.Second  // the silence before it first says what is still awaited
+	longQuiet   = 30 * time.Second // the silence before it says so again
 )
 
-// Progress tells a person at a terminal how the runs that a stage waits for are getting on. It
-// writes whole lines and never moves the cursor, because a pipeline's stages share the terminal.
+// Progress tells a person at a terminal how the runs that a command waits for are getting on. It
+// writes whole lines and never moves the cursor, because a pipeline's commands share the terminal.
 type Progress struct {
 	app *cli.App
 
@@ -34,8 +34,8 @@ type Progress struct {
 // told is a run and what was last said of it.
 type told struct {
 	*view.Run
-	standing, doing string
-	at              time.Time
+	summary, doing string
+	at             time.Time
 }
 
 // Audience is for a command's grammar to embed. A command that is run on a lane has no terminal,
@@ -44,7 +44,7 @@ type Audience struct {
 	Watched bool `hidden:""`
 }
 
-// Progress returns one that says nothing unless stderr leads to a terminal.
+// Progress returns a reporter, which says nothing unless stderr leads to a terminal.
 func (a Audience) Progress(app *cli.App) *Progress {
 	p := &Progress{app: app}
 	if a.Watched || cli.IsTerminal(os.Stderr) {
@@ -66,7 +66,8 @@ func (p *Progress) Follow(ctx context.Context, tasks <-chan *task.Task) <-chan *
 	if p.runs == nil {
 		return tasks
 	}
-	passed, watcher := make(chan *task.Task), p.app.Store().Watch()
+	passed := make(chan *task.Task)
+	watcher := p.app.Store().Watch()
 	p.next = time.Now().Add(firstQuiet)
 	go func() {
 		defer close(passed)
@@ -89,8 +90,8 @@ func (p *Progress) Follow(ctx context.Context, tasks <-chan *task.Task) <-chan *
 	return passed
 }
 
-// Done stops following a task. If that has ended well, it says so; a
-// stage reports the other ends itself.
+// Done stops following a task. If that has ended well, it says so. The command reports
+// the other ends itself.
 func (p *Progress) Done(t *task.Task, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -113,7 +114,7 @@ func (p *Progress) update(changed []string, all bool) {
 	var left []*view.Run
 	for _, r := range p.runs {
 		if r.Run != nil {
-			p.tell(r) // an action may have been held back
+			p.tell(r) // A tool call may have come too soon to be reported then.
 			left = append(left, r.Run)
 		}
 	}
@@ -129,7 +130,7 @@ func (p *Progress) update(changed []string, all bool) {
 
 func (p *Progress) look(id string) {
 	if r := p.runs[id]; r != nil {
-		if t, err := p.app.Store().Load(id); err == nil { // the stage reports one that cannot be read
+		if t, err := p.app.Store().Load(id); err == nil { // The command reports a record that cannot be read.
 			r.Run = view.Examine(p.app.Store(), t)
 			p.tell(r)
 		}
@@ -140,9 +141,15 @@ func (p *Progress) tell(r *told) {
 	if run := r.Task.Run; run.State == task.Queued || run.State == task.Starting || run.Settled() {
 		return
 	}
-	standing := view.Join(" · ", r.State.Text, r.Model.Label().Text, around("", r.Milestones.String(), " milestones").Text)
-	if standing != r.standing || r.Doing != r.doing && r.Doing != "" && time.Since(r.at) > actionEvery {
-		p.Say("%s: %s", r.ID, view.Join(" · ", safe(standing), r.Cost, safe(r.Doing)))
-		r.standing, r.doing, r.at, p.next = standing, r.Doing, time.Now(), time.Now().Add(longQuiet)
+	summary := view.Join(" · ", r.State.Text, r.Model.Label().Text, around("", r.Milestones.String(), " milestones").Text)
+	newAction := r.Doing != "" && r.Doing != r.doing
+	actionDue := newAction && time.Since(r.at) > actionEvery
+	if summary == r.summary && !actionDue {
+		return
 	}
+	p.Say("%s: %s", r.ID, view.Join(" · ", safe(summary), r.Cost, safe(r.Doing)))
+	r.summary = summary
+	r.doing = r.Doing
+	r.at = time.Now()
+	p.next = r.at.Add(longQuiet)
 }

@@ -1,4 +1,7 @@
 // Package terminal draws the view model as text.
+//
+// Every line goes through sheet.line, which drops control characters and cuts the line to the
+// screen. So text from a run can neither move the cursor nor spill into the next line.
 package terminal
 
 import (
@@ -27,14 +30,14 @@ func Measure(f *os.File) Screen {
 
 type label = view.Label
 
-// strong is a tone of the terminal's own.
+// strong is bold text. The view model has no such tone, since only the terminal uses it.
 const strong view.Tone = "strong"
 
 func plain(text string) label { return label{Text: text} }
 func quiet(text string) label { return label{Text: text, Tone: view.Quiet} }
 func bold(text string) label  { return label{Text: text, Tone: strong} }
 
-// The terminal's own palette suits its background, which ours might not.
+// styles uses the terminal's basic colours, because those suit whatever background it has.
 var styles = map[view.Tone]string{strong: "1", view.Quiet: "2", view.Bad: "31", view.Good: "32", view.Warn: "33", view.Busy: "36"}
 
 var flatten = strings.NewReplacer("\n", " ", "\t", " ")
@@ -63,7 +66,7 @@ func width(text string) int {
 	return ansi.StringWidth(text)
 }
 
-// cut makes text safe and at most so wide.
+// cut makes text safe and at most so many columns wide. It also returns the width.
 func cut(text string, most int) (string, int) {
 	text = safe(text)
 	if w := width(text); w <= most {
@@ -81,13 +84,14 @@ type sheet struct {
 	lines []string
 }
 
-// line adds one, cut to the screen. All text passes through here, and is made safe.
+// line adds a line, cut to the screen. All text passes through here, and is made safe.
 func (s *sheet) line(parts ...label) {
 	var b strings.Builder
 	left := s.Width
 	for _, part := range parts {
 		text, w := cut(part.Text, left)
-		if left -= w; s.Colour && part.Tone != "" && text != "" {
+		left -= w
+		if s.Colour && part.Tone != "" && text != "" {
 			text = "\x1b[" + styles[part.Tone] + "m" + text + "\x1b[m"
 		}
 		b.WriteString(text)
@@ -95,8 +99,8 @@ func (s *sheet) line(parts ...label) {
 	s.lines = append(s.lines, strings.TrimRight(b.String(), " "))
 }
 
-// wrap adds text after a lead, with its later lines below its first. With most above zero, no
-// more lines than that are added.
+// wrap adds lead and then text, whose later lines are indented to start below its first. If most
+// is above zero, it adds no more lines than that.
 func (s *sheet) wrap(lead label, text label, most int) {
 	indent := width(safe(lead.Text))
 	body := strings.ReplaceAll(strings.TrimSpace(view.Plain(text.Text)), "\t", "  ")
@@ -124,9 +128,11 @@ func (s *sheet) flow(indent int, items ...label) {
 			s.line(parts...)
 			parts, used = parts[:1], indent
 		default:
-			parts, used = append(parts, quiet(" · ")), used+3
+			parts = append(parts, quiet(" · "))
+			used += 3
 		}
-		parts, used = append(parts, item), used+w
+		parts = append(parts, item)
+		used += w
 	}
 	if len(parts) > 1 {
 		s.line(parts...)

@@ -15,16 +15,18 @@ const hint = `Start one: echo '{"brief": "Fix the flaky test"}' | spawn`
 func (screen Screen) Status(f *view.Fleet) string {
 	s := &sheet{Screen: screen}
 	s.needs(f.Needs, 3)
-	if s.gap(); len(f.Runs) > 0 {
+	s.gap()
+	if len(f.Runs) > 0 {
 		s.table(f.Runs, nil)
 		s.gap()
 	}
 	s.summary(f)
-	s.surroundings(f)
+	s.footer(f)
 	return s.String()
 }
 
-// Line is a fleet in a few words. They are all ours, so tmux finds no format in them to expand.
+// Line sums up a fleet in a few words. None of them comes from a run, so tmux finds no format in
+// them to expand.
 func Line(f *view.Fleet) string {
 	count := func(n int, what string) string {
 		if n == 0 {
@@ -44,7 +46,8 @@ func Line(f *view.Fleet) string {
 	} else {
 		text = count(len(f.Needs), "need you")
 	}
-	if text = view.Join(" · ", text, count(len(f.Workers()), "live"), count(pending, "queued"), count(len(f.Cooling), "cooling")); text == "" {
+	text = view.Join(" · ", text, count(len(f.Workers()), "live"), count(pending, "queued"), count(len(f.Cooling), "cooling"))
+	if text == "" {
 		text = "idle"
 	}
 	if cost := view.Cost(f.Today); cost != "" {
@@ -53,7 +56,7 @@ func Line(f *view.Fleet) string {
 	return text
 }
 
-// needs adds each with at most so many lines of its reason.
+// needs adds each run that needs a person, with at most so many lines of its reason.
 func (s *sheet) needs(needs []view.Need, lines int) {
 	for _, n := range needs {
 		what := label{Text: "! " + n.What.Text + " ", Tone: n.What.Tone}
@@ -65,7 +68,7 @@ func (s *sheet) needs(needs []view.Need, lines int) {
 	}
 }
 
-// command adds one whole, broken only as a shell allows, so that it can be pasted.
+// command adds a command line in full. It breaks lines with a backslash, so that it can be pasted.
 func (s *sheet) command(text string) {
 	lead := "  $ "
 	for room := s.Width - len(lead); len(text) > room && room > 10; room = s.Width {
@@ -85,13 +88,14 @@ func (s *sheet) summary(f *view.Fleet) {
 	for _, t := range view.Tallies(f.Runs) {
 		items = append(items, plain(fmt.Sprintf("%d %s", t.N, t.Text)))
 	}
-	if s.flow(0, items...); len(f.Runs)+len(f.Needs) == 0 {
+	s.flow(0, items...)
+	if len(f.Runs)+len(f.Needs) == 0 {
 		s.wrap(plain(""), quiet(hint), 0)
 	}
 }
 
-// surroundings adds the cooling models, the lanes, what is spent and what is amiss.
-func (s *sheet) surroundings(f *view.Fleet) {
+// footer adds the cooling models, the lanes, what is spent and what is amiss.
+func (s *sheet) footer(f *view.Fleet) {
 	warn := func(text string) label { return label{Text: text, Tone: view.Warn} }
 	for _, c := range f.Cooling {
 		s.wrap(warn("cooling "), plain(fmt.Sprintf("%s (%s): %s", c.Key, c.Class, c.Returns())), 2)

@@ -15,7 +15,7 @@ type column struct {
 	rank  int                   // the lowest gets room first
 	least int                   // the width to which it may be cut; zero is not at all
 	right bool                  // aligned to the right
-	aside string                // its words, around {}, when a live run has it on a second line for want of room
+	aside string                // how it reads on a live run's second line if the row has no room; {} is the cell
 }
 
 var columns = []column{
@@ -53,35 +53,39 @@ func fit(wanted []int, room int) []int {
 	}
 	slices.SortFunc(order, func(a, b int) int { return columns[a].rank - columns[b].rank })
 	widths := make([]int, len(columns))
-	room += gutter // the last has none
+	room += gutter // The last column needs no gutter.
 	for _, i := range order {
 		need := wanted[i]
 		if least := columns[i].least; least > 0 {
 			need = min(need, least)
 		}
 		if need > 0 && need+gutter <= room {
-			widths[i], room = need, room-need-gutter
+			widths[i] = need
+			room -= need + gutter
 		}
 	}
 	for _, i := range order {
 		if widths[i] > 0 {
 			more := min(room, wanted[i]-widths[i])
-			widths[i], room = widths[i]+more, room-more
+			widths[i] += more
+			room -= more
 		}
 	}
 	return widths
 }
 
-// table adds the runs, and returns the line on which each starts. Unless it is nil, chosen
-// is pointed at from a margin.
+// table adds the runs, and returns the line on which each starts. If chosen is not nil, the
+// table has a margin with an arrow at that run.
 func (s *sheet) table(runs []*view.Run, chosen *view.Run) (starts []int) {
-	rows, wanted := make([][]label, len(runs)), make([]int, len(columns))
+	rows := make([][]label, len(runs))
+	wanted := make([]int, len(columns))
 	for y, r := range runs {
 		rows[y] = make([]label, len(columns))
 		for x, c := range columns {
 			cell := c.cell(r)
 			cell.Text = safe(cell.Text)
-			if rows[y][x] = cell; cell.Text != "" {
+			rows[y][x] = cell
+			if cell.Text != "" {
 				wanted[x] = max(wanted[x], width(cell.Text), len(c.title))
 			}
 		}
@@ -116,7 +120,9 @@ func (s *sheet) table(runs []*view.Run, chosen *view.Run) (starts []int) {
 }
 
 func (s *sheet) row(margin string, cells []label, widths []int) {
-	parts, owed := append(make([]label, 0, 2*len(cells)+1), label{Text: margin, Tone: view.Busy}), 0
+	parts := make([]label, 0, 2*len(cells)+1)
+	parts = append(parts, label{Text: margin, Tone: view.Busy})
+	owed := 0 // the spaces that the previous cell still needs after it
 	for x, cell := range cells {
 		if widths[x] == 0 {
 			continue
@@ -126,7 +132,8 @@ func (s *sheet) row(margin string, cells []label, widths []int) {
 		if columns[x].right {
 			before, after = after, 0
 		}
-		parts, owed = append(parts, plain(spaces(owed+before)), label{Text: text, Tone: cell.Tone}), after+gutter
+		parts = append(parts, plain(spaces(owed+before)), label{Text: text, Tone: cell.Tone})
+		owed = after + gutter
 	}
 	s.line(parts...)
 }
@@ -138,7 +145,8 @@ func (s *sheet) aside(margin string, cells []label, widths []int) {
 	for x, cell := range cells {
 		if widths[x] == 0 && cell.Text != "" && columns[x].aside != "" {
 			cell.Text = strings.Replace(columns[x].aside, "{}", cell.Text, 1)
-			parts, lead = append(parts, quiet(lead), cell), " · "
+			parts = append(parts, quiet(lead), cell)
+			lead = " · "
 		}
 	}
 	if parts != nil {

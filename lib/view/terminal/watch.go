@@ -15,7 +15,7 @@ type watch struct {
 	chosen string // the key of the run pointed at; empty for whichever is first
 	top    int    // the first run in sight
 	open   bool   // the chosen run's card is shown
-	scroll int    // of the card
+	scroll int    // how many lines of the card are scrolled away
 }
 
 func (w *watch) index() int {
@@ -48,10 +48,14 @@ func (w *watch) press(key string, screen Screen) (quit bool) {
 
 // draw returns one line for each of the screen's.
 func (w *watch) draw(screen Screen) []string {
-	room, keys := screen.Height-1, &sheet{Screen: screen}
+	room := screen.Height - 1
+	keys := &sheet{Screen: screen}
 	var lines []string
 	r := w.fleet.Find(w.chosen)
-	if w.open = w.open && r != nil; w.open {
+	if r == nil {
+		w.open = false
+	}
+	if w.open {
 		lines = screen.card(r).lines
 		w.scroll = max(0, min(w.scroll, len(lines)-room))
 		lines = lines[w.scroll:]
@@ -68,25 +72,20 @@ func (w *watch) draw(screen Screen) []string {
 // overview shares the room: the needs get up to two fifths, the log at least a sixth if the
 // screen is not small, and the runs the rest.
 func (w *watch) overview(screen Screen, room int) []string {
-	f, s, foot := w.fleet, &sheet{Screen: screen}, &sheet{Screen: screen}
-	s.summary(f)
+	f := w.fleet
+	foot := &sheet{Screen: screen}
 	foot.line()
-	foot.surroundings(f)
+	foot.footer(f)
 	foot.lines = foot.lines[:min(len(foot.lines), max(room/3, 1))]
 
+	s := &sheet{Screen: screen}
+	s.summary(f)
 	if len(f.Needs) > 0 {
 		s.gap()
+		s.needsWithin(f.Needs, max(3, room*2/5-1))
 	}
-	share := max(3, room*2/5-1)
-	for i, limit := 0, len(s.lines)+share; i < len(f.Needs); i++ {
-		before := len(s.lines)
-		if s.needs(f.Needs[i:i+1], max(1, share/len(f.Needs)-2)); len(s.lines) > limit && i > 0 {
-			s.lines = s.lines[:before]
-			s.line(label{Text: fmt.Sprintf("! and %d more: control status lists them", len(f.Needs)-i), Tone: view.Warn})
-			break
-		}
-	}
-	events, forLog := f.Activity(w.level, room), 0
+	events := f.Activity(w.level, room)
+	forLog := 0
 	if room >= 28 {
 		forLog = 2 + max(1, min(len(events), room/6))
 	}
@@ -104,17 +103,35 @@ func (w *watch) overview(screen Screen, room int) []string {
 	return append(s.lines, foot.lines...)
 }
 
-// runs draws as many as fit in room lines, among them the chosen one.
+// needsWithin adds as many needs as fit in room lines, and counts the rest. The first is always shown.
+func (s *sheet) needsWithin(needs []view.Need, room int) {
+	limit := len(s.lines) + room
+	reasonLines := max(1, room/len(needs)-2)
+	for i := range needs {
+		before := len(s.lines)
+		s.needs(needs[i:i+1], reasonLines)
+		if i > 0 && len(s.lines) > limit {
+			s.lines = s.lines[:before]
+			s.line(label{Text: fmt.Sprintf("! and %d more: control status lists them", len(needs)-i), Tone: view.Warn})
+			return
+		}
+	}
+}
+
+// runs draws as many runs as fit in room lines, among them the chosen one.
 func (w *watch) runs(screen Screen, room int) []string {
 	all, at := w.fleet.Runs, w.index()
 	room = max(room, 4)
-	for w.top = max(0, min(w.top, at, len(all)-room+2), at-room); ; w.top++ {
-		s, some := &sheet{Screen: screen}, all[w.top:min(len(all), w.top+room+1)]
+	// Start from where the list was, and scroll down until the chosen run is in sight.
+	w.top = max(0, min(w.top, at, len(all)-room+2), at-room)
+	for ; ; w.top++ {
+		s := &sheet{Screen: screen}
+		some := all[w.top:min(len(all), w.top+room+1)]
 		ends := append(s.table(some, all[at])[1:], len(s.lines))
 		if len(some) == len(all) && len(s.lines) <= room {
 			return s.lines
 		}
-		shown, _ := slices.BinarySearch(ends, room) // those that leave a line for the count
+		shown, _ := slices.BinarySearch(ends, room) // One line is left for the count.
 		if at < w.top+shown {
 			s.lines = s.lines[:ends[shown-1]]
 			s.line(quiet(fmt.Sprintf(" %d to %d of %d", w.top+1, w.top+shown, len(all))))
@@ -132,7 +149,7 @@ func repaint(old, frame []string, screen Screen) string {
 			continue
 		}
 		fmt.Fprintf(&b, "\x1b[%dH%s", y+1, line)
-		if width(line) < screen.Width { // in the last column, this would erase the last character
+		if width(line) < screen.Width { // On a full line, erasing would take the last character too.
 			b.WriteString("\x1b[K")
 		}
 	}

@@ -27,11 +27,15 @@ func randomFleet(random *rand.Rand) *view.Fleet {
 	f := &view.Fleet{}
 	for i := range random.IntN(60) {
 		t := &task.Task{}
-		t.ID, t.Brief, t.Route = fmt.Sprint(i, strings.Repeat("x", random.IntN(62))), text(), &task.Route{Reason: text()}
+		t.ID = fmt.Sprint(i, strings.Repeat("x", random.IntN(62)))
+		t.Brief = text()
+		t.Route = &task.Route{Reason: text()}
 		t.Run = &task.Run{State: states[random.IntN(len(states))], Since: task.Now(), Reason: text(), Answer: text()}
-		t.Run.Activity, t.Run.Attempts = text(), []task.Attempt{{Member: model.Member{Model: "m", Role: text()}, ServedModel: text()}}
+		t.Run.Activity = text()
+		t.Run.Attempts = []task.Attempt{{Member: model.Member{Model: "m", Role: text()}, ServedModel: text()}}
 		r := view.NewRun(t, false)
-		if f.Runs = append(f.Runs, r); r.Need != nil {
+		f.Runs = append(f.Runs, r)
+		if r.Need != nil {
 			f.Needs = append(f.Needs, *r.Need)
 		}
 	}

@@ -27,12 +27,14 @@ func shares(tallies []view.Tally, total int) []share {
 	var x percent
 	for _, t := range tallies {
 		width := percent(t.N) / percent(total)
-		all, x = append(all, share{t, x, width}), x+width
+		all = append(all, share{t, x, width})
+		x += width
 	}
 	return all
 }
 
-// palette numbers the models in the order of their first use, so that a new one recolours none.
+// palette numbers the models in the order of their first use, so that a new model does not change
+// the colours of the others.
 type palette map[string]int
 
 const colours = 8
@@ -104,8 +106,8 @@ func newTimeline(runs []*view.Run, colour palette) *timeline {
 			span = max(span, cmp.Or(a.Until, now).Sub(from))
 		}
 	}
-	const sliver = 0.006 // the least that can be seen
-	at := func(t time.Time) percent { return (1 - sliver) * percent(t.Sub(from)) / percent(span) }
+	const minWidth = 0.006 // A narrower bar could not be seen.
+	at := func(t time.Time) percent { return (1 - minWidth) * percent(t.Sub(from)) / percent(span) }
 	line := &timeline{}
 	for i := range time.Duration(5) {
 		if tick := from.Add(span * i / 4); span < 5*time.Minute {
@@ -122,7 +124,7 @@ func newTimeline(runs []*view.Run, colour palette) *timeline {
 				line.Models = append(line.Models, model)
 			}
 			x := at(a.Started)
-			width := max(sliver, at(cmp.Or(a.Until, now))-x)
+			width := max(minWidth, at(cmp.Or(a.Until, now))-x)
 			row.Bars = append(row.Bars, bar{a, model.Class, x, width, x + width})
 		}
 		line.Rows = append(line.Rows, row)
@@ -130,7 +132,7 @@ func newTimeline(runs []*view.Run, colour palette) *timeline {
 	return line
 }
 
-// plot is a loop's measurements, with a stair through the best so far.
+// plot is a loop's measurements, with a stepped line through the best value so far.
 type plot struct {
 	Points    []point
 	Stair     []segment
@@ -170,8 +172,13 @@ func newPlot(state *task.LoopState) *plot {
 	p := &plot{Low: view.Number(low), High: view.Number(high), Last: measured[len(measured)-1].N}
 	var best *point
 	for _, it := range measured {
-		next := point{it.N, view.Number(*it.Value), it.Kept, along(float64(it.N), float64(measured[0].N), float64(p.Last)), along(*it.Value, high, low)}
-		if p.Points = append(p.Points, next); best != nil {
+		next := point{
+			N: it.N, Value: view.Number(*it.Value), Kept: it.Kept,
+			X: along(float64(it.N), float64(measured[0].N), float64(p.Last)),
+			Y: along(*it.Value, high, low),
+		}
+		p.Points = append(p.Points, next)
+		if best != nil {
 			p.Stair = append(p.Stair, segment{best.X, best.Y, next.X, best.Y})
 			best.X = next.X
 		}

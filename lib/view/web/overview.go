@@ -9,7 +9,7 @@ import (
 	"fleetkit/lib/view"
 )
 
-// What one drawing holds, so that its cost does not grow with the fleet.
+// These limit what one page shows, so that the cost of drawing it does not grow with the fleet.
 const (
 	pageSize   = 25
 	firstNeeds = 6
@@ -23,7 +23,7 @@ type overview struct {
 	*page
 	Shares        []share
 	First, Later  []view.Need
-	Unlisted      int // needs
+	Unlisted      int // how many needs are left out
 	Timeline      *timeline
 	Goals, Phases tabs
 	Tree          *view.Branch
@@ -45,7 +45,9 @@ func (s *Server) overview(p *page) (string, any) {
 	o := overview{page: p, Shares: shares(view.Tallies(p.Runs), len(p.Runs)), List: p.list()}
 	shown := p.Needs[:min(len(p.Needs), maxNeeds)]
 	first := min(len(shown), firstNeeds)
-	o.First, o.Later, o.Unlisted = shown[:first], shown[first:], len(p.Needs)-len(shown)
+	o.First = shown[:first]
+	o.Later = shown[first:]
+	o.Unlisted = len(p.Needs) - len(shown)
 	o.Timeline = newTimeline(lastWorkedOn(p.Runs, maxBars), p.Palette)
 	if goals := p.Goals(); goals != nil {
 		o.Goals = p.tabs("goal", "Goals", goals)
@@ -68,9 +70,13 @@ func (p *page) list() list {
 		})
 	}
 	n, _ := strconv.Atoi(p.r.URL.Query().Get("page"))
-	n = max(1, min(n, (len(found)+pageSize-1)/pageSize))
-	l.From, l.To, l.Of = (n-1)*pageSize+1, min(n*pageSize, len(found)), len(found)
-	if l.Runs = found[l.From-1 : l.To]; n > 1 {
+	pages := (len(found) + pageSize - 1) / pageSize
+	n = max(1, min(n, pages))
+	l.Of = len(found)
+	l.From = (n-1)*pageSize + 1
+	l.To = min(n*pageSize, l.Of)
+	l.Runs = found[l.From-1 : l.To]
+	if n > 1 {
 		l.Earlier = p.link("page", n-1)
 	}
 	if l.To < l.Of {

@@ -39,7 +39,8 @@ type page struct {
 	r *http.Request
 }
 
-// live serves a page. A request that names the drawing it has waits for a newer one.
+// live serves a page. A request whose Fleet-Seen header names the state that the browser shows
+// waits for a newer one.
 func (s *Server) live(build func(*page) (template string, data any)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		seen, _ := strconv.Atoi(r.Header.Get("Fleet-Seen"))
@@ -59,7 +60,7 @@ func (s *Server) live(build func(*page) (template string, data any)) http.Handle
 		if name == "missing.html" {
 			w.WriteHeader(http.StatusNotFound)
 		}
-		_, _ = w.Write(body.Bytes()) // a browser that has left needs no answer
+		_, _ = w.Write(body.Bytes()) // A browser that has left needs no answer.
 	}
 }
 
@@ -77,7 +78,8 @@ type tab struct {
 // tabs returns a choice: the one in the address, else the remembered one, else the first. It is
 // remembered in a cookie because those, unlike a page's storage, outlast a change of port.
 func (p *page) tabs(name, label string, titles []string) tabs {
-	t, cookie := tabs{Name: name, Label: label, Chosen: titles[0]}, "fleet-"+name
+	t := tabs{Name: name, Label: label, Chosen: titles[0]}
+	cookie := "fleet-" + name
 	wanted := p.r.URL.Query().Get(name)
 	if wanted != "" {
 		http.SetCookie(p.w, &http.Cookie{Name: cookie, Value: wanted, Path: "/", MaxAge: 365 * 24 * 3600, HttpOnly: true, SameSite: http.SameSiteStrictMode})

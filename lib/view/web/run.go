@@ -37,7 +37,7 @@ const maxReaders = 8
 func (c *evidenceCache) read(source *view.Source, r *view.Run) view.Evidence {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	id := r.Key() + r.Task.Run.Created.String() // an id may be used again after rm
+	id := r.Key() + r.Task.Run.Created.String() // An id may be used again after control rm.
 	if c.readers[id] == nil {
 		if c.readers == nil || len(c.readers) == maxReaders {
 			c.readers = map[string]*view.EvidenceReader{}

@@ -1,5 +1,8 @@
-// Package web serves the view model as pages. They are drawn here, whole; the script on them only
-// asks for the next drawing and folds it into the one on show.
+// Package web serves the view model as pages. The server draws each page whole. The script on a
+// page only asks for the next version and merges it into the one on show.
+//
+// The server listens on loopback only, answers only GET, and needs the token in every address.
+// Text from runs reaches a page only through html/template, which escapes it.
 package web
 
 import (
@@ -83,7 +86,8 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		h.Set("Cache-Control", "no-store")
 		token, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 		switch {
-		// Another name is a site that has pointed itself at us. Another port is only ssh -L.
+		// Another host name means that a foreign site has pointed its DNS at this address. The port
+		// is not checked, because ssh -L may change it.
 		case !loopback((&url.URL{Host: r.Host}).Hostname()):
 			http.Error(w, "The dashboard answers only as localhost. From another machine, use ssh -L.", http.StatusForbidden)
 		case subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1:
