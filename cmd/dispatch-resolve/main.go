@@ -43,12 +43,13 @@ type grammar struct {
 }
 
 func main() {
-	debug.SetGCPercent(400) // nearly all that a task allocates is garbage at once
+	debug.SetGCPercent(400) // Nearly all that a task allocates is garbage at once.
 	cli.Program{Name: "dispatch-resolve", Help: help, Stage: true, Grammar: &grammar{}}.Main()
 }
 
 func (g *grammar) Run(ctx context.Context, app *cli.App) error {
-	if g.Notice = app.Notice; g.Why {
+	g.Notice = app.Notice
+	if g.Why {
 		g.Explain = func(format string, args ...any) {
 			fmt.Fprintln(os.Stderr, " ", cli.OneLine(fmt.Sprintf(format, args...)))
 		}
@@ -69,11 +70,11 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 	}
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	if g.Why {
-		workers = 1 // or the explanations would interleave
+		workers = 1 // Otherwise the explanations would interleave.
 	}
 	for t, err := range app.Map(ctx, input, workers, func(t *task.Task) error { return g.route(ctx, router, t) }) {
 		if _, err := router.Generation(); err != nil {
-			return err // it is the same for every task
+			return err // A broken pair is the same for every task, so it is reported once.
 		}
 		if err != nil || !g.Why || !app.ForPerson() {
 			app.Emit(t, err)

@@ -18,11 +18,11 @@ type checkCmd struct {
 }
 
 func (c *checkCmd) Run(ctx context.Context, app *cli.App) error {
-	shelf, err := openShelf(app)
+	catalogs, err := openCatalogs(app)
 	if err != nil {
 		return err
 	}
-	checker := edit.Checker{Home: app.Home, Shelf: shelf}
+	checker := edit.Checker{Home: app.Home, Catalogs: catalogs}
 	var found edit.Findings
 	if c.ID != "" {
 		found = checker.One(ctx, c.Harness, c.ID)

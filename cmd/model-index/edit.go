@@ -14,12 +14,12 @@ type editing struct {
 }
 
 func (flags editing) do(app *cli.App, change func(edit.Editor) (edit.Result, error)) error {
-	shelf, err := openShelf(app)
+	catalogs, err := openCatalogs(app)
 	if err != nil {
 		return err
 	}
-	shelf.ReadOnly = flags.DryRun
-	result, err := change(edit.Editor{Home: app.Home, Shelf: shelf, DryRun: flags.DryRun})
+	catalogs.ReadOnly = flags.DryRun
+	result, err := change(edit.Editor{Home: app.Home, Catalogs: catalogs, DryRun: flags.DryRun})
 	switch {
 	case err != nil:
 		return err

@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"fleetkit/lib/catalog"
@@ -44,14 +45,17 @@ type grammar struct {
 
 func main() {
 	program := cli.Program{Name: "model-index", Help: help, Grammar: &grammar{}}
-	if a := os.Args[1:]; len(a) == 3 && a[0] == "model" && !strings.HasPrefix(a[1], "-") && !strings.HasPrefix(a[2], "-") {
-		program.Direct((&modelCmd{Harness: a[1], Selector: a[2]}).Run)
+	// Scripts call "model HARNESS SELECTOR" in loops, so without flags it skips the parser.
+	args := os.Args[1:]
+	isFlag := func(arg string) bool { return strings.HasPrefix(arg, "-") }
+	if len(args) == 3 && args[0] == "model" && !slices.ContainsFunc(args, isFlag) {
+		program.Direct((&modelCmd{Harness: args[1], Selector: args[2]}).Run)
 	}
 	program.Main()
 }
 
-func openShelf(app *cli.App) (*catalog.Shelf, error) {
-	shelf, err := catalog.Open(app.Home)
-	shelf.Notice = app.Notice
-	return shelf, err
+func openCatalogs(app *cli.App) (*catalog.Set, error) {
+	catalogs, err := catalog.Open(app.Home)
+	catalogs.Notice = app.Notice
+	return catalogs, err
 }

@@ -100,11 +100,11 @@ type catalogCmd struct {
 }
 
 func (c *catalogCmd) Run(ctx context.Context, app *cli.App) error {
-	shelf, err := catalog.Open(app.Home)
+	catalogs, err := catalog.Open(app.Home)
 	if err != nil {
 		return err
 	}
-	listing, err := shelf.List(ctx, c.Harness, true)
+	listing, err := catalogs.List(ctx, c.Harness, true)
 	if err == nil {
 		app.Print(listing.Export)
 	}

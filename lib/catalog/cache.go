@@ -16,14 +16,15 @@ import (
 )
 
 const (
-	// Patience is how long a harness may take to list its models.
-	Patience = 30 * time.Second
+	// listTimeout is how long a harness may take to list its models.
+	listTimeout = 30 * time.Second
 
 	keepListing = 24 * time.Hour
-	keepTimeout = 10 * time.Minute // or every launch would sit through it again
+	// A timeout is cached too, or every launch would wait for it again.
+	keepTimeout = 10 * time.Minute
 )
 
-var errTimeout = fmt.Errorf("it gave no answer within %s", Patience)
+var errTimeout = fmt.Errorf("it gave no answer within %s", listTimeout)
 
 // cached is a listing on disk.
 type cached struct {
@@ -35,7 +36,7 @@ type cached struct {
 }
 
 // discover lists a harness's models, and reports whether the listing is newer than this call.
-func (s *Shelf) discover(ctx context.Context, h *harness.Harness, fresh bool) ([]harness.Model, bool, error) {
+func (s *Set) discover(ctx context.Context, h *harness.Harness, fresh bool) ([]harness.Model, bool, error) {
 	if err := h.Installed(); err != nil {
 		return nil, true, err
 	}
@@ -53,7 +54,7 @@ func (s *Shelf) discover(ctx context.Context, h *harness.Harness, fresh bool) ([
 	}
 
 	// A listing is stamped before it is written, so its time cannot say whether it arrived
-	// while we waited for the lock. Being another than the one seen before can.
+	// during the wait for the lock. If it is not the listing that was there before, it did.
 	latest := readCache(path, program)
 	if latest != nil && (seen == nil || !latest.At.Equal(seen.At)) {
 		return latest.Models, true, latest.failure()
@@ -75,7 +76,7 @@ func (c *cached) failure() error {
 }
 
 func ask(ctx context.Context, h *harness.Harness, program string) (*cached, error) {
-	bounded, cancel := context.WithTimeout(ctx, Patience)
+	bounded, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	models, err := h.Models(bounded)
 	timedOut := err != nil && bounded.Err() != nil && ctx.Err() == nil
@@ -86,9 +87,9 @@ func ask(ctx context.Context, h *harness.Harness, program string) (*cached, erro
 }
 
 // keep caches a listing. An empty one is not kept, since it usually lasts only until a login.
-func (s *Shelf) keep(path string, c *cached) {
+func (s *Set) keep(path string, c *cached) {
 	if data, err := jsonx.Marshal(c); err == nil && !s.ReadOnly && (c.TimedOut || len(c.Models) > 0) {
-		_ = disk.Write(path, data, disk.PrivateFile) // without a cache the next launch is only slower
+		_ = disk.Write(path, data, disk.PrivateFile) // Without a cache, the next launch is only slower.
 	}
 }
 
@@ -99,15 +100,19 @@ func readCache(path, program string) *cached {
 	if err != nil || json.Unmarshal(data, &c) != nil || c.Version != 1 || c.Program != program {
 		return nil
 	}
-	if age := time.Since(c.At); age < 0 || age > keepListing || c.TimedOut && age > keepTimeout {
+	maxAge := keepListing
+	if c.TimedOut {
+		maxAge = keepTimeout
+	}
+	if age := time.Since(c.At); age < 0 || age > maxAge {
 		return nil
 	}
 	return &c
 }
 
 // program identifies the installed harness and the settings that describe it.
-func (s *Shelf) program(h *harness.Harness) string {
-	id, _ := proc.Look(h.Command) // Installed has passed
+func (s *Set) program(h *harness.Harness) string {
+	id, _ := proc.Look(h.Command) // The caller has checked that it is installed.
 	for _, path := range []string{id, s.home.Config("fleet.json")} {
 		if info, err := os.Stat(path); err == nil {
 			id += fmt.Sprint(" ", info.ModTime().UnixNano())

@@ -1,5 +1,10 @@
 // Package catalog knows which models each harness offers: from an export, a cached listing
 // or the harness itself.
+//
+// Asking a harness takes seconds, so a listing is cached on disk for a day, and a process asks
+// each harness at most once. Processes that need the same listing at the same time take a lock:
+// one asks, and the others read its answer. A cached listing may be out of date, so a caller
+// asks for a fresh one before it refuses an id.
 package catalog
 
 import (
@@ -20,8 +25,8 @@ import (
 // maxExport bounds a catalog export, which can be far larger than a config file.
 const maxExport = 16 << 20
 
-// Shelf holds one home's catalogs, reading each as seldom as it can. It is safe for concurrent use.
-type Shelf struct {
+// Set holds one home's catalogs, reading each as seldom as it can. It is safe for concurrent use.
+type Set struct {
 	Harnesses harness.Set
 	// ReadOnly keeps new listings out of the cache.
 	ReadOnly bool
@@ -30,7 +35,7 @@ type Shelf struct {
 
 	home  *home.Home
 	slots sync.Map // harness name -> *slot
-	said  sync.Map // notices
+	said  sync.Map // the notices that have been given
 }
 
 // slot is what is known so far of one harness's catalog.
@@ -46,51 +51,59 @@ type Export struct {
 	Models []harness.Model `json:"models"`
 }
 
-// Open returns a home's shelf. No catalog is read until it is asked for.
-func Open(h *home.Home) (*Shelf, error) {
+// Open returns a home's catalogs. No catalog is read until it is asked for.
+func Open(h *home.Home) (*Set, error) {
 	set, err := harness.Load(h)
-	return &Shelf{Harnesses: set, home: h}, err
+	return &Set{Harnesses: set, home: h}, err
 }
 
 // List returns a harness's catalog, or says why it cannot be read. Unless fresh is set, it
 // may come from the cache.
-func (s *Shelf) List(ctx context.Context, name string, fresh bool) (*Listing, error) {
+func (s *Set) List(ctx context.Context, name string, fresh bool) (*Listing, error) {
 	name = strings.ToLower(name)
 	stored, _ := s.slots.LoadOrStore(name, &slot{})
 	at := stored.(*slot)
 	at.Lock()
 	defer at.Unlock()
-	if at.fresh || !fresh && (at.listing != nil || at.err != nil) {
+	known := at.listing != nil || at.err != nil
+	knownWillDo := known && !fresh
+	if at.fresh || knownWillDo {
 		return at.listing, at.err
 	}
-	h, unknown := s.Harnesses.Get(name)
-	if unknown != nil {
+	at.listing, at.fresh, at.err = s.read(ctx, name, fresh)
+	if at.err != nil && ctx.Err() == nil && !errors.Is(at.err, harness.ErrNoCatalog) {
+		s.notice("%v; its ids are not verified", at.err)
+	}
+	return at.listing, at.err
+}
+
+// read gets a catalog from the directory of exports if there is one, and otherwise from the cache
+// or the harness. It also reports whether the answer is fresh.
+func (s *Set) read(ctx context.Context, name string, wantFresh bool) (*Listing, bool, error) {
+	h, err := s.Harnesses.Get(name)
+	if err != nil {
+		// An export may describe a harness that this home does not know.
 		h = &harness.Harness{Name: name}
 	}
 	var models []harness.Model
-	at.listing, at.fresh = nil, true
+	fresh := true
 	if dir := cmp.Or(os.Getenv("FLEET_MODEL_CATALOG_DIR"), os.Getenv("FM_MODEL_CATALOG_DIR")); dir != "" {
-		models, at.err = readExport(filepath.Join(dir, filepath.Base(h.Name)+".json"))
-	} else if at.err = unknown; unknown == nil {
-		models, at.fresh, at.err = s.discover(ctx, h, fresh)
+		models, err = readExport(filepath.Join(dir, filepath.Base(h.Name)+".json"))
+	} else if err == nil {
+		models, fresh, err = s.discover(ctx, h, wantFresh)
 	}
-	if at.err == nil && len(models) == 0 {
-		at.err = errors.New("it lists no models")
+	if err == nil && len(models) == 0 {
+		err = errors.New("it lists no models")
 	}
-	if at.err != nil {
-		at.err = fmt.Errorf("cannot read the %s catalog: %w", h.Name, at.err)
-		if ctx.Err() == nil && !errors.Is(at.err, harness.ErrNoCatalog) {
-			s.notice("%v; its ids are not verified", at.err)
-		}
-		return nil, at.err
+	if err != nil {
+		return nil, fresh, fmt.Errorf("cannot read the %s catalog: %w", h.Name, err)
 	}
-	at.listing = &Listing{Export{models}, h.Traits, h.Name}
-	return at.listing, nil
+	return &Listing{Export{models}, h.Traits, h.Name}, fresh, nil
 }
 
-// Harness returns a harness that a chain or the index names. Notice hears of its warning, so
-// that a fallback's or an auditor's is given while somebody is there to read it.
-func (s *Shelf) Harness(name string) (*harness.Harness, error) {
+// Harness returns a harness that a chain or the index names, and passes its warning to Notice.
+// That way the warning about a fallback or an auditor comes while somebody is there to read it.
+func (s *Set) Harness(name string) (*harness.Harness, error) {
 	h, err := s.Harnesses.Get(name)
 	if err == nil {
 		s.notice("%s", h.Warning())
@@ -99,15 +112,15 @@ func (s *Shelf) Harness(name string) (*harness.Harness, error) {
 }
 
 // Warm reads several catalogs at once, so that List need not wait for each in turn.
-func (s *Shelf) Warm(ctx context.Context, names []string, fresh bool) {
+func (s *Set) Warm(ctx context.Context, names []string, fresh bool) {
 	var wg sync.WaitGroup
 	for _, name := range names {
-		wg.Go(func() { _, _ = s.List(ctx, name, fresh) }) // List remembers its error
+		wg.Go(func() { _, _ = s.List(ctx, name, fresh) }) // List remembers its error.
 	}
 	wg.Wait()
 }
 
-func (s *Shelf) notice(format string, args ...any) {
+func (s *Set) notice(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	if _, said := s.said.LoadOrStore(text, true); !said && text != "" && s.Notice != nil {
 		s.Notice("%s", text)

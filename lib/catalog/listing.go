@@ -26,7 +26,9 @@ func (l *Listing) Find(id string) (harness.Model, bool) {
 			return Untagged(m.ID) == Untagged(id) || Untagged(m.ResolvedID) == Untagged(id)
 		})
 	}
-	if l.LooseIDs { // a whole name is exact, with or without its provider and an effort
+	if l.LooseIDs {
+		// Such a harness would run a part of a name too, but only a whole name counts here. It may
+		// lack its provider, or have an effort added.
 		ways = append(ways, func(m harness.Model) bool {
 			_, name, _ := strings.Cut(m.ID, "/")
 			return name == id || m.ID == WithoutEffort(id) || name == WithoutEffort(id)
@@ -40,8 +42,9 @@ func (l *Listing) Find(id string) (harness.Model, bool) {
 	return harness.Model{}, false
 }
 
-// Lacks reports whether an id that Find misses is thereby known to be absent.
-func (s *Shelf) Lacks(l *Listing, id string) bool {
+// Lacks reports whether an id that Find misses is known to be absent. It is not if an extension
+// may add the id's provider.
+func (s *Set) Lacks(l *Listing, id string) bool {
 	provider, _, qualified := strings.Cut(id, "/")
 	if !l.UnlistedProviders || !qualified ||
 		slices.ContainsFunc(l.Models, func(m harness.Model) bool { return strings.HasPrefix(m.ID, provider+"/") }) {
@@ -55,7 +58,8 @@ func (s *Shelf) Lacks(l *Listing, id string) bool {
 func (l *Listing) Nearest(id string) []string {
 	var ids []string
 	for _, m := range l.Models {
-		if ids = append(ids, m.ID); m.ResolvedID != "" {
+		ids = append(ids, m.ID)
+		if m.ResolvedID != "" {
 			ids = append(ids, m.ResolvedID)
 		}
 	}

@@ -78,17 +78,20 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 	output := io.MultiWriter(tail, bounded)
 
 	cmd := exec.Command("/bin/sh", append([]string{"-c", command}, args...)...)
-	cmd.Dir, cmd.Env = c.Dir, append(proc.Marked(git.Environ(), c.Mark()), "PWD="+c.Dir)
+	cmd.Dir = c.Dir
+	cmd.Env = append(proc.Marked(git.Environ(), c.Mark()), "PWD="+c.Dir)
 	cmd.Stdout, cmd.Stderr = output, output
 	tooLong := fmt.Errorf("stopped after the limit of %s", timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooLong)
 	defer cancel()
 	err = proc.Run(ctx, cmd)
-	if result.Exit = proc.ExitCode(err); errors.Is(err, tooLong) {
+	result.Exit = proc.ExitCode(err)
+	if errors.Is(err, tooLong) {
 		result.Exit = TimedOut
 		fmt.Fprintf(output, "\n(%v)\n", tooLong)
 	}
-	if result.Output = tail.String(); result.Exit < 0 {
+	result.Output = tail.String()
+	if result.Exit < 0 {
 		return result, err
 	}
 	return result, nil
@@ -116,9 +119,37 @@ func Report(checks []task.Check) string {
 	var parts []string
 	for _, c := range checks {
 		if c.Exit != 0 {
-			output := "    " + strings.ReplaceAll(c.Output, "\n", "\n    ") // indented, it cannot close a fence
+			// Indented output cannot close a code fence that the report is put in.
+			output := "    " + strings.ReplaceAll(c.Output, "\n", "\n    ")
 			parts = append(parts, fmt.Sprintf("Command: %s\nExit code: %d\nThe end of its output:\n\n%s", c.Run, c.Exit, output))
 		}
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// keptLog is how much of each end of a command's output is kept in its log.
+const keptLog = 4 << 20
+
+// boundedLog writes the start of some output as it comes, and the end when there is no more.
+type boundedLog struct {
+	file io.Writer
+	size int64
+	rest proc.Tail
+}
+
+// Write never fails: a full disk would otherwise pass for a failure of the command.
+func (l *boundedLog) Write(p []byte) (int, error) {
+	head := min(int64(len(p)), max(0, keptLog-l.size))
+	l.size += int64(len(p))
+	if head > 0 {
+		_, _ = l.file.Write(p[:head])
+	}
+	_, _ = l.rest.Write(p[head:])
+	return len(p), nil
+}
+
+func (l *boundedLog) finish() {
+	if l.size > keptLog {
+		fmt.Fprintln(l.file, l.rest.String())
+	}
 }

@@ -1,4 +1,9 @@
 // Package checkout readies a task's checkouts and runs its checks in them.
+//
+// A fresh checkout is a clone that holds only a commit, the task's copied files and what its
+// setup makes, so nothing that a worker left uncommitted can make a check pass. Every command
+// has a time limit and a bounded log, and carries a mark that depends only on the directory.
+// By that mark, the next user of the directory ends whatever a killed one left running.
 package checkout
 
 import (
@@ -43,11 +48,11 @@ func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
 	return c, nil
 }
 
-// Discard deletes a checkout made by Fresh.
-func (c Checkout) Discard() { _ = disk.RemoveAll(c.Dir) } // the next Fresh tries again, and reports
+// Discard deletes a checkout made by Fresh. If that fails, the next Fresh tries again and reports it.
+func (c Checkout) Discard() { _ = disk.RemoveAll(c.Dir) }
 
-// Mark is for every process run here, so that Fresh can end those that a killed caller left. It
-// depends only on the directory.
+// Mark is the mark of every process that is run here. It depends only on the directory, so that
+// Fresh can end the processes that a killed caller left.
 func (c Checkout) Mark() string {
 	sum := sha256.Sum256([]byte(c.Dir))
 	return hex.EncodeToString(sum[:12])

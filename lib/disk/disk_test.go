@@ -37,7 +37,8 @@ func TestWriteKeepsLinksAndModes(t *testing.T) {
 	must(t, Write(link, []byte("two"), PrivateFile))
 	for path, want := range map[string]string{file: "-rw-r-----", filepath.Dir(file): "drwx------", link: "L"} {
 		info, err := os.Lstat(path)
-		if must(t, err); !strings.HasPrefix(info.Mode().String(), want) {
+		must(t, err)
+		if !strings.HasPrefix(info.Mode().String(), want) {
 			t.Errorf("%s is %s, want %s", path, info.Mode(), want)
 		}
 	}
@@ -86,7 +87,8 @@ func TestALockHasOneOwner(t *testing.T) {
 	if second, err := TryAcquire(path); second != nil || err != nil || !Held(path) {
 		t.Errorf("a held lock gave %v, %v", second, err)
 	}
-	if lock.Release(); Held(path) {
+	lock.Release()
+	if Held(path) {
 		t.Error("it is held after its release")
 	}
 	lock, err = Acquire(t.Context(), path)

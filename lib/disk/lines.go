@@ -30,7 +30,8 @@ func AppendLine(path string, line []byte, durable bool) error {
 	return f.Sync()
 }
 
-// openLog opens and locks the file that is the log now: TrimLines may replace it during the wait.
+// openLog opens and locks a log. TrimLines may replace the file during the wait for the lock, and
+// then the new file is opened.
 func openLog(path string) (*os.File, error) {
 	for {
 		f, err := Open(path, os.O_RDWR|os.O_APPEND)
@@ -42,7 +43,8 @@ func openLog(path string) (*os.File, error) {
 		if current, _ := os.Stat(path); err == nil && os.SameFile(held, current) {
 			return f, nil
 		}
-		if f.Close(); err != nil || statErr != nil {
+		f.Close()
+		if err != nil || statErr != nil {
 			return nil, errors.Join(err, statErr)
 		}
 	}
@@ -89,7 +91,8 @@ func ReadLines(path string, offset int64, fn func(line []byte) error) (int64, er
 	if _, err := f.Seek(offset, io.SeekStart); err != nil {
 		return offset, err
 	}
-	for r := bufio.NewReader(f); ; {
+	r := bufio.NewReader(f)
+	for {
 		line, err := r.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			return offset, nil

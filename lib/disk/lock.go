@@ -29,7 +29,11 @@ func Acquire(ctx context.Context, path string) (*Lock, error) {
 		}
 		return &Lock{f}, nil
 	case <-ctx.Done():
-		go func() { <-locked; f.Close() }() // flock cannot be cancelled
+		// flock cannot be cancelled, so the lock is given up as soon as it comes.
+		go func() {
+			<-locked
+			f.Close()
+		}()
 		return nil, context.Cause(ctx)
 	}
 }
@@ -44,8 +48,8 @@ func Locked(path string, fn func() error) error {
 	return fn()
 }
 
-// TryAcquire takes the lock on path, or returns nil when it has an owner. A caller of Held
-// is no owner: it is waited for.
+// TryAcquire takes the lock on path, or returns nil when it has an owner. Held takes a shared lock
+// for a moment; that does not count as an owner, and is waited for.
 func TryAcquire(path string) (*Lock, error) {
 	f, err := Open(path, os.O_RDWR)
 	if err != nil {

@@ -1,4 +1,9 @@
-// Package disk changes files so that a crash at any moment leaves the old content or the new.
+// Package disk owns durable writes, logs of lines, and file locks.
+//
+// A file is replaced by writing a temporary one, syncing it, renaming it and syncing the
+// directory, so a crash at any moment leaves the old content or the new. A log is appended to
+// under a lock, and a line that a crash has torn spoils no other. A lock is an flock, which the
+// kernel frees when its last holder dies, so no lock is ever stale.
 package disk
 
 import (
@@ -30,7 +35,7 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	if err == nil {
 		err = atomic.WriteFile(target, bytes.NewReader(data))
 	}
-	if err == nil && isNew && mode != PrivateFile { // the library makes every new file private
+	if err == nil && isNew && mode != PrivateFile { // The library makes every new file private.
 		err = os.Chmod(target, mode)
 	}
 	if err != nil {
@@ -61,10 +66,12 @@ func SyncDir(dir string) error {
 		return err
 	}
 	defer d.Close()
-	if err := d.Sync(); err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err // some file systems cannot sync a directory; they are let off
+	err = d.Sync()
+	// Some file systems cannot sync a directory, and there is nothing more to be done on those.
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Open opens a private file, creating it and its directory when they are missing.
@@ -93,7 +100,7 @@ func RemoveAll(dir string) error {
 	}
 	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
 		if d != nil && d.IsDir() {
-			_ = os.Chmod(path, PrivateDir) // what still cannot go is reported below
+			_ = os.Chmod(path, PrivateDir) // What still cannot be deleted is reported below.
 		}
 		return nil
 	})

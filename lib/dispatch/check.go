@@ -35,7 +35,7 @@ func (r *Router) Check(ctx context.Context, t *task.Task) error {
 	r.warm(ctx, declared)
 	found := resolution{skips: slices.Clone(route.Skipped)}
 	admit := admitter(func(m model.Member) (model.Member, error) {
-		m, unfit := g.Index.Admit(ctx, r.shelf, m)
+		m, unfit := g.Index.Admit(ctx, r.catalogs, m)
 		anew, err := routing.Vet(r.home, m)
 		if err != nil || anew.Model == m.Model {
 			return m, cmp.Or(err, unfit)
@@ -49,11 +49,12 @@ func (r *Router) Check(ctx context.Context, t *task.Task) error {
 	for _, p := range declared {
 		m, err := g.Index.Member(p)
 		if err == nil {
-			m, err = admit.both(m)
+			m, err = admit.withThen(m)
 		}
 		found.add(m, err)
 	}
-	if found = found.done(); found.err != nil {
+	found = found.done()
+	if found.err != nil {
 		return fmt.Errorf("%s: %w", chainName(t, route), found.err)
 	}
 	route.Chain, route.Skipped = found.members, found.skips
@@ -63,7 +64,9 @@ func (r *Router) Check(ctx context.Context, t *task.Task) error {
 // declared returns the profiles that the members of a task's route came from.
 func (r *Router) declared(g *routing.Generation, t *task.Task) (model.Chain, error) {
 	route := t.Route
-	if route.Rule < 0 || route.Rule > len(g.Dispatch.Rules) || len(t.Use) == 0 && t.Rule != 0 && t.Rule != route.Rule {
+	noSuchRule := route.Rule < 0 || route.Rule > len(g.Dispatch.Rules)
+	asksForAnother := len(t.Use) == 0 && t.Rule != 0 && t.Rule != route.Rule
+	if noSuchRule || asksForAnother {
 		return nil, altered(fmt.Sprint("it is not for rule ", cmp.Or(t.Rule, route.Rule)))
 	}
 	chain := chainOf(g.Dispatch, t, route)
@@ -71,7 +74,7 @@ func (r *Router) declared(g *routing.Generation, t *task.Task) (model.Chain, err
 		return nil, fault.Refuse(fault.BadProfile, "use: %w", err)
 	}
 	switch {
-	case len(route.Chain) == 0 && len(chain) == 0: // left for this home to choose
+	case len(route.Chain) == 0 && len(chain) == 0: // The choice was left to this home.
 		return confined(t, r.orFirstInstalled(nil)), nil
 	case len(route.Chain) == 0:
 		return nil, altered("its chain is empty")
@@ -88,7 +91,8 @@ func (r *Router) declared(g *routing.Generation, t *task.Task) (model.Chain, err
 		if i < 0 {
 			return nil, altered(fmt.Sprintf("generation %s does not give %s there", g.ID, piped))
 		}
-		declared, chain = append(declared, chain[i]), chain[i+1:]
+		declared = append(declared, chain[i])
+		chain = chain[i+1:]
 	}
 	return declared, nil
 }

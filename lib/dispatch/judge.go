@@ -32,6 +32,14 @@ type ruling struct {
 	Confidence *float64 `json:"confidence"`
 }
 
+// validFor reports whether a ruling names a prose rule or none, with a confidence from 0 to 1.
+func (r ruling) validFor(d *routing.Dispatch) bool {
+	if *r.Confidence < 0 || *r.Confidence > 1 {
+		return false
+	}
+	return *r.Rule == 0 || slices.Contains(proseRules(d), *r.Rule)
+}
+
 // askJudge matches a task to the prose rules.
 func (r *Router) askJudge(ctx context.Context, g *routing.Generation, t *task.Task) (*task.Route, error) {
 	d, chain := g.Dispatch, r.judge
@@ -63,7 +71,7 @@ func (r *Router) askJudge(ctx context.Context, g *routing.Generation, t *task.Ta
 	if err != nil {
 		return escalate(d, fmt.Sprintf("the judge failed: %v; %s", err, byHand)), ctx.Err()
 	}
-	route := weigh(d, t, reply.Text)
+	route := routeFromAnswer(d, t, reply.Text)
 	route.Judge = reply.By.String()
 	r.explain("judge %s: %s", route.Judge, route.Reason)
 	return route, nil
@@ -98,21 +106,24 @@ func question(d *routing.Dispatch, brief string) string {
 	return b.String()
 }
 
-// weigh turns the judge's answer into a route.
-func weigh(d *routing.Dispatch, t *task.Task, answer string) *task.Route {
+// routeFromAnswer turns the judge's answer into a route.
+func routeFromAnswer(d *routing.Dispatch, t *task.Task, answer string) *task.Route {
 	said, ok := lastRuling(answer)
-	if !ok || *said.Confidence < 0 || *said.Confidence > 1 || *said.Rule != 0 && !slices.Contains(proseRules(d), *said.Rule) {
+	if !ok || !said.validFor(d) {
 		return &task.Route{Status: task.Ambiguous, Reason: fmt.Sprintf("the judge named no prose rule with a confidence from 0 to 1, but said %q; %s", excerpt(answer), byHand)}
 	}
 	n, floor := *said.Rule, routing.DefaultFloor
 	why := fmt.Sprintf("the judge found that no rule fits, with confidence %v", *said.Confidence)
 	route := byDefault(d, t, why)
 	if n > 0 {
-		why, floor = fmt.Sprintf("the judge chose rule %d with confidence %v", n, *said.Confidence), d.Rules[n-1].Floor()
+		why = fmt.Sprintf("the judge chose rule %d with confidence %v", n, *said.Confidence)
+		floor = d.Rules[n-1].Floor()
 		route = settled(n, why)
 	}
-	if route.Confidence = said.Confidence; *said.Confidence < floor {
-		route.Status, route.Reason = task.Ambiguous, fmt.Sprintf("%s, below the floor of %v; %s", why, floor, byHand)
+	route.Confidence = said.Confidence
+	if *said.Confidence < floor {
+		route.Status = task.Ambiguous
+		route.Reason = fmt.Sprintf("%s, below the floor of %v; %s", why, floor, byHand)
 	}
 	return route
 }
@@ -120,8 +131,10 @@ func weigh(d *routing.Dispatch, t *task.Task, answer string) *task.Route {
 // lastRuling finds the last object in an answer that is a whole ruling.
 func lastRuling(answer string) (ruling, bool) {
 	answer = answer[max(0, len(answer)-16<<10):]
-	for end := len(answer); ; {
-		if end = strings.LastIndexByte(answer[:end], '{'); end < 0 {
+	end := len(answer)
+	for {
+		end = strings.LastIndexByte(answer[:end], '{')
+		if end < 0 {
 			return ruling{}, false
 		}
 		var said ruling
@@ -152,7 +165,8 @@ func (r *Router) readNeverSend() ([]string, error) {
 	}
 	lines, err := jsonx.Lines(path, data)
 	for i, line := range lines {
-		if lines[i] = fold(line); strings.HasPrefix(lines[i], "#") {
+		lines[i] = fold(line)
+		if strings.HasPrefix(lines[i], "#") {
 			lines[i] = ""
 		}
 	}

@@ -35,7 +35,7 @@ const maxRemembered = 1024
 func (r *Router) resolveOnce(ctx context.Context, g *routing.Generation, t *task.Task, route *task.Route) resolution {
 	key := chainKey{rule: route.Rule, tier: route.Tier, scout: t.Kind == task.Scout, inLane: t.Lane != ""}
 	if len(t.Use) > 0 {
-		use, _ := jsonx.Marshal(t.Use) // it came from JSON
+		use, _ := jsonx.Marshal(t.Use) // It came from JSON, so it encodes.
 		key.use = string(use)
 	}
 	r.mu.Lock()
@@ -49,7 +49,7 @@ func (r *Router) resolveOnce(ctx context.Context, g *routing.Generation, t *task
 	case !key.inLane:
 		found = r.resolve(ctx, g, confined(t, r.orFirstInstalled(chain)))
 	case len(chain) > 0:
-		found = sift(g, confined(t, chain), func(m model.Member) (model.Member, error) { return m, g.Index.Veto(m) })
+		found = resolveWith(g, confined(t, chain), func(m model.Member) (model.Member, error) { return m, g.Index.Veto(m) })
 	}
 	if len(r.resolved) < maxRemembered && ctx.Err() == nil {
 		r.resolved[key] = found
@@ -66,40 +66,43 @@ func (r *Router) Resolve(ctx context.Context, g *routing.Generation, c model.Cha
 
 func (r *Router) resolve(ctx context.Context, g *routing.Generation, c model.Chain) resolution {
 	r.warm(ctx, c)
-	return sift(g, c, func(m model.Member) (model.Member, error) { return g.Index.Admit(ctx, r.shelf, m) })
+	return resolveWith(g, c, func(m model.Member) (model.Member, error) { return g.Index.Admit(ctx, r.catalogs, m) })
 }
 
 // warm reads the catalogs that a chain needs, side by side.
 func (r *Router) warm(ctx context.Context, c model.Chain) {
 	var names []string
 	for _, p := range (routing.NamedChain{Chain: c}).Profiles() {
-		h, err := r.shelf.Harnesses.Get(p.Harness)
-		if err == nil && h.Installed() == nil && (p.Role != "" || p.Model != "" && p.Model != model.Inherit) {
+		h, err := r.catalogs.Harnesses.Get(p.Harness)
+		literal := p.Model != "" && p.Model != model.Inherit
+		namesModel := literal || p.Role != ""
+		if err == nil && namesModel && h.Installed() == nil {
 			names = append(names, h.Name)
 		}
 	}
-	r.shelf.Warm(ctx, names, false)
+	r.catalogs.Warm(ctx, names, false)
 }
 
 // admitter completes a member, leaving aside its Then, or says why it cannot run.
 type admitter func(model.Member) (model.Member, error)
 
-// both admits a member with its Then. Running the strong model to the end would spend what
-// nobody agreed to, so the two stand or fall together.
-func (admit admitter) both(m model.Member) (model.Member, error) {
+// withThen admits a member only if its Then can run too. Otherwise the strong model would do the
+// whole task, at a cost that nobody agreed to.
+func (admit admitter) withThen(m model.Member) (model.Member, error) {
 	m, err := admit(m)
 	if err != nil || m.Then == nil {
 		return m, err
 	}
 	then, err := admit(*m.Then)
-	if m.Then = &then; err != nil {
+	m.Then = &then
+	if err != nil {
 		return m, fmt.Errorf("then: %w", err)
 	}
 	return m, nil
 }
 
-// sift gives each profile its ids and passes it through admit.
-func sift(g *routing.Generation, c model.Chain, admit admitter) (found resolution) {
+// resolveWith gives each profile its ids and passes it through admit.
+func resolveWith(g *routing.Generation, c model.Chain, admit admitter) (found resolution) {
 	if err := model.ValidateChain(c); err != nil {
 		return resolution{err: fault.Refuse(fault.BadProfile, "%w", err)}
 	}
@@ -108,10 +111,11 @@ func sift(g *routing.Generation, c model.Chain, admit admitter) (found resolutio
 		switch {
 		case p.Disabled():
 			err = fault.Refuse(fault.Disabled, `the profile has "enabled": false`)
-		case fault.Is(err, fault.UnknownRole): // a slip, which a fallback must not hide
+		case fault.Is(err, fault.UnknownRole):
+			// This is a mistake in the config, which a fallback must not hide.
 			return resolution{err: err}
 		case err == nil:
-			m, err = admit.both(m)
+			m, err = admit.withThen(m)
 		}
 		found.add(m, err)
 	}
@@ -152,7 +156,7 @@ func (r *Router) orFirstInstalled(c model.Chain) model.Chain {
 	if len(c) > 0 {
 		return c
 	}
-	for _, h := range r.shelf.Harnesses {
+	for _, h := range r.catalogs.Harnesses {
 		if h.Installed() == nil {
 			return model.Chain{{Harness: h.Name}}
 		}
@@ -167,7 +171,9 @@ func confined(t *task.Task, c model.Chain) model.Chain {
 	}
 	readOnly := make(model.Chain, len(c))
 	for i, p := range c {
-		p.Permissions, p.Then = model.ReadOnly, nil // with nothing to edit, there is no moment to move
+		p.Permissions = model.ReadOnly
+		// A Then takes over once editing starts, which it never does here.
+		p.Then = nil
 		readOnly[i] = p
 	}
 	return readOnly

@@ -1,4 +1,9 @@
 // Package dispatch gives a task its chain of models, with the reasons.
+//
+// The first of these decides: the task's own use, a rule that was named, the first rule whose if
+// is true, the tier of the task's difficulty, the judge's choice among the prose rules, and the
+// default. A Router uses one generation for all its tasks. A route that comes down a pipe is not
+// trusted: Check derives it again from the generation that it names.
 package dispatch
 
 import (
@@ -31,10 +36,10 @@ type Options struct {
 
 // Router routes tasks in one home, all by the same generation. It is safe for concurrent use.
 type Router struct {
-	home  *home.Home
-	opts  Options
-	judge model.Chain // from the flag
-	shelf *catalog.Shelf
+	home     *home.Home
+	opts     Options
+	judge    model.Chain // from the flag
+	catalogs *catalog.Set
 
 	today     func() (*routing.Generation, error)
 	neverSend func() ([]string, error)
@@ -58,10 +63,11 @@ func New(h *home.Home, opts Options) (*Router, error) {
 		r.judge = model.Chain{p}
 	}
 	var err error
-	if r.shelf, err = catalog.Open(h); err != nil {
+	r.catalogs, err = catalog.Open(h)
+	if err != nil {
 		return nil, err
 	}
-	r.shelf.ReadOnly, r.shelf.Notice = opts.DryRun, opts.Notice
+	r.catalogs.ReadOnly, r.catalogs.Notice = opts.DryRun, opts.Notice
 	r.neverSend = sync.OnceValues(r.readNeverSend)
 	r.today = sync.OnceValues(func() (*routing.Generation, error) {
 		g, err := routing.Current(h)
@@ -127,7 +133,7 @@ func (r *Router) needsPerson(t *task.Task) error {
 	return fault.NeedPerson(fault.Escalate, "%s", route.Reason)
 }
 
-// generation returns the one that a route names.
+// generation returns the generation that a route names.
 func (r *Router) generation(id string) (*routing.Generation, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

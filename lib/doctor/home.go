@@ -45,12 +45,12 @@ func writable(dir string) error {
 }
 
 func config(ctx context.Context, h *home.Home) (found []Finding) {
-	shelf, err := catalog.Open(h)
+	catalogs, err := catalog.Open(h)
 	if err != nil {
 		return []Finding{Problem.of("config", "%v", err)}
 	}
-	shelf.ReadOnly = true
-	checked := edit.Checker{Home: h, Shelf: shelf}.All(ctx, "")
+	catalogs.ReadOnly = true
+	checked := edit.Checker{Home: h, Catalogs: catalogs}.All(ctx, "")
 	for _, err := range checked.Faults {
 		found = append(found, Problem.of("config", "%v", err))
 	}
@@ -65,12 +65,13 @@ func config(ctx context.Context, h *home.Home) (found []Finding) {
 
 func lanes(ctx context.Context, set lane.Set) (found []Finding) {
 	var mu sync.Mutex
-	set.Notice = func(format string, args ...any) { // of a lane that runs another release
+	// The only notice is that a lane runs another release.
+	set.Notice = func(format string, args ...any) {
 		mu.Lock()
 		defer mu.Unlock()
 		found = append(found, Warning.of("lanes", format, args...))
 	}
-	sights, _ := remote.Survey(ctx, set) // it fails only for a fleet.json that config reports
+	sights, _ := remote.Survey(ctx, set) // It fails only for a bad fleet.json, which the config check reports.
 	for _, s := range sights {
 		check := "lane " + s.Lane
 		switch {

@@ -17,8 +17,8 @@ import (
 	"fleetkit/lib/proc"
 )
 
-// patience is how long a program may take to name its version.
-const patience = time.Minute
+// versionTimeout is how long a program may take to name its version.
+const versionTimeout = time.Minute
 
 // versionIn finds a version, of at most that many parts, in what a program says.
 func versionIn(said string, parts int) string {
@@ -46,7 +46,7 @@ func optional(ctx context.Context, name, feature string) Finding {
 	if err != nil {
 		return Warning.of(name, "it is not on the PATH; install it if you want %s", feature)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
 	defer cancel()
 	said, err := exec.CommandContext(ctx, path, "-V").CombinedOutput()
 	if err != nil {
@@ -90,9 +90,9 @@ func sameFile(a, b string) bool {
 func harnesses(ctx context.Context, h *home.Home) []Finding {
 	set, err := harness.Load(h)
 	if err != nil {
-		return nil // config reports it
+		return nil // The config check reports it.
 	}
-	settings, _ := h.Settings() // Load has read them
+	settings, _ := h.Settings() // Load has just read them.
 	found := slices.Concat(sideBySide(set, func(one *harness.Harness) []Finding {
 		_, configured := settings.Harnesses[one.Name]
 		if err := one.Installed(); err == nil {
@@ -112,7 +112,7 @@ func harnesses(ctx context.Context, h *home.Home) []Finding {
 		}
 	}
 	status := Problem
-	if len(settings.Lanes) > 0 { // they may do all the work
+	if len(settings.Lanes) > 0 { // The lanes may do all the work.
 		status = Warning
 	}
 	return []Finding{status.of("harness", "no agent CLI is on the PATH; install one of %s, or define yours in fleet.json", strings.Join(verified, ", "))}
@@ -126,7 +126,7 @@ func installed(ctx context.Context, h *harness.Harness) (found []Finding) {
 	if warning := h.Warning(); warning != "" {
 		found = append(found, Warning.of(check, "%s", warning))
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
 	defer cancel()
 	switch said, err := h.Version(ctx); {
 	case err != nil:

@@ -1,4 +1,8 @@
 // Package fault holds the tables of exit codes and error codes, and the error that carries them.
+//
+// Scripts rely on both tables, so a code is never renamed or given another meaning. An error's
+// code is that of the outermost Error in its chain, and an error without one is Other with exit
+// code 1. The exit status of a child, such as git or ssh, never becomes this program's own.
 package fault
 
 import (
@@ -30,7 +34,7 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.cause }
 
-// Refuse reports bad usage, input or config. Like its siblings, it understands %w.
+// Refuse reports bad usage, input or config. Like the other constructors, it understands %w.
 func Refuse(code Code, format string, args ...any) error {
 	return New(ExitRefused, code, format, args...)
 }
@@ -57,7 +61,7 @@ func New(exit int, code Code, format string, args ...any) error {
 }
 
 // From describes any error. It keeps the whole message, and takes the code from the
-// outermost Error inside. A child's exit status never becomes ours.
+// outermost Error inside.
 func From(err error) *Error {
 	if err == nil {
 		return nil

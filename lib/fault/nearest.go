@@ -8,7 +8,7 @@ import (
 
 // Nearest returns up to n of the known words, closest to word first.
 func Nearest(word string, known []string, n int) []string {
-	const compared = 100 // no name is longer, and the distance is quadratic
+	const compared = 100 // No name is longer, and the distance takes quadratic time.
 	from := []rune(strings.ToLower(word[:min(len(word), compared)]))
 	far := make(map[string]int, len(known))
 	for _, k := range known {

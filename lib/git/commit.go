@@ -18,7 +18,7 @@ import (
 type Leftovers = map[string]string
 
 // status lists the paths that differ from HEAD, each after two letters and a space: how the
-// index differs, and how the file differs from that. A submodule with edits in it is one.
+// index differs, and how the file differs from that. A submodule with edits in it is listed too.
 func (r Repo) status(flags ...string) ([]string, error) {
 	return r.list(append([]string{"status", "-z", "--no-renames", "--ignore-submodules=none"}, flags...)...)
 }
@@ -44,12 +44,7 @@ func (r Repo) Leftovers() (Leftovers, error) {
 		// A small directory is listed file by file, so that work added to it is kept. A
 		// large one holds installed packages, and more may be installed there.
 		const large = 100
-		first, _ := slices.BinarySearch(files, dir)
-		end := first
-		for end < len(files) && (files[end] == dir || strings.HasSuffix(dir, "/") && strings.HasPrefix(files[end], dir)) {
-			end++
-		}
-		names := files[first:end]
+		names := under(files, dir)
 		if len(names) > large {
 			names = []string{dir}
 		}
@@ -60,6 +55,22 @@ func (r Repo) Leftovers() (Leftovers, error) {
 	return left, nil
 }
 
+// under returns those of the sorted files that a path from git status stands for: the file of
+// that name or, if it ends in a slash, all the files in that directory.
+func under(files []string, name string) []string {
+	isDir := strings.HasSuffix(name, "/")
+	first, _ := slices.BinarySearch(files, name)
+	end := first
+	for _, file := range files[first:] {
+		inside := isDir && strings.HasPrefix(file, name)
+		if file != name && !inside {
+			break
+		}
+		end++
+	}
+	return files[first:end]
+}
+
 func (r Repo) hash(name string) string {
 	f, err := os.Open(filepath.Join(r.Dir, name))
 	if err != nil {
@@ -67,7 +78,7 @@ func (r Repo) hash(name string) string {
 	}
 	defer f.Close()
 	sum := sha256.New()
-	_, _ = io.Copy(sum, f) // what cannot be read hashes the same way each time
+	_, _ = io.Copy(sum, f) // What cannot be read has the same hash each time.
 	return hex.EncodeToString(sum.Sum(nil)[:12])
 }
 
@@ -85,10 +96,13 @@ func (r Repo) isLeftover(left Leftovers, name string) bool {
 func (r Repo) pending(left Leftovers) (all, unstaged []string, err error) {
 	entries, err := r.status("--untracked-files=all")
 	for _, entry := range entries {
-		if name := entry[3:]; !r.isLeftover(left, name) {
-			if all = append(all, name); entry[1] != ' ' {
-				unstaged = append(unstaged, name)
-			}
+		name := entry[3:]
+		if r.isLeftover(left, name) {
+			continue
+		}
+		all = append(all, name)
+		if entry[1] != ' ' {
+			unstaged = append(unstaged, name)
 		}
 	}
 	slices.Sort(all)
@@ -127,7 +141,8 @@ func (r Repo) CommitAll(branch, base, message string, left Leftovers) (string, e
 		err = r.index(names)
 	}
 	held := slices.DeleteFunc(slices.Collect(maps.Keys(left)), func(name string) bool { return !r.isLeftover(left, name) })
-	if err == nil && len(held) > 0 { // the agent may have added them itself
+	if err == nil && len(held) > 0 {
+		// The agent may have added leftovers to the index, or committed them.
 		err = r.reading(strings.Join(held, "\x00")).run("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", base)
 	}
 	if err != nil {
@@ -177,7 +192,8 @@ func (r Repo) beyondLink(name string) bool {
 
 // attach brings branch to HEAD and HEAD back onto branch, touching no file.
 func (r Repo) attach(branch string) error {
-	if !IsWorktree(r.Dir) { // or git would look further up, and find some other repository
+	if !IsWorktree(r.Dir) {
+		// Git would look further up, and might find some other repository.
 		return fmt.Errorf("%s is no longer a git worktree", r.Dir)
 	}
 	if head, _ := r.line("symbolic-ref", "--quiet", "HEAD"); head == Heads+branch {
@@ -187,4 +203,27 @@ func (r Repo) attach(branch string) error {
 		return err
 	}
 	return r.run("symbolic-ref", "HEAD", Heads+branch)
+}
+
+// Snapshot returns a tree of a worktree's files as they are now, new ones included. It uses
+// an index of its own, so it does not get in the way of an agent that is at work there.
+func (r Repo) Snapshot(left Leftovers) (string, error) {
+	names, err := r.Uncommitted(left)
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp("", "fleet-index")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	r.env = append(slices.Clip(r.env), "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
+	err = r.run("read-tree", "HEAD")
+	if err == nil {
+		err = r.index(names)
+	}
+	if err != nil {
+		return "", err
+	}
+	return r.line("write-tree")
 }

@@ -1,4 +1,12 @@
-// Package git is the one wrapper around the git program. Its calls never prompt and run no hooks.
+// Package git is the one wrapper around the git program.
+//
+// Its calls never prompt, run no hooks, and are never cut short. An agent can write to the
+// repository's config and attributes, so diffs ignore them, and Clone makes a checkout that has
+// none of that config. This is no sandbox: see options for the programs that git may still run.
+//
+// Worktrees are removed, and commands that look at every worktree are run, under one lock that
+// all homes share. Advance moves a branch only from the commit at which the caller saw it, and
+// overwrites nothing that is uncommitted.
 package git
 
 import (
@@ -41,8 +49,13 @@ func (r Repo) reading(stdin string) Repo {
 	return r
 }
 
-// An agent can write to the repository's config, so whatever would run a program or change
-// what git shows is switched off here.
+// options override the repository's config, to which an agent can write. They switch off hooks,
+// the file system monitor, signing of commits, automatic maintenance and replacement objects.
+//
+// They do not keep git from running every program that the config names. Clean and smudge
+// filters still run, as Git LFS needs them to, and so do merge drivers, and the transport and
+// credential helpers with which a partial clone fetches objects. Diff drivers are switched off
+// by plainDiff.
 var options = []string{
 	"--no-replace-objects", "--literal-pathspecs", "--no-optional-locks",
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
@@ -83,8 +96,8 @@ func (r Repo) output(args ...string) (string, error) {
 	return stdout.String(), err
 }
 
-// stream runs git to its end. It is never cancelled, and has a process group of its own so
-// that Ctrl-C misses it: git cut short leaves half a checkout.
+// stream runs git to its end. It is never cancelled, and has a process group of its own so that
+// Ctrl-C does not reach it, because git leaves half a checkout when it is cut short.
 func (r Repo) stream(stdin io.Reader, stdout io.Writer, args ...string) error {
 	path, err := proc.Look("git")
 	if err != nil {
@@ -93,13 +106,16 @@ func (r Repo) stream(stdin io.Reader, stdout io.Writer, args ...string) error {
 	stderr := proc.Tail{Max: 2 << 10}
 	cmd := exec.Command(path, slices.Concat([]string{"-C", r.Dir}, options, args)...)
 	cmd.Env = slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true", "LC_ALL=C"}, r.env)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
+	cmd.Stdin = stdin
+	cmd.Stdout = stdout
+	cmd.Stderr = &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if r.lock != nil {
 		cmd.ExtraFiles = []*os.File{r.lock.File()}
 	}
-	if err = cmd.Run(); proc.ExitCode(err) > 0 {
-		err = &Error{args[0], proc.ExitCode(err), stderr.String()}
+	err = cmd.Run()
+	if exit := proc.ExitCode(err); exit > 0 {
+		return &Error{args[0], exit, stderr.String()}
 	}
 	return err
 }
@@ -123,10 +139,16 @@ func (r Repo) list(args ...string) ([]string, error) {
 // test asks a question that git answers with exit status 0 or 1.
 func (r Repo) test(args ...string) (bool, error) {
 	err := r.run(args...)
-	if e, ok := errors.AsType[*Error](err); ok && e.Exit == 1 {
+	if saidNo(err) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// saidNo reports whether git exited with status 1, which is how it answers a question with no.
+func saidNo(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Exit == 1
 }
 
 // authored returns a Repo that can commit even where the user has told git no name.
@@ -139,3 +161,14 @@ func (r Repo) authored() Repo {
 	}
 	return r
 }
+
+// The oldest releases of git that this package works with.
+const (
+	// Oldest has rev-parse --path-format, the newest of the flags that this package passes.
+	Oldest = "2.31"
+	// OldestDurable has core.fsync. Older ones ignore it, and leave commits in the page cache.
+	OldestDurable = "2.36"
+)
+
+// Version returns what git says of its release.
+func Version() (string, error) { return At("/").line("version") }

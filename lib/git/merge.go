@@ -38,9 +38,10 @@ func (r Repo) Merge(commit, message string, owner Repo) (string, error) {
 // Unsettled returns a Conflict if a commit still has the markers that merging another left.
 func (r Repo) Unsettled(commit, merged string) error {
 	files, err := r.list("grep", "-z", "--files-with-matches", "--no-color", "-G", "-e", "^>>>>>>> "+merged, commit, "--")
-	if e, ok := errors.AsType[*Error](err); ok && e.Exit == 1 {
+	if saidNo(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	for i := range files {
@@ -79,35 +80,55 @@ func (r Repo) Advance(branch, from, to string) error {
 	place, unmoved := strings.CutPrefix(found, from+" ")
 	switch {
 	case found == "" && from == "":
-		return r.run("update-ref", Heads+branch, to, "")
+		return r.createBranch(branch, to)
 	case found == "":
 		return fmt.Errorf("%s is no branch", branch)
-	case !unmoved: // if it went back, a fast-forward would restore what was dropped
+	case !unmoved:
+		// Even if the branch only went back, a fast-forward would restore what was dropped from it.
 		return ErrMoved
 	}
+
+	// place is a star if the branch is checked out in r itself, or else a space, and then the
+	// path of its checkout. That path is wrong for a main checkout whose .git is kept elsewhere.
 	checkout := place[1:]
-	if place[0] == '*' { // git cannot name a main checkout whose .git is kept elsewhere
+	if place[0] == '*' {
 		checkout = r.Dir
 	}
-	if bare, _ := At(checkout).line("rev-parse", "--is-bare-repository"); checkout != "" && bare == "false" {
-		at := At(checkout).Holding(r.lock)
-		// The user's config must not turn this into a squash or stash their edits.
-		n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-		at.env = []string{
-			fmt.Sprint("GIT_CONFIG_COUNT=", n+1), fmt.Sprintf("GIT_CONFIG_KEY_%d=branch.%s.mergeOptions", n, branch), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", n),
-		}
-		err = at.run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", to)
-	} else if r.rebasing(branch) {
+	switch {
+	case checkout != "" && At(checkout).hasFiles():
+		err = At(checkout).Holding(r.lock).fastForward(branch, to)
+	case r.rebasing(branch):
 		return fmt.Errorf("%s is being rebased", branch)
-	} else {
+	default:
 		err = r.run("update-ref", "-m", "fleetkit: land", Heads+branch, to, from)
 	}
-	if now, _ := r.Commit(Heads + branch); now != to && now != from {
+	now, _ := r.Commit(Heads + branch)
+	if now != to && now != from {
 		return ErrMoved
-	} else if err == nil && now != to {
+	}
+	if err == nil && now != to {
 		return fmt.Errorf("%s changed branches during the merge", checkout)
 	}
 	return err
+}
+
+// hasFiles reports whether r is a checkout that exists, and not a bare repository.
+func (r Repo) hasFiles() bool {
+	bare, _ := r.line("rev-parse", "--is-bare-repository")
+	return bare == "false"
+}
+
+// fastForward moves the branch that is checked out in r, and its files, to a descendant.
+func (r Repo) fastForward(branch, to string) error {
+	// The user's config must not turn this into a squash or stash their edits. The override goes
+	// in the environment, because -c cannot name a branch that has "=" in it.
+	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	r.env = []string{
+		fmt.Sprint("GIT_CONFIG_COUNT=", n+1),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=branch.%s.mergeOptions", n, branch),
+		fmt.Sprintf("GIT_CONFIG_VALUE_%d=", n),
+	}
+	return r.run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", to)
 }
 
 // rebasing reports whether a worktree, though its HEAD is detached, is about to rewrite branch.
@@ -132,7 +153,7 @@ func (r Repo) rebasing(branch string) bool {
 // because they were squashed or rebased onto it.
 func (r Repo) Absorbed(target, commit string) (bool, error) {
 	fork, err := r.MergeBase(target, commit)
-	if e, ok := errors.AsType[*Error](err); ok && e.Exit == 1 { // they share no history
+	if saidNo(err) { // They share no history.
 		return false, nil
 	}
 	if err != nil || fork == commit {

@@ -2,6 +2,8 @@ package git
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -66,4 +68,26 @@ func (r Repo) DeleteBranch(branch string) error { return r.run("update-ref", "-d
 func (r Repo) Dirty() (bool, error) {
 	out, err := r.output("status", "--porcelain", "--untracked-files=normal")
 	return out != "", err
+}
+
+// Tracked reports whether a repository tracks the file at path, which need not exist. Git
+// is run only where there is a repository.
+func Tracked(path string) (bool, error) {
+	// Resolve the links in as much of the path as exists.
+	parent, name := filepath.Dir(path), filepath.Base(path)
+	dir, err := filepath.EvalSymlinks(parent)
+	for err != nil {
+		name = filepath.Join(filepath.Base(parent), name)
+		parent = filepath.Dir(parent)
+		dir, err = filepath.EvalSymlinks(parent)
+	}
+	for top := dir; ; top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			files, err := At(top).list("ls-files", "-z", "--", filepath.Join(dir, name))
+			return len(files) > 0, err
+		}
+		if top == filepath.Dir(top) {
+			return false, nil
+		}
+	}
 }

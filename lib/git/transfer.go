@@ -15,7 +15,8 @@ func (r Repo) Tips() ([]string, error) {
 	return strings.Fields(out), err
 }
 
-// Pack writes what it takes to have a commit, for a repository that has the others.
+// Pack writes a commit with its history, less what can be reached from others. Those are commits
+// that the receiver has; any that r lacks are ignored.
 func (r Repo) Pack(w io.Writer, commit string, others []string) error {
 	known, err := r.Commits(append([]string{commit}, others...)...)
 	if err != nil {
@@ -48,6 +49,43 @@ func (r Repo) Unpack(pack io.Reader, commit string) error {
 // Tidy deletes a branch that is still at commit, unless it is checked out.
 func (r Repo) Tidy(branch, commit string) {
 	if tip, _ := r.Commit(Heads + branch); tip == commit {
-		_ = r.amongWorktrees(func(r Repo) error { return r.run("branch", "--quiet", "-D", branch) }) // a spare branch harms nothing
+		// A failure is not reported, since a spare branch does no harm.
+		_ = r.amongWorktrees(func(r Repo) error { return r.run("branch", "--quiet", "-D", branch) })
 	}
+}
+
+// Clone checks a commit out in a new repository that borrows r's objects, and shares none
+// of its hooks or attributes, and of its config only where its submodules are. It has no
+// remote to push to.
+func (r Repo) Clone(dir, commit string) (Repo, error) {
+	clone := At(dir)
+	args := []string{"clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin"}
+	// This fails if no setting matches.
+	settings, _ := r.list("config", "-z", "--get-regexp", `^(submodule\..*\.url|remote\..*\.promisor)$`)
+	for _, setting := range settings {
+		if key, value, _ := strings.Cut(setting, "\n"); strings.HasSuffix(key, ".url") {
+			// .gitmodules may give the URL relative to a remote, which the clone lacks.
+			args = append(args, "--config", key+"="+value)
+		} else if err := r.complete(commit); err != nil {
+			return clone, err
+		}
+	}
+	err := r.run(append(args, "--", r.Dir, dir)...)
+	if err == nil {
+		err = clone.run("config", "--remove-section", "remote.origin")
+	}
+	if err == nil {
+		// Without --force, git passes over a file whose object it cannot read.
+		err = clone.run("checkout", "--quiet", "--force", "--detach", commit)
+	}
+	return clone, err
+}
+
+// complete makes a partial clone fetch all the files of a commit, which a diff does in one request.
+func (r Repo) complete(commit string) error {
+	empty, err := r.line("hash-object", "-t", "tree", "--stdin")
+	if err != nil {
+		return err
+	}
+	return r.run("diff-tree", "-r", "--shortstat", empty, commit)
 }

@@ -16,6 +16,13 @@ func (r Repo) commonDir() (string, error) {
 	return r.line("rev-parse", "--path-format=absolute", "--git-common-dir")
 }
 
+// Root returns the directory that stands for the whole repository: its main checkout, or
+// itself if it is bare. Symbolic links in it are resolved.
+func (r Repo) Root() (string, error) {
+	common, err := r.commonDir()
+	return strings.TrimSuffix(common, "/.git"), err
+}
+
 // Shares reports whether two checkouts are of one repository.
 func (r Repo) Shares(other Repo) bool {
 	if r.Dir == other.Dir {
@@ -71,30 +78,45 @@ func (r Repo) AddWorktree(dir, branch, start string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Lstat(dir); err == nil || r.run("update-ref", Heads+branch, start, "") != nil { // not the first call
-		if err := errors.Join(r.RemoveWorktree(dir), r.Unlock(dir, branch)); err != nil {
-			return err
-		}
-		tip, err := r.Commit(Heads + branch)
-		if err == nil && tip == "" {
-			err = r.run("update-ref", Heads+branch, start, "")
-		}
-		if err != nil {
+	// On the first call, there is no directory yet and the branch can be created.
+	_, err = os.Lstat(dir)
+	firstCall := err != nil && r.createBranch(branch, start) == nil
+	if !firstCall {
+		if err := r.clearEarlierTry(dir, branch, start); err != nil {
 			return err
 		}
 	}
 	if err := disk.MkdirAll(dir); err != nil {
 		return err
 	}
-	if _, plain := os.Stat(filepath.Join(common, "reftable")); plain != nil {
+	if _, noReftable := os.Stat(filepath.Join(common, "reftable")); noReftable != nil {
 		err = link(common, dir, branch)
-	} else { // there, HEAD is no file that we could write
+	} else {
+		// With reftables, HEAD is not a plain file that link could write.
 		err = r.amongWorktrees(func(r Repo) error { return r.run("worktree", "add", "--quiet", "--no-checkout", dir, branch) })
 	}
 	if err != nil {
 		return err
 	}
 	return At(dir).Reset("HEAD")
+}
+
+// createBranch fails if the branch exists.
+func (r Repo) createBranch(branch, start string) error {
+	return r.run("update-ref", Heads+branch, start, "")
+}
+
+// clearEarlierTry removes what an earlier AddWorktree left, but for the branch, which may hold
+// work. It creates the branch if that is missing.
+func (r Repo) clearEarlierTry(dir, branch, start string) error {
+	if err := errors.Join(r.RemoveWorktree(dir), r.Unlock(dir, branch)); err != nil {
+		return err
+	}
+	tip, err := r.Commit(Heads + branch)
+	if err != nil || tip != "" {
+		return err
+	}
+	return r.createBranch(branch, start)
 }
 
 // link makes dir a worktree by writing the files that gitrepository-layout(5) describes.
@@ -106,8 +128,9 @@ func link(common, dir, branch string) error {
 		return err
 	}
 	sum := sha256.Sum256([]byte(dir))
-	name := fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]) // another home may use the same id
-	admin, draft := filepath.Join(common, "worktrees", name), filepath.Join(common, "fleetkit-"+name)
+	name := fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]) // Another home may use the same id.
+	admin := filepath.Join(common, "worktrees", name)
+	draft := filepath.Join(common, "fleetkit-"+name)
 	err = errors.Join(os.MkdirAll(draft, 0o777), os.MkdirAll(filepath.Dir(admin), 0o777), os.RemoveAll(admin))
 	for path, line := range map[string]string{
 		filepath.Join(dir, ".git"):        "gitdir: " + admin,
@@ -120,7 +143,7 @@ func link(common, dir, branch string) error {
 	if err != nil {
 		return err
 	}
-	return os.Rename(draft, admin) // so that git never meets half of it
+	return os.Rename(draft, admin) // One rename, so that git never meets half of it.
 }
 
 // RemoveWorktree deletes a worktree and all that is in it.
@@ -139,7 +162,7 @@ func (r Repo) removeWorktree(dir string) error {
 	name := filepath.Base(dir)
 	admins, _ := os.ReadDir(filepath.Join(common, "worktrees"))
 	for _, entry := range admins {
-		if !strings.HasPrefix(entry.Name(), name) { // link and git both add to it
+		if !strings.HasPrefix(entry.Name(), name) { // Both link and git may add a suffix to the name.
 			continue
 		}
 		admin := filepath.Join(common, "worktrees", entry.Name())

@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/itchyny/gojq"
@@ -50,7 +52,8 @@ func (q *Query) Run(input any) ([]any, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), Limit)
 	defer cancel()
 	var values []any
-	for it := q.code.RunWithContext(ctx, input); ; {
+	it := q.code.RunWithContext(ctx, input)
+	for {
 		v, ok := it.Next()
 		if !ok {
 			return values, nil
@@ -86,9 +89,52 @@ func (q *Query) Filter(data []byte) ([][]byte, error) {
 	}
 	results := make([][]byte, len(values))
 	for i, v := range values {
-		if results[i], err = gojq.Marshal(v); err != nil {
+		results[i], err = gojq.Marshal(v)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return results, nil
+}
+
+// Switch tries predicates in order. They are one program, since starting an evaluation costs
+// more than a predicate usually does.
+type Switch struct {
+	cases   []*Query
+	program *Query
+}
+
+// NewSwitch joins predicates. A nil one is never true.
+func NewSwitch(cases []*Query) (*Switch, error) {
+	var source strings.Builder
+	for i, q := range cases {
+		if q != nil {
+			// Each predicate first yields its index, which tells First whose result or error follows.
+			fmt.Fprintf(&source, "%d, if (%s\n\n) then true else empty end, ", i, q.source)
+		}
+	}
+	program, err := Compile(source.String() + "empty")
+	return &Switch{cases, program}, err
+}
+
+// First returns the index of the first predicate that yields something other than false or
+// null, or -1. With an error, it is the index of the one that failed.
+func (s *Switch) First(input any) (int, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), Limit)
+	defer cancel()
+	at := 0
+	it := s.program.code.RunWithContext(ctx, input)
+	for {
+		v, _ := it.Next()
+		switch v := v.(type) {
+		case int:
+			at = v
+		case bool:
+			return at, nil
+		case error:
+			return at, s.cases[at].failed(ctx, v)
+		default:
+			return -1, nil
+		}
+	}
 }

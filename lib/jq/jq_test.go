@@ -19,7 +19,7 @@ func filter(source, input string) (string, error) {
 func TestFilter(t *testing.T) {
 	for source, want := range map[string]string{
 		".n": "9007199254740993", ".n + 1": "9007199254740994", ".a[]": `1 "two"`, "empty": "", "1, halt, 2": "1",
-		"$ENV": "{}", // keys stay out of rules
+		"$ENV": "{}", // A rule cannot read the API keys in the environment.
 	} {
 		if got, err := filter(source, `{"n": 9007199254740993, "a": [1, "two"]}`); got != want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", source, got, err, want)

@@ -91,7 +91,7 @@ func (p Position) explain(text []byte, err error) error {
 	return fault.Refuse(fault.BadValue, "%s: %s must be %s, not %s", at(e.ByteOffset), where, wanted(e.GoType), found(e))
 }
 
-// remedy names the habit behind a syntax error at an offset, where it is a common one.
+// remedy says how to mend a syntax error at an offset, if it is one of the common mistakes.
 func remedy(text []byte, offset int) string {
 	before, rest := bytes.TrimRight(text[:offset], space), text[offset:]
 	next, size := utf8.DecodeRune(rest)

@@ -56,7 +56,7 @@ func TooLarge(what string, limit int64) error {
 
 // Text returns data as UTF-8, decoded as its byte order mark says.
 func Text(data []byte) []byte {
-	text, _, _ := transform.Bytes(decoder(), data) // bad UTF-16 becomes U+FFFD, not an error
+	text, _, _ := transform.Bytes(decoder(), data) // Bad UTF-16 becomes U+FFFD, not an error.
 	return text
 }
 
@@ -91,8 +91,11 @@ func (p Position) String() string { return fmt.Sprintf("%s:%d:%d", p.Name, p.Lin
 // after returns the position that follows text, when text starts at p.
 func (p Position) after(text []byte) Position {
 	for _, r := range string(text) {
-		if p.Column++; r == '\n' {
-			p.Line, p.Column = p.Line+1, 1
+		if r == '\n' {
+			p.Line++
+			p.Column = 1
+		} else {
+			p.Column++
 		}
 	}
 	return p

@@ -35,7 +35,10 @@ func Stream(name string, r io.Reader, limit int) iter.Seq2[Item, error] {
 		s := stream{src: bufio.NewReaderSize(TextReader(r), 64<<10), at: Start(name), limit: limit}
 		for {
 			item, err := s.next()
-			if errors.Is(err, io.EOF) || !yield(item, err) || err != nil && !s.resume(err) {
+			if errors.Is(err, io.EOF) || !yield(item, err) {
+				return
+			}
+			if err != nil && !s.resume(err) {
 				return
 			}
 		}
@@ -96,7 +99,8 @@ func (s *stream) resume(err error) bool {
 		return false
 	}
 	for !bytes.Contains(s.window, []byte("\n")) {
-		if s.consume(len(s.window)); s.fill() != nil {
+		s.consume(len(s.window))
+		if s.fill() != nil {
 			return false
 		}
 	}
@@ -108,7 +112,9 @@ func (s *stream) resume(err error) bool {
 // peek skips white space and returns the byte after it.
 func (s *stream) peek() (byte, error) {
 	for {
-		if s.consume(len(s.window) - len(bytes.TrimLeft(s.window, space))); len(s.window) > 0 {
+		rest := bytes.TrimLeft(s.window, space)
+		s.consume(len(s.window) - len(rest))
+		if len(s.window) > 0 {
 			return s.window[0], nil
 		}
 		if err := s.fill(); err != nil {
@@ -118,7 +124,8 @@ func (s *stream) peek() (byte, error) {
 }
 
 func (s *stream) consume(n int) {
-	s.at, s.window = s.at.after(s.window[:n]), s.window[n:]
+	s.at = s.at.after(s.window[:n])
+	s.window = s.window[n:]
 }
 
 func (s *stream) fill() error {

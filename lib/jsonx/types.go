@@ -82,7 +82,7 @@ func (o *Object) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		if err != nil || key.Kind() == '}' {
 			return err
 		}
-		name := key.String() // the token is void after the next read
+		name := key.String() // The next read invalidates the token.
 		value, err := dec.ReadValue()
 		if err != nil {
 			return err

@@ -33,7 +33,8 @@ func Complete(program *kong.Node, args []string, values Values) (found []Candida
 	if len(args) == 0 {
 		return nil
 	}
-	at, word := cursor{command: program, flags: map[string]string{}}, args[len(args)-1]
+	at := cursor{command: program, flags: map[string]string{}}
+	word := args[len(args)-1]
 	for _, arg := range args[:len(args)-1] {
 		at.advance(arg)
 	}
@@ -88,7 +89,8 @@ func (c *cursor) advance(word string) {
 	child := slices.IndexFunc(c.command.Children, func(n *kong.Node) bool { return n.Name == word })
 	switch flag := c.flag(name); {
 	case c.awaiting != nil:
-		c.flags[c.awaiting.Name], c.awaiting = word, nil
+		c.flags[c.awaiting.Name] = word
+		c.awaiting = nil
 	case flag != nil && (joined || flag.IsBool()):
 		c.flags[flag.Name] = value
 	case flag != nil:
@@ -113,7 +115,8 @@ func (c *cursor) known() []*kong.Flag { return slices.Concat(c.effective().AllFl
 
 func (c *cursor) flag(word string) *kong.Flag {
 	for _, flag := range c.known() {
-		if slices.Contains(spellings(flag), word) || flag.Short != 0 && word == "-"+string(flag.Short) {
+		isShort := flag.Short != 0 && word == "-"+string(flag.Short)
+		if isShort || slices.Contains(spellings(flag), word) {
 			return flag
 		}
 	}
@@ -136,8 +139,8 @@ func spellings(flag *kong.Flag) []string {
 	return []string{"--" + flag.Name}
 }
 
-// enumerated lists the words that a value is limited to, by its tag or by its type. A type
-// names its words when it refuses another.
+// enumerated lists the words that a value is limited to, by its tag or by its type. To learn a
+// type's words, it offers the type an empty text and reads them from the refusal.
 func enumerated(v *kong.Value) []string {
 	t := v.Target.Type()
 	if v.IsSlice() {

@@ -35,7 +35,7 @@ func Page(program *kong.Node, version string) string {
 	summary, _, _ := strings.Cut(program.Help, "\n")
 	summary, _, _ = strings.Cut(summary, ". ")
 	p.line(`.TH %s 1 "" "fleetkit %s"`, roff(strings.ToUpper(program.Name)), roff(version))
-	p.line(".nh\n.ad l") // a flag that is hyphenated cannot be searched for
+	p.line(".nh\n.ad l") // Hyphenation is off, since a flag that is split cannot be searched for.
 	p.line(".SH NAME\n%s \\- %s", roff(program.Name), roff(strings.TrimSuffix(summary, ".")))
 	p.line(".SH SYNOPSIS\n\\fB%s\\fR %s", roff(program.Name), roff(strings.TrimSpace(program.Summary())))
 	p.line(".SH DESCRIPTION")
@@ -91,7 +91,8 @@ func (p *page) options(n *kong.Node) {
 	}
 }
 
-// roff escapes a line, so that it is no request and what is copied from the page can be typed.
+// roff escapes a line, so that roff does not take it for a request, and so that quotes and dashes
+// that are copied from the page work in a shell.
 func roff(text string) string {
 	text = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, `"`, `\(dq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`).Replace(text)
 	if strings.HasPrefix(text, ".") {

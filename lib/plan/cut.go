@@ -9,11 +9,11 @@ import (
 
 // unit is the part of a plan that one run does.
 type unit struct {
-	node    *Node  // that it stands for
+	node    *Node  // the node that the unit stands for
 	phase   string // when the plan is cut by phase
 	members []*Node
 	needs   []*unit
-	closes  []*Node // the larger nodes whose done_when falls to it
+	closes  []*Node // the larger nodes whose done_when this unit must prove
 }
 
 func (u *unit) label() string {
@@ -24,33 +24,35 @@ func (u *unit) label() string {
 }
 
 // cut divides the plan into units, each after those that it needs.
-func (p *Plan) cut(handoff Level) ([]*unit, error) {
-	members := membersOf(&p.Node, handoff)
+func (p *Plan) cut(level Level) ([]*unit, error) {
+	members := membersOf(&p.Node, level)
 	before := map[*Node][]*Node{}
 	for _, m := range members {
-		before[m] = p.before(m, handoff)
+		before[m] = p.before(m, level)
 	}
 	members, cycle := sorted(members, func(m *Node) []*Node { return before[m] })
 	if cycle != nil {
-		return nil, fault.Refuse(fault.Cycle, "%s: needs go in a circle: %s; take one of them out", p.name, trail(cycle))
+		return nil, fault.Refuse(fault.Cycle, "%s: needs go in a circle: %s; take one of them out", p.name, cycleText(cycle))
 	}
 
 	var units []*unit
 	unitOf := map[*Node]*unit{}
 	for _, m := range members {
-		node, phase := owner(m, handoff)
+		node, phase := owner(m, level)
 		i := slices.IndexFunc(units, func(u *unit) bool { return u.node == node && u.phase == phase })
 		if i < 0 {
-			i, units = len(units), append(units, &unit{node: node, phase: phase})
+			i = len(units)
+			units = append(units, &unit{node: node, phase: phase})
 		}
-		units[i].members, unitOf[m] = append(units[i].members, m), units[i]
+		units[i].members = append(units[i].members, m)
+		unitOf[m] = units[i]
 		for _, earlier := range before[m] {
 			units[i].need(unitOf[earlier])
 		}
 	}
 	units, circle := sorted(units, func(u *unit) []*unit { return u.needs })
 	if circle != nil {
-		return nil, fault.Refuse(fault.Cycle, "%s: with --handoff %s, units need each other in a circle: %s; choose a finer --handoff", p.name, handoff, trail(circle))
+		return nil, fault.Refuse(fault.Cycle, "%s: with --handoff %s, units need each other in a circle: %s; choose a finer --handoff", p.name, level, cycleText(circle))
 	}
 
 	// What must hold of a larger node is proven by the last unit in it, on top of all the others.
@@ -78,26 +80,28 @@ func (u *unit) need(other *unit) {
 
 // membersOf returns the nodes at or under n that are given to a worker one at a time: tasks,
 // or their subtasks when a unit is a task or less.
-func membersOf(n *Node, handoff Level) (members []*Node) {
-	if handoff.above(Task) && n.level == Subtask {
+func membersOf(n *Node, level Level) (members []*Node) {
+	wholeTasks := level.above(Task)
+	if wholeTasks && n.level == Subtask {
 		return []*Node{n.path[len(n.path)-2]}
 	}
-	if len(n.children) == 0 || handoff.above(Task) && n.level == Task {
+	isWholeTask := wholeTasks && n.level == Task
+	if isWholeTask || len(n.children) == 0 {
 		return []*Node{n}
 	}
 	for _, child := range n.children {
-		members = append(members, membersOf(child, handoff)...)
+		members = append(members, membersOf(child, level)...)
 	}
 	return members
 }
 
 // before returns the members that must be done before m. Subtasks go in the order written.
-func (p *Plan) before(m *Node, handoff Level) (earlier []*Node) {
+func (p *Plan) before(m *Node, level Level) (earlier []*Node) {
 	for _, n := range slices.Concat(m.path, m.children) {
 		for _, id := range n.Needs {
 			// A subtask may name its sibling, which is no cycle when both are inside m.
 			if need := p.ids[id]; !slices.Contains(m.children, need) {
-				earlier = append(earlier, membersOf(need, handoff)...)
+				earlier = append(earlier, membersOf(need, level)...)
 			}
 		}
 	}
@@ -111,12 +115,12 @@ func (p *Plan) before(m *Node, handoff Level) (earlier []*Node) {
 }
 
 // owner says which unit a member is in. Where a branch skips the level, the next one down serves.
-func owner(m *Node, handoff Level) (node *Node, phase string) {
-	if handoff == Phase {
-		handoff, phase = Goal, m.Phase
+func owner(m *Node, level Level) (node *Node, phase string) {
+	if level == Phase {
+		level, phase = Goal, m.Phase
 	}
 	for _, n := range m.path {
-		if !n.level.above(handoff) {
+		if !n.level.above(level) {
 			return n, phase
 		}
 	}
@@ -140,7 +144,8 @@ func sorted[T comparable](items []T, needs func(T) []T) (order, cycle []T) {
 				return cycle
 			}
 		}
-		done[item], order = true, append(order, item)
+		done[item] = true
+		order = append(order, item)
 		return nil
 	}
 	for _, item := range items {
@@ -151,7 +156,7 @@ func sorted[T comparable](items []T, needs func(T) []T) (order, cycle []T) {
 	return order, nil
 }
 
-func trail[T interface{ label() string }](items []T) string {
+func cycleText[T interface{ label() string }](items []T) string {
 	labels := make([]string, len(items))
 	for i, item := range items {
 		labels[i] = item.label()

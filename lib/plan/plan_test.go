@@ -21,13 +21,13 @@ const sample = `{"defaults": {"setup": "make deps"}, "goals": [
     {"id": "store", "title": "Store", "difficulty": "difficult"}]}]}]}]},
  {"id": "docs", "title": "Docs", "tasks": [{"id": "guide", "title": "Guide", "needs": "ui"}]}]}`
 
-func cutSample(t *testing.T, handoff Level) Cut {
+func cutSample(t *testing.T, level Level) Cut {
 	t.Helper()
 	p, err := Parse("plan.json", []byte(sample))
 	if err != nil {
 		t.Fatal(err)
 	}
-	cut, err := p.Cut(handoff)
+	cut, err := p.Cut(level)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func outline(t *task.Task) string {
 }
 
 func TestCut(t *testing.T) {
-	for handoff, want := range map[Level][]string{
+	for level, want := range map[Level][]string{
 		Subtask: {"scan easy [] []", "store difficult [scan] []", "query moderate [scan store] []", "box easy [query] []", "hint easy [] []", "guide  [box hint] []"},
 		Task:    {"index difficult [] [Scan Store]", "query moderate [index] []", "box easy [query] []", "hint easy [] []", "guide  [box hint] []"},
 		Feature: {"api difficult [] [Index Query]", "ui easy [api] [Box Hint]", "guide  [ui] []"},
@@ -51,11 +51,11 @@ func TestCut(t *testing.T) {
 		Goal:    {"search difficult [] [Index Query Box Hint]", "docs  [search] [Guide]"},
 	} {
 		var got []string
-		for _, unit := range cutSample(t, handoff).Tasks {
+		for _, unit := range cutSample(t, level).Tasks {
 			got = append(got, outline(unit))
 		}
 		if !slices.Equal(got, want) {
-			t.Errorf("%s: got %q, want %q", handoff, got, want)
+			t.Errorf("%s: got %q, want %q", level, got, want)
 		}
 	}
 }
@@ -71,16 +71,17 @@ func TestCutByPhaseAndOff(t *testing.T) {
 }
 
 func TestNoClauseIsLostAtAnyLevel(t *testing.T) {
-	for _, handoff := range levels {
+	for _, level := range levels {
 		var got []string
-		for _, unit := range cutSample(t, handoff).Tasks {
+		for _, unit := range cutSample(t, level).Tasks {
 			got = slices.Concat(got, unit.Contract().Checks(), unit.Contract().Statements())
 			if unit.Setup != "make deps" {
-				t.Errorf("%s: %s lacks the defaults", handoff, unit.ID)
+				t.Errorf("%s: %s lacks the defaults", level, unit.ID)
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, []string{"It indexes", "api-test", "scan-test"}) {
-			t.Errorf("%s: clauses %q", handoff, got)
+		slices.Sort(got)
+		if !slices.Equal(got, []string{"It indexes", "api-test", "scan-test"}) {
+			t.Errorf("%s: clauses %q", level, got)
 		}
 	}
 }

@@ -17,14 +17,15 @@ type Cut struct {
 	Costs []string     // for a person: what runs on a harder tier than it asks for
 }
 
-// Cut makes a task of each unit at the handoff level.
-func (p *Plan) Cut(handoff Level) (Cut, error) {
-	units, err := p.cut(handoff)
+// Cut makes a task of each unit at a level, which is the value of --handoff.
+func (p *Plan) Cut(level Level) (Cut, error) {
+	units, err := p.cut(level)
 	if err != nil {
 		return Cut{}, err
 	}
 	var cut Cut
-	ids, taken := map[*unit]string{}, map[string]bool{}
+	ids := map[*unit]string{}
+	taken := map[string]bool{}
 	for _, u := range units {
 		spec := u.spec()
 		for _, need := range u.needs {
@@ -37,8 +38,10 @@ func (p *Plan) Cut(handoff Level) (Cut, error) {
 		if taken[t.ID] {
 			return Cut{}, fault.Refuse(fault.BadPlan, "%s: %s stands twice; take one out, or give each an id", p.name, u.label())
 		}
-		ids[u], taken[t.ID] = t.ID, true
-		cut.Tasks, cut.Costs = append(cut.Tasks, t), append(cut.Costs, u.costs(t)...)
+		ids[u] = t.ID
+		taken[t.ID] = true
+		cut.Tasks = append(cut.Tasks, t)
+		cut.Costs = append(cut.Costs, u.costs(t)...)
 	}
 	return cut, nil
 }
@@ -138,8 +141,8 @@ func (u *unit) place() *task.Place {
 	return place
 }
 
-// hardness ranks no difficulty above easy: work that nobody has rated must not be sent to
-// the cheapest models for the company that it keeps.
+// hardness orders the tiers. Work with no difficulty ranks above easy work, so that it does not go
+// to the cheapest models just because the rest of its unit is easy.
 var hardness = []model.Tier{model.Easy, "", model.Moderate, model.Difficult}
 
 func hardest(nodes ...*Node) model.Tier {

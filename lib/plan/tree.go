@@ -1,4 +1,8 @@
-// Package plan cuts a tree of goals, sprints, features, tasks and subtasks into the tasks that are run.
+// Package plan cuts a tree of goals, sprints, features, tasks and subtasks into the tasks that
+// are run.
+//
+// It is pure: the same plan and level give the same tasks. At every level, each task comes after
+// those that it needs, no done_when clause is lost, and no work gets an easier tier than it asks for.
 package plan
 
 import (
@@ -35,6 +39,15 @@ var levels = []Level{Off, Goal, Phase, Sprint, Feature, Task, Subtask}
 func (l *Level) UnmarshalText(text []byte) error { return jsonx.OneOf(l, text, levels...) }
 
 func (l Level) above(other Level) bool { return slices.Index(levels, l) < slices.Index(levels, other) }
+
+// holds reports whether a node at this level may have a child at the other. Levels may be
+// skipped, except that a subtask belongs to a task.
+func (l Level) holds(child Level) bool {
+	if child == Subtask {
+		return l == Task
+	}
+	return l.above(child)
+}
 
 // Plan is a plan file. Without goals, it is itself the one goal.
 type Plan struct {
@@ -100,7 +113,8 @@ func (p *Plan) validate() error {
 	}
 	root := Goal
 	if len(p.Goals) > 0 {
-		root, p.Title = Off, cmp.Or(p.Title, "The plan")
+		root = Off
+		p.Title = cmp.Or(p.Title, "The plan")
 	}
 	if err := p.link(&p.Node, root, nil, "the plan"); err != nil {
 		return err
@@ -116,9 +130,10 @@ func (p *Plan) validate() error {
 	return nil
 }
 
-// link places a node and all that is under it.
+// link validates a node and all that is under it, and fills in their levels, paths and children.
 func (p *Plan) link(n *Node, level Level, above []*Node, where string) error {
-	n.level, n.path = level, append(slices.Clone(above), n)
+	n.level = level
+	n.path = append(slices.Clone(above), n)
 	if strings.TrimSpace(n.Title) == "" {
 		return fmt.Errorf(`%s has no "title"; give it one`, where)
 	}
@@ -136,11 +151,12 @@ func (p *Plan) link(n *Node, level Level, above []*Node, where string) error {
 		nodes []Node
 	}{{Goal, n.Goals}, {Sprint, n.Sprints}, {Feature, n.Features}, {Task, n.Tasks}, {Subtask, n.Subtasks}} {
 		for i := range group.nodes {
-			if !level.above(group.level) || group.level == Subtask && level != Task {
+			if !level.holds(group.level) {
 				return fmt.Errorf("the %s %q cannot hold %ss; the order is goals, sprints, features, tasks, subtasks", level, n.Title, group.level)
 			}
 			child := &group.nodes[i]
-			child.Difficulty, child.Phase = cmp.Or(child.Difficulty, n.Difficulty), cmp.Or(child.Phase, n.Phase)
+			child.Difficulty = cmp.Or(child.Difficulty, n.Difficulty)
+			child.Phase = cmp.Or(child.Phase, n.Phase)
 			if err := p.link(child, group.level, n.path, fmt.Sprintf("%s %d of %q", group.level, i+1, n.Title)); err != nil {
 				return err
 			}
@@ -157,7 +173,15 @@ func (p *Plan) link(n *Node, level Level, above []*Node, where string) error {
 func (n *Node) all(yield func(*Node) bool) { n.walk(yield) }
 
 func (n *Node) walk(yield func(*Node) bool) bool {
-	return yield(n) && !slices.ContainsFunc(n.children, func(c *Node) bool { return !c.walk(yield) })
+	if !yield(n) {
+		return false
+	}
+	for _, child := range n.children {
+		if !child.walk(yield) {
+			return false
+		}
+	}
+	return true
 }
 
 // label names a node in a message.

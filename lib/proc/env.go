@@ -22,7 +22,7 @@ func Become(env []string, mark string) {
 	os.Clearenv()
 	for _, entry := range Marked(Unmarked(env), mark) {
 		name, value, _ := strings.Cut(entry, "=")
-		_ = os.Setenv(name, value) // fails only for an entry with no name
+		_ = os.Setenv(name, value) // This fails only for an entry with no name.
 	}
 }
 
@@ -42,7 +42,7 @@ func Detach(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { _ = cmd.Wait() }() // a long-lived caller must not collect zombies
+	go func() { _ = cmd.Wait() }() // Otherwise a long-lived caller would be left with zombies.
 	return nil
 }
 

@@ -30,7 +30,7 @@ type Family struct {
 	Mark  string `json:"mark,omitzero"`
 	Roots []ID   `json:"roots,omitempty"`
 
-	// These two are sound only in the process that started the family.
+	// These two are valid only in the process that started the family, so they are not stored.
 	session int
 	orphans bool
 }
@@ -51,7 +51,8 @@ func (f Family) Sweep() []ID {
 				id.signal(syscall.SIGKILL)
 			case !asked[id]:
 				asked[id] = true
-				f.Roots = append(f.Roots, id) // it may be kin only through a parent that is about to die
+				// It becomes a root, because the parent through which it was found is about to die.
+				f.Roots = append(f.Roots, id)
 				id.signal(syscall.SIGTERM)
 				id.signal(syscall.SIGCONT)
 			}
@@ -69,29 +70,46 @@ func (f Family) Members() []ID {
 			continue
 		}
 		children[p.parent] = append(children[p.parent], p)
-		if slices.Contains(f.Roots, p.ID) || f.session != 0 && p.session == f.session ||
-			f.orphans && own.adopted(p) || f.Mark != "" && environHas(p.PID, markEntry(f.Mark)) {
+		if f.includes(p) {
 			found = append(found, p)
 		}
 	}
 	var members []ID
-	for seen := map[int]bool{}; len(found) > 0; found = found[1:] {
-		if p := found[0]; !seen[p.PID] && !environHas(p.PID, detachedEntry) {
-			seen[p.PID] = true
-			members = append(members, p.ID)
-			found = append(found, children[p.PID]...)
+	seen := map[int]bool{}
+	for len(found) > 0 {
+		p := found[0]
+		found = found[1:]
+		if seen[p.PID] || environHas(p.PID, detachedEntry) {
+			continue
 		}
+		seen[p.PID] = true
+		members = append(members, p.ID)
+		found = append(found, children[p.PID]...)
 	}
 	return members
 }
 
+// includes reports whether a process belongs to the family in its own right, whoever its parent is.
+func (f Family) includes(p info) bool {
+	switch {
+	case slices.Contains(f.Roots, p.ID):
+		return true
+	case f.session != 0 && p.session == f.session:
+		return true
+	case f.orphans && own.adopted(p):
+		return true
+	}
+	return f.Mark != "" && environHas(p.PID, markEntry(f.Mark))
+}
+
 func (id ID) signal(sig syscall.Signal) {
-	p, err := os.FindProcess(id.PID) // on Linux this pins the process, so the check below cannot go stale
+	// On Linux this holds a pidfd, so the pid cannot be reused between the check and the signal.
+	p, err := os.FindProcess(id.PID)
 	if err != nil {
 		return
 	}
 	defer func() { _ = p.Release() }()
 	if now, ok := inspect(id.PID); ok && now.ID == id {
-		_ = p.Signal(sig) // the next look at the table tells whether it worked
+		_ = p.Signal(sig) // The next look at the process table tells whether it worked.
 	}
 }

@@ -20,7 +20,8 @@ import (
 // TestMain lets the test binary play the programs that sh cannot, as macOS has no setsid(1).
 func TestMain(m *testing.M) {
 	switch role := filepath.Base(os.Args[0]); role {
-	case "daemon", "bare-daemon", "detach": // leaves a sleep in a session of its own, and prints its pid
+	case "daemon", "bare-daemon", "detach":
+		// Each of these leaves a sleep in a session of its own, and prints its pid.
 		cmd := exec.Command("sleep", "600")
 		start := cmd.Start
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -66,7 +67,8 @@ func shell(t *testing.T, script string) *exec.Cmd {
 func started(t *testing.T, cmd *exec.Cmd, n int, start func() error) (ids []ID) {
 	t.Helper()
 	r, w, err := os.Pipe()
-	if cmd.Stdout = w; err != nil || start() != nil {
+	cmd.Stdout = w
+	if err != nil || start() != nil {
 		t.Fatal("cannot start", cmd)
 	}
 	w.Close()
@@ -103,7 +105,10 @@ func TestStopLeavesNothingAndTouchesNothingElse(t *testing.T) {
 	var p *Process
 	var detached bytes.Buffer
 	cmd.Stderr = &detached
-	family := started(t, cmd, 4, func() (err error) { p, err = Start(cmd); return err })
+	family := started(t, cmd, 4, func() (err error) {
+		p, err = Start(cmd)
+		return err
+	})
 	began := time.Now()
 	p.Stop()
 	if left := slices.DeleteFunc(family, func(id ID) bool { return !alive(id) }); len(left) > 0 {
@@ -149,10 +154,12 @@ func TestReusedPIDIsNotSignalled(t *testing.T) {
 	t.Parallel()
 	cmd := shell(t, `daemon`)
 	id := started(t, cmd, 1, cmd.Run)[0]
-	if (Family{Roots: []ID{{id.PID, "another start"}}}).Sweep(); !alive(id) {
+	Family{Roots: []ID{{id.PID, "another start"}}}.Sweep()
+	if !alive(id) {
 		t.Fatal("a stranger was ended")
 	}
-	if (Family{Roots: []ID{id}}).Sweep(); alive(id) {
+	Family{Roots: []ID{id}}.Sweep()
+	if alive(id) {
 		t.Error("the root is left")
 	}
 }

@@ -53,8 +53,8 @@ func (c *children) start(cmd *exec.Cmd) error {
 	return nil
 }
 
-// finish forgets a child. An orphan does not say whose it was, so they are swept when the
-// last child has gone.
+// finish forgets a child. Nothing shows which child an orphan came from, so orphans are ended only
+// when the last child has gone.
 func (c *children) finish(pid int) {
 	c.mu.Lock()
 	delete(c.started, pid)

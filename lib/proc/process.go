@@ -1,4 +1,9 @@
 // Package proc starts programs so that nothing they leave behind outlives them.
+//
+// A started program gets a session of its own and a mark in its environment. Its family is found
+// by ancestry, by session, by the mark and, on Linux, by adopting orphans. When the program exits
+// or is stopped, the family gets TERM and after Grace KILL, and only then is Done closed. A
+// process is signalled only after its start time is checked, since its pid may have been reused.
 package proc
 
 import (
@@ -8,6 +13,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -31,7 +37,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setsid = true
-	cmd.WaitDelay = time.Second // for a stdin that nobody reads
+	cmd.WaitDelay = time.Second // Otherwise Wait could hang on a stdin that nobody reads.
 
 	var out outputs
 	if err := out.connect(cmd); err != nil {
@@ -48,7 +54,8 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	p.family.session = cmd.Process.Pid
 	go func() {
 		defer close(p.done)
-		if p.err = cmd.Wait(); errors.Is(p.err, exec.ErrWaitDelay) {
+		p.err = cmd.Wait()
+		if errors.Is(p.err, exec.ErrWaitDelay) {
 			p.err = nil
 		}
 		p.end()
@@ -125,11 +132,16 @@ type outputs struct {
 
 func (o *outputs) connect(cmd *exec.Cmd) (err error) {
 	shared := cmd.Stdout == cmd.Stderr
-	if cmd.Stdout, err = o.pipeTo(cmd.Stdout); err != nil || shared {
-		cmd.Stderr = cmd.Stdout
+	cmd.Stdout, err = o.pipeTo(cmd.Stdout)
+	if err != nil {
 		return err
 	}
-	if cmd.Stderr, err = o.pipeTo(cmd.Stderr); err != nil {
+	if shared { // One pipe keeps the two streams in order.
+		cmd.Stderr = cmd.Stdout
+		return nil
+	}
+	cmd.Stderr, err = o.pipeTo(cmd.Stderr)
+	if err != nil {
 		o.closeWriters()
 	}
 	return err
@@ -143,12 +155,14 @@ func (o *outputs) pipeTo(dst io.Writer) (io.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.readers, o.writers = append(o.readers, r), append(o.writers, w)
+	o.readers = append(o.readers, r)
+	o.writers = append(o.writers, w)
 	o.copies.Go(func() {
 		defer r.Close()
-		for buf := make([]byte, 64<<10); ; {
+		buf := make([]byte, 64<<10)
+		for {
 			if o.draining.Load() {
-				hurry(r)
+				limitNextRead(r)
 			}
 			n, readErr := r.Read(buf)
 			if _, err := dst.Write(buf[:n]); err != nil || readErr != nil {
@@ -169,9 +183,36 @@ func (o *outputs) closeWriters() {
 func (o *outputs) drain() {
 	o.draining.Store(true)
 	for _, r := range o.readers {
-		hurry(r)
+		limitNextRead(r)
 	}
 	o.copies.Wait()
 }
 
-func hurry(r *os.File) { _ = r.SetReadDeadline(time.Now().Add(time.Second)) }
+func limitNextRead(r *os.File) { _ = r.SetReadDeadline(time.Now().Add(time.Second)) }
+
+// Tail is a writer that keeps the last Max bytes.
+type Tail struct {
+	Max int
+	buf []byte
+	cut bool
+}
+
+func (t *Tail) Write(p []byte) (int, error) {
+	t.buf = append(t.buf, p...)
+	// Dropping only at twice the limit keeps the cost of copying linear.
+	if len(t.buf) > 2*t.Max {
+		t.buf = append(t.buf[:0], t.buf[len(t.buf)-t.Max:]...)
+		t.cut = true
+	}
+	return len(p), nil
+}
+
+// String returns the kept text, trimmed, after an ellipsis if some was dropped.
+func (t *Tail) String() string {
+	kept := t.buf[max(0, len(t.buf)-t.Max):]
+	text := strings.TrimSpace(strings.ToValidUTF8(string(kept), "\uFFFD"))
+	if t.cut || len(kept) < len(t.buf) {
+		return "…" + text
+	}
+	return text
+}

@@ -21,7 +21,9 @@ func StartOnPTY(cmd *exec.Cmd, size *pty.Winsize) (*Process, *os.File, error) {
 	}
 	defer tty.Close()
 	screen := cmd.Stdout
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = cmp.Or[io.Reader](cmd.Stdin, tty), tty, cmp.Or[io.Writer](cmd.Stderr, tty)
+	cmd.Stdin = cmp.Or[io.Reader](cmd.Stdin, tty)
+	cmd.Stdout = tty
+	cmd.Stderr = cmp.Or[io.Writer](cmd.Stderr, tty)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setctty: true, Ctty: syscall.Stdout}
 	var inner *Process
 	if err = pty.Setsize(keyboard, size); err == nil {
@@ -34,7 +36,7 @@ func StartOnPTY(cmd *exec.Cmd, size *pty.Winsize) (*Process, *os.File, error) {
 	drawn := make(chan struct{})
 	go func() {
 		defer close(drawn)
-		_, _ = io.Copy(screen, keyboard) // it ends with EIO, when no process has the terminal
+		_, _ = io.Copy(screen, keyboard) // It ends with EIO once no process has the terminal open.
 	}()
 	p := &Process{family: inner.family, done: make(chan struct{})}
 	go func() {
@@ -43,7 +45,7 @@ func StartOnPTY(cmd *exec.Cmd, size *pty.Winsize) (*Process, *os.File, error) {
 		p.err = inner.Wait()
 		select {
 		case <-drawn:
-		case <-time.After(Grace): // for a process that escaped the sweep
+		case <-time.After(Grace): // A process that escaped the sweep may keep the terminal open.
 		}
 	}()
 	return p, keyboard, nil

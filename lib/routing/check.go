@@ -49,7 +49,7 @@ type Report struct {
 	Unverified []string // those with no evidence for or against, as HARNESS:ID
 }
 
-// Uses lists the models that the pair names, and the profiles that name none they could have.
+// Uses lists the models that the pair names, and the profiles whose role gives no model.
 func (g *Generation) Uses() (uses []Use, unresolved []Fault) {
 	for _, m := range g.Index.Members() {
 		uses = append(uses, Use{Member: m})
@@ -68,7 +68,7 @@ func (g *Generation) Uses() (uses []Use, unresolved []Fault) {
 
 // Check finds every fault of the pair: roles that do not resolve, retired ids, and ids that a
 // catalog lacks. Catalogs are asked about the uses that ask picks; nil picks them all.
-func (g *Generation) Check(ctx context.Context, shelf *catalog.Shelf, ask func(Use) bool) Report {
+func (g *Generation) Check(ctx context.Context, catalogs *catalog.Set, ask func(Use) bool) Report {
 	uses, faults := g.Uses()
 	report := Report{Faults: faults}
 	asked := func(u Use) bool { return u.Model != "" && (ask == nil || ask(u)) }
@@ -78,24 +78,27 @@ func (g *Generation) Check(ctx context.Context, shelf *catalog.Shelf, ask func(U
 			harnesses = append(harnesses, u.Harness)
 		}
 	}
-	shelf.Warm(ctx, harnesses, false)
+	catalogs.Warm(ctx, harnesses, false)
 	counted := map[string]bool{}
 	for _, u := range uses {
 		verified, err := false, g.Index.Veto(u.Member)
 		if asked(u) {
-			verified, err = g.verify(ctx, shelf, u)
+			verified, err = g.verify(ctx, catalogs, u)
 		}
-		if _, unknown := shelf.Harness(u.Harness); unknown != nil && u.Chain != "" {
+		if _, unknown := catalogs.Harness(u.Harness); unknown != nil && u.Chain != "" {
 			report.note("profiles for %s are skipped: this home does not know that harness", u.Harness)
 		}
+		// A fault in a role's id is reported once, for its entry in the index, and not for each chain.
+		viaRole := u.Chain != "" && u.Role != ""
 		switch {
 		case fault.Is(err, fault.Forbidden):
 			report.note("%s is skipped in every chain: it is forbidden", u.Member)
-		case err != nil && (u.Chain == "" || u.Role == "" || fault.Is(err, fault.BadEffort)): // else the entry has it
+		case err != nil && (!viaRole || fault.Is(err, fault.BadEffort)):
 			report.Faults = append(report.Faults, Fault{u, err})
 		}
 		if id := u.String(); asked(u) && !counted[id] {
-			if counted[id] = true; !verified && err == nil {
+			counted[id] = true
+			if !verified && err == nil {
 				report.Unverified = append(report.Unverified, id)
 			}
 		}
@@ -104,8 +107,8 @@ func (g *Generation) Check(ctx context.Context, shelf *catalog.Shelf, ask func(U
 	return report
 }
 
-func (g *Generation) verify(ctx context.Context, shelf *catalog.Shelf, u Use) (bool, error) {
-	row, verified, err := g.Index.Verify(ctx, shelf, u.Member)
+func (g *Generation) verify(ctx context.Context, catalogs *catalog.Set, u Use) (bool, error) {
+	row, verified, err := g.Index.Verify(ctx, catalogs, u.Member)
 	if err == nil {
 		_, err = g.Index.describe(u.Member, row)
 	}

@@ -67,7 +67,7 @@ func Current(h *home.Home) (*Generation, error) {
 
 // CurrentIndex reads today's index alone, whatever state the dispatch file is in.
 func CurrentIndex(h *home.Home) (*Index, error) {
-	data, err := steadily(h, func(dir string) ([]byte, error) { return readOptional(filepath.Join(dir, IndexFile)) })
+	data, err := readBetweenPushes(h, func(dir string) ([]byte, error) { return readOptional(filepath.Join(dir, IndexFile)) })
 	if err != nil {
 		return nil, err
 	}
@@ -75,12 +75,14 @@ func CurrentIndex(h *home.Home) (*Index, error) {
 }
 
 // ReadPair returns today's files, unparsed.
-func ReadPair(h *home.Home) (Pair, error) { return steadily(h, readPair) }
+func ReadPair(h *home.Home) (Pair, error) { return readBetweenPushes(h, readPair) }
 
 func readPair(dir string) (p Pair, err error) {
-	if p.Index, err = readOptional(filepath.Join(dir, IndexFile)); err == nil {
-		p.Dispatch, err = readOptional(filepath.Join(dir, DispatchFile))
+	p.Index, err = readOptional(filepath.Join(dir, IndexFile))
+	if err != nil {
+		return p, err
 	}
+	p.Dispatch, err = readOptional(filepath.Join(dir, DispatchFile))
 	return p, err
 }
 
@@ -104,23 +106,26 @@ func (p Pair) ID() string {
 // Parse validates the shape of both files, naming them in errors as if they were in dir.
 func (p Pair) Parse(dir string) (g *Generation, err error) {
 	g = &Generation{ID: p.ID(), Files: p}
-	if g.Index, err = ParseIndex(filepath.Join(dir, IndexFile), p.Index); err != nil {
+	g.Index, err = ParseIndex(filepath.Join(dir, IndexFile), p.Index)
+	if err != nil {
 		return nil, err
 	}
-	if g.Dispatch, err = ParseDispatch(filepath.Join(dir, DispatchFile), p.Dispatch); err != nil {
+	g.Dispatch, err = ParseDispatch(filepath.Join(dir, DispatchFile), p.Dispatch)
+	if err != nil {
 		return nil, err
 	}
 	return g, nil
 }
 
 // Store keeps the generation in the home for as long as runs refer to it. It is idempotent,
-// and mends a copy that a crash left half written: the id vouches for the content.
+// and mends a copy that a crash left half written. The id is a hash, so such a copy is never used.
 func (g *Generation) Store(h *home.Home) error {
 	dir := h.State("generations", g.ID)
 	if err := disk.MkdirAll(dir); err != nil {
 		return fmt.Errorf("cannot store the routing pair: %w; check that the home is writable", err)
 	}
-	_ = os.Chtimes(dir, time.Time{}, time.Now()) // so that control gc spares it until a run refers to it
+	// A recent time keeps control gc from deleting it before a run refers to it.
+	_ = os.Chtimes(dir, time.Time{}, time.Now())
 	return g.Files.Write(dir)
 }
 

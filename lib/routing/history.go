@@ -26,12 +26,16 @@ func History(h *home.Home) ([]Epoch, error) {
 	_, err := disk.ReadLines(HistoryPath(h), 0, func(line []byte) error {
 		var e Epoch
 		// A line that a crash tore is passed over, and so is one that two commands both wrote.
-		if json.Unmarshal(line, &e) == nil && (all == nil || all[len(all)-1].Generation != e.Generation) {
+		if json.Unmarshal(line, &e) == nil && !endsWith(all, e.Generation) {
 			all = append(all, e)
 		}
 		return nil
 	})
 	return all, err
+}
+
+func endsWith(history []Epoch, generation string) bool {
+	return len(history) > 0 && history[len(history)-1].Generation == generation
 }
 
 // Remember stores the generation and notes in the history that it is the current one.
@@ -40,7 +44,7 @@ func (g *Generation) Remember(h *home.Home) error {
 		return err
 	}
 	past, err := History(h)
-	if err != nil || past != nil && past[len(past)-1].Generation == g.ID {
+	if err != nil || endsWith(past, g.ID) {
 		return err
 	}
 	line, err := jsonx.Marshal(Epoch{1, time.Now().UTC().Truncate(time.Millisecond), g.ID})

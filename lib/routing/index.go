@@ -72,7 +72,8 @@ func (x *Index) validate() error {
 	}
 	seen := map[[2]string]bool{}
 	for _, m := range x.Members() {
-		at, entry := "roles."+m.Role+"."+m.Harness, [2]string{m.Role, strings.ToLower(m.Harness)}
+		at := "roles." + m.Role + "." + m.Harness
+		entry := [2]string{m.Role, strings.ToLower(m.Harness)}
 		switch {
 		case m.Model == "":
 			faults = append(faults, fmt.Errorf(`%s has no "model"; give it one`, at))
@@ -161,7 +162,7 @@ func (x *Index) RoleOf(harness, id string) string {
 	return ""
 }
 
-// Select returns the member that a selector names alone, unless it is vetoed. It asks no catalog.
+// Select returns the member that a selector names on a harness, unless it is vetoed. It asks no catalog.
 func (x *Index) Select(harness, selector string) (model.Member, error) {
 	p := Select(harness, selector)
 	if err := p.Validate(); err != nil {

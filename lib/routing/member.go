@@ -1,13 +1,21 @@
 // Package routing reads the routing pair: the index, which maps roles to model ids, and the
 // dispatch rules, which name roles.
+//
+// The two files are always read as one. A Generation is their exact bytes, named by their hash,
+// and is stored before any route refers to it. Routing, checking and launching a task all use
+// that one generation. Only today's retired and forbidden lists reach into an older one, through
+// Vet. A read that overlaps a push is repeated, so it never mixes two pairs.
 package routing
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
@@ -77,10 +85,10 @@ func (x *Index) Member(p model.Profile) (m model.Member, err error) {
 	return m, err
 }
 
-// Admit checks that a member, leaving aside its Then, can run in the shelf's home, and adds
-// what is known of its model.
-func (x *Index) Admit(ctx context.Context, shelf *catalog.Shelf, m model.Member) (model.Member, error) {
-	h, err := shelf.Harness(m.Harness)
+// Admit checks that a member, leaving aside its Then, can run in the home that has these catalogs,
+// and adds what is known of its model.
+func (x *Index) Admit(ctx context.Context, catalogs *catalog.Set, m model.Member) (model.Member, error) {
+	h, err := catalogs.Harness(m.Harness)
 	if err != nil {
 		return m, err
 	}
@@ -88,7 +96,7 @@ func (x *Index) Admit(ctx context.Context, shelf *catalog.Shelf, m model.Member)
 	if err := cmp.Or(x.Veto(m), h.Installed()); err != nil || m.Model == "" {
 		return m, err
 	}
-	row, _, err := x.Verify(ctx, shelf, m)
+	row, _, err := x.Verify(ctx, catalogs, m)
 	if err != nil {
 		return m, err
 	}
@@ -97,21 +105,24 @@ func (x *Index) Admit(ctx context.Context, shelf *catalog.Shelf, m model.Member)
 
 // Verify checks a member's id against the vetoes and its harness's catalog, and reports
 // whether there was evidence for it.
-func (x *Index) Verify(ctx context.Context, shelf *catalog.Shelf, m model.Member) (row harness.Model, verified bool, err error) {
+func (x *Index) Verify(ctx context.Context, catalogs *catalog.Set, m model.Member) (row harness.Model, verified bool, err error) {
 	if err := x.Veto(m); err != nil {
 		return row, false, err
 	}
 	vouched := slices.Contains(x.Unlisted, m.Model) || slices.Contains(x.Unlisted, catalog.Untagged(m.Model))
-	for _, fresh := range []bool{false, true} { // the cache can pass an id, but never refuse one
-		listing, unreadable := shelf.List(ctx, m.Harness, fresh)
+	// A cached listing is enough to pass an id. To refuse one takes a fresh listing.
+	for _, fresh := range []bool{false, true} {
+		listing, unreadable := catalogs.List(ctx, m.Harness, fresh)
 		if unreadable != nil {
 			return harness.Model{}, vouched, ctx.Err()
 		}
-		// A literal is left to a harness that refuses bad ids itself: it may know more than it lists.
+		// A literal id need not be listed if the harness refuses bad ids itself, since a harness
+		// may know more models than it lists.
 		binding := m.Role != "" || listing.LooseIDs || x.RoleOf(m.Harness, m.Model) != ""
 		row, verified = listing.Find(m.Model)
 		m.ResolvedID = row.ResolvedID
-		if err = x.Veto(m); !verified && binding && !vouched && shelf.Lacks(listing, m.Model) {
+		err = x.Veto(m)
+		if !verified && binding && !vouched && catalogs.Lacks(listing, m.Model) {
 			err = fault.Refuse(fault.Absent, `id '%s' is not in the %s catalog (nearest: %s); %s, or add the id to "unlisted" in the index if it works`,
 				m.Model, m.Harness, strings.Join(listing.Nearest(m.Model), ", "), remedy(m))
 		}
@@ -143,4 +154,21 @@ func (x *Index) describe(m model.Member, row harness.Model) (model.Member, error
 		m.Effort, m.AskedEffort = fit, m.Effort
 	}
 	return m, nil
+}
+
+// packaging matches what clouds and routers put around a model's name: a region and vendor, a
+// snapshot's date, a version of the offer, an effort.
+var packaging = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([a-z]+\.)+|([-@](\d{8}|\d{4}-\d\d-\d\d|latest))?(-v\d+:\d+|:(free|off|minimal|low|medium|high|xhigh|max))?$`)
+})
+
+// Identities returns those ids that are not empty, in a form that is the same through every harness.
+func Identities(ids ...string) (bare []string) {
+	for _, id := range ids {
+		if id != "" {
+			id = packaging().ReplaceAllString(path.Base(strings.ToLower(catalog.Untagged(id))), "")
+			bare = append(bare, strings.ReplaceAll(id, ".", "-"))
+		}
+	}
+	return bare
 }

@@ -19,11 +19,12 @@ func Published(h *home.Home) bool { return locate(h).published }
 // place is where today's files are.
 type place struct {
 	link      string // what PairLink leads to, which is new after every push
-	published bool   // both files are there, or are absent there and in config/ alike
+	published bool   // every file of the pair that exists is read through the link
 }
 
 func locate(h *home.Home) (p place) {
-	if p.link, _ = os.Readlink(h.Config(PairLink)); !filepath.IsLocal(p.link) {
+	p.link, _ = os.Readlink(h.Config(PairLink))
+	if !filepath.IsLocal(p.link) {
 		return p
 	}
 	for _, name := range []string{IndexFile, DispatchFile} {
@@ -41,10 +42,12 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// steadily reads from the directory that holds today's files, again if a push came in between.
-func steadily[T any](h *home.Home, read func(dir string) (T, error)) (T, error) {
+// readBetweenPushes reads from the directory that holds today's files. It reads again if a push
+// came meanwhile.
+func readBetweenPushes[T any](h *home.Home, read func(dir string) (T, error)) (T, error) {
 	for {
-		at, dir := locate(h), h.Config()
+		at := locate(h)
+		dir := h.Config()
 		if at.published {
 			dir = h.Config(at.link)
 		}

@@ -154,7 +154,8 @@ func (c NamedChain) Profiles() []model.Profile {
 		}
 		strong := p
 		strong.Then = nil
-		if all = append(all, strong); p.Then != nil {
+		all = append(all, strong)
+		if p.Then != nil {
 			all = append(all, p.Target())
 		}
 	}

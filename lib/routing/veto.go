@@ -68,9 +68,9 @@ func Vet(h *home.Home, m model.Member) (model.Member, error) {
 	if err != nil {
 		return m, veto
 	}
-	shelf, err := catalog.Open(h)
+	catalogs, err := catalog.Open(h)
 	if err == nil {
-		anew, err = today.Admit(context.Background(), shelf, anew) // a listing has its own time limit
+		anew, err = today.Admit(context.Background(), catalogs, anew) // A listing has its own time limit.
 	}
 	if err != nil {
 		return m, err

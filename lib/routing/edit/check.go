@@ -15,8 +15,8 @@ import (
 
 // Checker checks today's pair for a person.
 type Checker struct {
-	Home  *home.Home
-	Shelf *catalog.Shelf
+	Home     *home.Home
+	Catalogs *catalog.Set
 }
 
 // Findings is what a check has to say.
@@ -41,9 +41,9 @@ func (c Checker) All(ctx context.Context, harness string) (found Findings) {
 		found.Faults = append(found.Faults, err)
 	}
 	if found.Faults != nil {
-		files.Dispatch = nil // without an index, every role in it would be one more fault
+		files.Dispatch = nil // Without an index, every role in the rules would be one more fault.
 	}
-	g, _ := files.Parse("") // what is left has just been parsed
+	g, _ := files.Parse("") // What is left has just been parsed.
 	wanted := func(u routing.Use) bool { return harness == "" || routing.On(harness)(u) }
 	uses, _ := g.Uses()
 	var names []string
@@ -52,11 +52,11 @@ func (c Checker) All(ctx context.Context, harness string) (found Findings) {
 			names = append(names, u.Harness)
 		}
 	}
-	if _, unknown := c.Shelf.Harnesses.Get(harness); harness != "" && names == nil && unknown != nil {
+	if _, unknown := c.Catalogs.Harnesses.Get(harness); harness != "" && names == nil && unknown != nil {
 		found.Faults = append(found.Faults, unknown)
 	}
-	c.Shelf.Warm(ctx, names, true)
-	report := g.Check(ctx, c.Shelf, wanted)
+	c.Catalogs.Warm(ctx, names, true)
+	report := g.Check(ctx, c.Catalogs, wanted)
 	for _, f := range report.Faults {
 		if wanted(f.Use) {
 			found.Faults = append(found.Faults, f)
@@ -66,7 +66,8 @@ func (c Checker) All(ctx context.Context, harness string) (found Findings) {
 		report.Notes = append(report.Notes, strings.Join(keys, " and ")+" in "+routing.DispatchFile+": accepted but not applied; a chain is tried in order")
 	}
 	summary := fmt.Sprintf("ids checked: %d, not verified: %d, faults: %d", report.Checked, len(report.Unverified), len(found.Faults))
-	found.Notes, found.Unverified = slices.Concat(report.Notes, []string{summary}), report.Unverified
+	found.Notes = slices.Concat(report.Notes, []string{summary})
+	found.Unverified = report.Unverified
 	return found
 }
 
@@ -82,7 +83,7 @@ func (c Checker) One(ctx context.Context, harness, id string) (found Findings) {
 	m := model.Member{Harness: harness, Model: id, Role: index.RoleOf(harness, id)}
 	verified, err := false, index.Veto(m)
 	if m.Role != "" {
-		_, verified, err = index.Verify(ctx, c.Shelf, m)
+		_, verified, err = index.Verify(ctx, c.Catalogs, m)
 	}
 	switch {
 	case fault.Is(err, fault.Forbidden):

@@ -1,5 +1,9 @@
 // Package edit is the upkeep of a home's routing pair: edits that are checked before they
 // are written, history, and searches for retired ids.
+//
+// An edit takes the routing lock, changes only the bytes that it must, and is refused if it adds
+// a fault or if the files changed meanwhile. The old pair is stored before the new one is
+// written, so every edit can be rolled back.
 package edit
 
 import (
@@ -21,9 +25,9 @@ import (
 
 // Editor changes a home's pair.
 type Editor struct {
-	Home   *home.Home
-	Shelf  *catalog.Shelf
-	DryRun bool
+	Home     *home.Home
+	Catalogs *catalog.Set
+	DryRun   bool
 }
 
 // Result is what an edit did, or in a dry run would do.
@@ -107,14 +111,15 @@ func (e Editor) write(old routing.Pair, g *routing.Generation) error {
 func (e Editor) noNewFaults(ctx context.Context, old, g *routing.Generation) error {
 	uses, _ := old.Uses()
 	before := setOf(uses, func(u routing.Use) routing.Use { return u })
-	retiring := !slices.Equal(old.Index.Retired, g.Index.Retired) // any alias may lead to the id
+	// Only new uses need a catalog, unless an id is being retired: any use may be an alias of that.
+	retiring := !slices.Equal(old.Index.Retired, g.Index.Retired)
 	ask := func(u routing.Use) bool { return retiring || !before[u] }
-	faults := g.Check(ctx, e.Shelf, ask).Faults
+	faults := g.Check(ctx, e.Catalogs, ask).Faults
 	if len(faults) == 0 {
 		return ctx.Err()
 	}
 	var added []error
-	known := setOf(old.Check(ctx, e.Shelf, ask).Faults, func(f routing.Fault) routing.Use { return f.Use })
+	known := setOf(old.Check(ctx, e.Catalogs, ask).Faults, func(f routing.Fault) routing.Use { return f.Use })
 	for _, f := range faults {
 		if !known[f.Use] {
 			added = append(added, f)
@@ -141,16 +146,26 @@ func (e Editor) stale(old, now *routing.Index) (ids []string) {
 	if len(replaced) == 0 {
 		return nil
 	}
-	var holds func(model.Member) bool
-	holds = func(m model.Member) bool {
-		return m.Then != nil && holds(*m.Then) || slices.ContainsFunc(replaced, func(r model.Member) bool {
-			return r.Model == m.Model && strings.EqualFold(r.Harness, m.Harness) && (m.Role == "" || m.Role == r.Role)
-		})
-	}
+	isStale := func(m model.Member) bool { return usesAny(m, replaced) }
 	for t, unreadable := range (runs.Store{Home: e.Home}).All() {
-		if unreadable == nil && t.Route != nil && (!t.Run.State.Ended() || t.Run.State == task.Lost) && slices.ContainsFunc(t.Route.Chain, holds) {
+		if unreadable != nil || t.Route == nil {
+			continue
+		}
+		mayGoOn := !t.Run.State.Ended() || t.Run.State == task.Lost
+		if mayGoOn && slices.ContainsFunc(t.Route.Chain, isStale) {
 			ids = append(ids, t.ID)
 		}
 	}
 	return ids
+}
+
+// usesAny reports whether a member, or its Then, has the id of one of the index's entries.
+func usesAny(m model.Member, entries []model.Member) bool {
+	for _, entry := range entries {
+		sameID := entry.Model == m.Model && strings.EqualFold(entry.Harness, m.Harness)
+		if sameID && (m.Role == "" || m.Role == entry.Role) {
+			return true
+		}
+	}
+	return m.Then != nil && usesAny(*m.Then, entries)
 }

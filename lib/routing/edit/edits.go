@@ -40,7 +40,7 @@ func (e Editor) Set(ctx context.Context, slot Slot, id string, retireOld bool) (
 		if err == nil && slot.StandIn {
 			_, err = g.Index.Lookup(slot.Role, slot.Harness, false)
 		}
-		old, _ := g.Index.Lookup(slot.Role, slot.Harness, slot.StandIn) // an empty slot has none
+		old, _ := g.Index.Lookup(slot.Role, slot.Harness, slot.StandIn) // The error only says that the slot is empty.
 		if err != nil || old == id {
 			return files, err
 		}
@@ -68,7 +68,7 @@ func distinct(x *routing.Index, role string) error {
 // known refuses a harness that neither this home nor its pair nor an export has heard of,
 // and otherwise gives the name its proper letter case.
 func (e Editor) known(ctx context.Context, g *routing.Generation, name *string) error {
-	h, unknown := e.Shelf.Harnesses.Get(*name)
+	h, unknown := e.Catalogs.Harnesses.Get(*name)
 	if unknown == nil {
 		*name = h.Name
 		return nil
@@ -76,9 +76,9 @@ func (e Editor) known(ctx context.Context, g *routing.Generation, name *string) 
 	uses, unresolved := g.Uses()
 	on := routing.On(*name)
 	if slices.ContainsFunc(uses, on) || slices.ContainsFunc(unresolved, func(f routing.Fault) bool { return on(f.Use) }) {
-		return nil // a lane may have it
+		return nil // A lane may have it.
 	}
-	if _, err := e.Shelf.List(ctx, *name, false); err != nil {
+	if _, err := e.Catalogs.List(ctx, *name, false); err != nil {
 		return unknown
 	}
 	return nil
@@ -87,7 +87,8 @@ func (e Editor) known(ctx context.Context, g *routing.Generation, name *string) 
 // Unset removes a stand-in, an entry, or with no harness a whole role.
 func (e Editor) Unset(ctx context.Context, slot Slot) (Result, error) {
 	return e.edit(ctx, func(g *routing.Generation) (routing.Pair, error) {
-		files, path := g.Files, slot.path()
+		files := g.Files
+		path := slot.path()
 		_, err := g.Index.Lookup(slot.Role, slot.Harness, slot.StandIn)
 		switch {
 		case slot.Harness == "" && slot.StandIn:
@@ -129,7 +130,8 @@ func (e Editor) Chain(ctx context.Context, name string, profiles []string) (Resu
 		path = []string{"tiers"}
 	}
 	return e.edit(ctx, func(g *routing.Generation) (routing.Pair, error) {
-		files, chain := g.Files, model.Chain{}
+		files := g.Files
+		chain := model.Chain{}
 		for i, text := range profiles {
 			if strings.EqualFold(text, model.Inherit) {
 				if i == 0 {
@@ -156,4 +158,37 @@ func textOr(data []byte, absent string) []byte {
 		return []byte(absent)
 	}
 	return jsonx.Text(data)
+}
+
+// FirstRole is the one role of a new index.
+const FirstRole = "main"
+
+// Init writes a first pair. Its default chain is the installed harnesses, each on the first
+// model of its catalog, or on its own default where it lists none.
+func (e Editor) Init(ctx context.Context) (Result, error) {
+	return e.replace(ctx, func(old routing.Pair) (routing.Pair, error) {
+		if old.Index != nil || old.Dispatch != nil {
+			return old, fault.Refuse(fault.Exists, "%s has routing files already; change them with set and chain, or move them away first", e.Home.Config())
+		}
+		var installed []string
+		for _, h := range e.Catalogs.Harnesses {
+			if h.Installed() == nil && len(installed) < model.MaxChain {
+				installed = append(installed, h.Name)
+			}
+		}
+		if installed == nil {
+			return old, fault.Refuse(fault.NoHarness, "no harness is installed; install an agent CLI, or define one under harnesses in fleet.json")
+		}
+		e.Catalogs.Warm(ctx, installed, true)
+		index, chain := []byte(emptyIndex), model.Chain{}
+		for _, name := range installed {
+			p := model.Profile{Harness: name}
+			if listing, err := e.Catalogs.List(ctx, name, true); err == nil {
+				p.Role = FirstRole
+				index = splice(index, listing.Models[0].ID, Slot{Role: FirstRole, Harness: name}.path()...)
+			}
+			chain = append(chain, p)
+		}
+		return routing.Pair{Index: index, Dispatch: splice([]byte(emptyDispatch), chain, "default")}, nil
+	})
 }

@@ -33,10 +33,10 @@ func TestSetThenRead(t *testing.T) {
 		h, err := home.Find(t.TempDir())
 		must(err)
 		must(routing.Pair{Index: []byte(rapid.SampledFrom(layouts).Draw(r, "layout"))}.Write(h.Config()))
-		shelf, err := catalog.Open(h)
+		catalogs, err := catalog.Open(h)
 		must(err)
-		shelf.Harnesses = harness.Set{{Name: "a"}, {Name: "b"}}
-		editor, want := Editor{Home: h, Shelf: shelf}, map[Slot]string{}
+		catalogs.Harnesses = harness.Set{{Name: "a"}, {Name: "b"}}
+		editor, want := Editor{Home: h, Catalogs: catalogs}, map[Slot]string{}
 		for range 8 {
 			slot := Slot{
 				Role:    rapid.SampledFrom([]string{"x", `q"}\`, "0", "設計"}).Draw(r, "role"),

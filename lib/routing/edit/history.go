@@ -42,7 +42,7 @@ func History(h *home.Home) ([]Step, error) {
 		files, current := today, i == len(epochs)-1
 		if !current {
 			if files, err = routing.Stored(h, epoch.Generation); err != nil {
-				continue // it has been cleared away
+				continue // control gc has deleted it.
 			}
 		}
 		steps = append(steps, Step{epoch.Generation, epoch.At, current, Diff(before, files)})
@@ -61,7 +61,10 @@ func (e Editor) Rollback(ctx context.Context, prefix string) (Result, error) {
 		}
 		var found []string
 		for _, step := range slices.Backward(steps) {
-			if strings.HasPrefix(step.Generation, prefix) && (prefix != "" || !step.Current) && !slices.Contains(found, step.Generation) {
+			if prefix == "" && step.Current {
+				continue
+			}
+			if strings.HasPrefix(step.Generation, prefix) && !slices.Contains(found, step.Generation) {
 				found = append(found, step.Generation)
 			}
 		}
@@ -119,7 +122,9 @@ func leaves(file string, data []byte) map[string]jsontext.Value {
 	all := map[string]jsontext.Value{}
 	var walk func(path string, value jsontext.Value)
 	walk = func(path string, value jsontext.Value) {
-		if value.Kind() != '{' && path != ".rules" || strings.HasPrefix(path, ".rules.") {
+		isRule := strings.HasPrefix(path, ".rules.")
+		hasParts := value.Kind() == '{' || path == ".rules"
+		if isRule || !hasParts {
 			all[strings.TrimPrefix(path, ".")] = value
 			return
 		}

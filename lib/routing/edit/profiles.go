@@ -77,9 +77,9 @@ func chainWithIDs(x *routing.Index, chain []byte) []byte {
 		return each(chain, func(_ string, profile []byte) []byte { return chainWithIDs(x, profile) })
 	}
 	var p model.Profile
-	_ = json.Unmarshal(chain, &p) // ParseDispatch has read it
+	_ = json.Unmarshal(chain, &p) // ParseDispatch has accepted it.
 	m, err := x.Member(p)
-	if err != nil || p.Harness == "" { // a disabled profile need not resolve, and a chain may be null
+	if err != nil || p.Harness == "" { // A disabled profile need not resolve, and a chain may be null.
 		return chain
 	}
 	return withIDs(chain, m)
@@ -88,7 +88,7 @@ func chainWithIDs(x *routing.Index, chain []byte) []byte {
 // withIDs returns a profile that has the member's id where its role was.
 func withIDs(profile []byte, m model.Member) []byte {
 	var fields, out jsonx.Object
-	_ = json.Unmarshal(profile, &fields) // it has been read as a profile
+	_ = json.Unmarshal(profile, &fields) // The caller has read it as a profile.
 	for _, f := range fields {
 		switch {
 		case sameKey(f.Name, "stand_in"), sameKey(f.Name, "model") && m.Role != "":

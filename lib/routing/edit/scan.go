@@ -31,10 +31,11 @@ func InRegistry(x *routing.Index, path string) ([]string, error) {
 		return nil, err
 	}
 	var hits []string
-	for dec := jsontext.NewDecoder(bytes.NewReader(document)); ; {
+	dec := jsontext.NewDecoder(bytes.NewReader(document))
+	for {
 		token, err := dec.ReadToken()
 		if err != nil {
-			return hits, nil // its end, since it is valid
+			return hits, nil // The document is valid, so this is its end.
 		}
 		if id := token.String(); token.Kind() == '"' && x.IsRetired(id) && routing.CheckName("", id) == nil && !slices.Contains(hits, id) {
 			hits = append(hits, id)
@@ -51,16 +52,16 @@ type Scanner struct {
 }
 
 // Scan searches a file, or every file under a directory. Binary files are passed over, and so
-// is any index, where the ids stand by right.
+// is any index, since its retired list must name the ids.
 func (s Scanner) Scan(ctx context.Context, root string) {
 	if root == "-" {
 		s.text("stdin", os.Stdin)
 		return
 	}
 	if info, err := os.Stat(root); err == nil && info.IsDir() {
-		root += string(filepath.Separator) // so that a link to it is followed
+		root += string(filepath.Separator) // With the slash, a link to a directory is followed.
 	}
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // errors go to Failed
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // Errors go to Failed.
 		switch {
 		case err != nil:
 			s.Failed(fault.Refuse(fault.Unreadable, "%w", err))
@@ -77,7 +78,7 @@ func (s Scanner) Scan(ctx context.Context, root string) {
 
 func (s Scanner) file(path string) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return // a dangling link or a socket holds no text
+		return // A dangling link or a socket holds no text.
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -139,11 +140,25 @@ func runsInto(before, id string) bool {
 // runsOn reports whether the text after an id makes it the start of a longer one. A full stop
 // or an effort does not.
 func runsOn(after string) bool {
-	if after == "" || inWord(rune(after[0])) {
-		return after != ""
+	if after == "" {
+		return false
 	}
-	word := after[1 : len(after)-len(strings.TrimLeftFunc(after[1:], inWord))]
-	return word != "" && (strings.ContainsRune("-./", rune(after[0])) || after[0] == ':' && !catalog.IsEffort(word))
+	mark, rest := rune(after[0]), after[1:]
+	if inWord(mark) {
+		return true
+	}
+	word := rest[:len(rest)-len(strings.TrimLeftFunc(rest, inWord))]
+	if word == "" {
+		return false
+	}
+	if mark == ':' {
+		return !catalog.IsEffort(word)
+	}
+	return strings.ContainsRune("-./", mark)
 }
 
-func inWord(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' }
+func inWord(r rune) bool {
+	letter := 'a' <= r && r <= 'z'
+	digit := '0' <= r && r <= '9'
+	return letter || digit || r == '_'
+}

@@ -48,7 +48,8 @@ func splice(text []byte, value any, path ...string) []byte {
 
 const space = " \t\r\n"
 
-// add puts the content of wrapped, which has one member, last, indented like the one before it.
+// add appends a member to an object or an array, indented like the one before it. wrapped is an
+// object or an array that holds just that member.
 func add(text []byte, spans []span, open int, wrapped []byte) []byte {
 	member := wrapped[1 : len(wrapped)-1]
 	if len(spans) == 0 {
@@ -65,8 +66,9 @@ func add(text []byte, spans []span, open int, wrapped []byte) []byte {
 // spansOf lists what is inside an object or an array, and returns the offset after its opening bracket.
 func spansOf(text []byte) (spans []span, open int) {
 	dec := jsontext.NewDecoder(bytes.NewReader(text))
-	bracket, _ := dec.ReadToken() // text is valid, so nothing here can fail
-	isObject, open := bracket.Kind() == '{', int(dec.InputOffset())
+	bracket, _ := dec.ReadToken() // The text is valid, so nothing here can fail.
+	isObject := bracket.Kind() == '{'
+	open = int(dec.InputOffset())
 	for !strings.ContainsRune("}]\x00", rune(dec.PeekKind())) {
 		raw, _ := dec.ReadValue()
 		at := span{name: strconv.Itoa(len(spans)), start: int(dec.InputOffset()) - len(raw)}
@@ -89,9 +91,11 @@ func find(spans []span, name string) int {
 	return slices.IndexFunc(spans, func(s span) bool { return sameKey(s.name, name) })
 }
 
-var joints = strings.NewReplacer("_", "", "-", "")
+var separators = strings.NewReplacer("_", "", "-", "")
 
-func sameKey(a, b string) bool { return strings.EqualFold(joints.Replace(a), joints.Replace(b)) }
+func sameKey(a, b string) bool {
+	return strings.EqualFold(separators.Replace(a), separators.Replace(b))
+}
 
 func nest(value any, path []string) any {
 	for _, name := range slices.Backward(path) {
