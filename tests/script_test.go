@@ -34,6 +34,19 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+// runScript runs one script with more variables in its environment.
+func runScript(t *testing.T, file string, vars ...string) {
+	testscript.Run(t, testscript.Params{
+		Files: []string{file},
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, vars...)
+			return setup(env)
+		},
+		Cmds:                commands,
+		RequireExplicitExec: true,
+	})
+}
+
 // testKey is the key under which a script's values hold its testscript.T.
 type testKey struct{}
 
