@@ -67,6 +67,14 @@ func terminateAll(work string) {
 	}
 }
 
+// cutPower stops a test's processes before it kills them, so that none sees another die.
+func cutPower(work string) {
+	for _, p := range processesOf(work) {
+		_ = syscall.Kill(p.pid, syscall.SIGSTOP) // it may have gone by itself
+	}
+	killAll(work)
+}
+
 // killAll kills a test's processes, and any that they start meanwhile.
 func killAll(work string) {
 	for left := processesOf(work); len(left) > 0; left = processesOf(work) {

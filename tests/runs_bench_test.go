@@ -101,20 +101,6 @@ func BenchmarkPipeline(b *testing.B) {
 	})
 }
 
-// install puts a pinned agent CLI on the PATH, set up to use the scripted model, or skips.
-func (s *sandbox) install(name string, server *model.Server) {
-	root, err := filepath.Abs("..")
-	s.must(err)
-	cli, err := rig.Get(name)
-	s.must(err)
-	if err := cli.Available(root); err != nil {
-		s.Skip(err)
-	}
-	env, err := cli.Install(root, s.path("user"), s.path("bin"), server.URL)
-	s.must(err)
-	s.env = append(s.env, env...)
-}
-
 // BenchmarkSupervisor reports a supervisor's peak memory after 100 MB and after 1 GB of its
 // agent's output, and how often its threads then wake in ten idle seconds.
 func BenchmarkSupervisor(b *testing.B) {

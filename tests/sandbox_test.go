@@ -15,6 +15,8 @@ import (
 	"fleetkit/lib/home"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
+	"fleetkit/tests/model"
+	"fleetkit/tests/rig"
 )
 
 // tools are the only programs of this machine that a test can find, so that our binaries
@@ -117,6 +119,15 @@ func (s *sandbox) write(name, text string) {
 	s.must(os.WriteFile(s.path(name), []byte(text), 0o755))
 }
 
+// read returns the text of a file under $WORK, or nothing if there is no such file.
+func (s *sandbox) read(name string) string {
+	text, err := os.ReadFile(s.path(name))
+	if !errors.Is(err, os.ErrNotExist) {
+		s.must(err)
+	}
+	return string(text)
+}
+
 // needs puts more of this machine's programs on the PATH, or skips.
 func (s *sandbox) needs(programs ...string) {
 	for _, name := range programs {
@@ -126,6 +137,20 @@ func (s *sandbox) needs(programs ...string) {
 		}
 		s.must(os.Symlink(path, filepath.Join(s.work, ".system", name)))
 	}
+}
+
+// install puts a pinned agent CLI on the PATH, set up to use the scripted model, or skips.
+func (s *sandbox) install(name string, server *model.Server) {
+	root, err := filepath.Abs("..")
+	s.must(err)
+	cli, err := rig.Get(name)
+	s.must(err)
+	if err := cli.Available(root); err != nil {
+		s.Skip(err)
+	}
+	env, err := cli.Install(root, s.path("user"), s.path("bin"), server.URL)
+	s.must(err)
+	s.env = append(s.env, env...)
 }
 
 // agent makes a line of sh the home's one harness, with more members of fleet.json if any are given.
