@@ -40,7 +40,7 @@ func (s *Set) discover(ctx context.Context, h *harness.Harness, fresh bool) ([]h
 	if err := h.Installed(); err != nil {
 		return nil, true, err
 	}
-	path := s.home.State("catalogs", fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(h.Name+"\x00"+h.Account))))
+	path := s.cachePath(h)
 	program := s.program(h)
 	seen := readCache(path, program)
 	if seen != nil && !fresh {
@@ -65,6 +65,11 @@ func (s *Set) discover(ctx context.Context, h *harness.Harness, fresh bool) ([]h
 	}
 	s.keep(path, latest)
 	return latest.Models, true, latest.failure()
+}
+
+// cachePath differs for each account, since two logins may be offered different models.
+func (s *Set) cachePath(h *harness.Harness) string {
+	return s.home.State("catalogs", fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(h.Name+"\x00"+h.Account))))
 }
 
 // failure says why the listing is empty, if it is.
