@@ -1,6 +1,7 @@
 package home
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,7 @@ type Settings struct {
 	Schema    string             `json:"$schema"`
 	Version   int                `json:"version"`
 	Jobs      int                `json:"jobs"`
+	CheckJobs int                `json:"check_jobs"` // It is 0 when the file does not set it.
 	Harnesses map[string]Harness `json:"harnesses"`
 	Accounts  map[string]Account `json:"accounts"`
 	Lanes     map[string]Lane    `json:"lanes"`
@@ -44,10 +46,24 @@ func (h *Home) readSettings() (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.validate(); err != nil {
+	if err := cmp.Or(s.validate(), validateCheckJobs(data)); err != nil {
 		return nil, fault.Refuse(fault.BadConfig, "%s: %w", path, err)
 	}
 	return s, nil
+}
+
+// validateCheckJobs reads the key again, because Settings cannot tell a 0 from a key that is left out.
+func validateCheckJobs(data []byte) error {
+	var written struct {
+		CheckJobs *int `json:"check_jobs"`
+	}
+	if err := jsonx.Decode("fleet.json", data, &written); err != nil {
+		return err
+	}
+	if written.CheckJobs != nil && *written.CheckJobs < 1 {
+		return errors.New("check_jobs must be 1 or more, or be left out")
+	}
+	return nil
 }
 
 func (s *Settings) validate() error {

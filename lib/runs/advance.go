@@ -133,13 +133,7 @@ func (s Store) pause(limit float64) (Outlook, error) {
 	}
 	year, month, day := time.Now().Date()
 	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.Local)
-	var spent float64
-	_, err := ledger.Read(s.Home, 0, func(e ledger.Entry) error {
-		if e.Kind == ledger.Attempt && !e.At.Before(midnight) {
-			spent += e.Usage.Dollars()
-		}
-		return nil
-	})
+	spent, err := ledger.SpentSince(s.Home, midnight)
 	if spent < limit {
 		return Outlook{}, err
 	}
