@@ -36,7 +36,7 @@ type command struct {
 	Auditor      []string       `help:"Ask this model, not the auditor chain; repeat it for fallbacks." placeholder:"HARNESS[:SELECTOR]" sep:"none" xor:"auditor"`
 	Again        bool           `help:"Audit a commit that has a verdict already."`
 	Jobs         int            `help:"How many audits run side by side." default:"4" placeholder:"N"`
-	CheckTimeout jsonx.Duration `help:"The time limit of each check (default: 10m)." placeholder:"DURATION"`
+	CheckTimeout jsonx.Duration `help:"The time limit of each check (default: the task's check_timeout, or 10m)." placeholder:"DURATION"`
 	Timeout      jsonx.Duration `help:"How long to wait while every auditor is cooling down." placeholder:"DURATION"`
 	Report       bool           `help:"Print Markdown for a pull request, not JSON."`
 
@@ -73,8 +73,14 @@ func (c *command) Run(ctx context.Context, app *cli.App) error {
 	}
 	tasks := progress.Follow(ctx, app.Select(ctx, c.Selection))
 	return audit.All(ctx, app.Store(), tasks, c.Jobs, o, func(before, after *task.Task, err error) {
+		if err == nil {
+			after, err = audit.StoreCheckTimeout(app.Store(), after, o.CheckTimeout)
+		}
 		after = cmp.Or(after, before)
 		after.Carry(before)
+		if notice := after.CheckTimeoutNotice(); notice != "" {
+			app.Notice("%s: %s", after.ID, notice)
+		}
 		progress.Done(after, err)
 		c.write(app, after, err)
 	})

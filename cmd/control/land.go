@@ -78,7 +78,7 @@ func (c *landing) land(ctx context.Context, app *cli.App, t *task.Task) (*task.T
 		}
 		app.Notice("%s: does not merge, so it has gone back to its worker", t.ID)
 		// The new commit is held to the standard of the old: no auditor where there was none.
-		options := audit.Options{ChecksOnly: after.Audit.ChecksOnly, Notice: app.Notice}
+		options := audit.Options{ChecksOnly: after.Audit.ChecksOnly, CheckTimeout: after.Audit.CheckTimeout.D(), Notice: app.Notice}
 		if t, err = judge(options); err != nil {
 			return t, err
 		}

@@ -121,12 +121,13 @@ func Once(ctx context.Context, store runs.Store, id string, o Options) (*task.Ta
 
 // nextRound returns the audit that is to stand: the stored one, or a new one.
 func nextRound(ctx context.Context, store runs.Store, t *task.Task, o Options, asked time.Time) (*task.Audit, error) {
-	if last := t.Audit; t.Verdict() != "" && o.accepts(last) {
+	if last := t.Audit; t.Verdict() != "" && o.accepts(last) && !t.CheckTimeoutRaised(o.CheckTimeout) {
 		switch {
 		case last.SentBack && !o.Again: // the rework changed nothing, so the findings are the same
 			return following(last, task.Audit{
 				Verdict: last.Verdict, Reason: last.Reason, Subject: last.Subject, Diff: last.Diff, Checks: last.Checks,
 				Flags: last.Flags, Items: last.Items, Fixes: last.Fixes, Auditor: last.Auditor, Independent: last.Independent,
+				CheckTimeout: last.CheckTimeout,
 			}), nil
 		case last.At.After(asked): // by the process whose lock we waited for
 			return last, nil

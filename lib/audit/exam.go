@@ -14,6 +14,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
 	"fleetkit/lib/task"
 )
 
@@ -34,7 +35,7 @@ type exam struct {
 // hold carries the audit out. The error is for an audit that was interrupted or refused: any
 // other trouble of its own is the verdict none.
 func (e *exam) hold(ctx context.Context) (task.Audit, error) {
-	e.result = task.Audit{Subject: e.task.Subject()}
+	e.result = task.Audit{Subject: e.task.Subject(), CheckTimeout: jsonx.Duration(e.CheckTimeout)}
 	for _, step := range []func(context.Context) error{e.screen, e.check, e.consult} {
 		err := step(ctx)
 		switch {
@@ -96,7 +97,7 @@ func (e *exam) check(ctx context.Context) error {
 	if err := c.Prepare(ctx, e.task); err != nil {
 		return e.blame(ctx, err)
 	}
-	if e.result.Checks, err = c.Checks(ctx, commands, cmp.Or(e.CheckTimeout, checkout.CheckTimeout)); err != nil {
+	if e.result.Checks, err = c.Checks(ctx, commands, e.task.CheckTimeout(e.CheckTimeout)); err != nil {
 		return err
 	}
 	for _, check := range e.result.Checks {

@@ -37,6 +37,7 @@ func Approve(store runs.Store, id, reason string) (*task.Task, error) {
 		a := task.Audit{Verdict: task.Approved, Reason: reason, Subject: t.Subject(), Overruled: true}
 		if t.Verdict() != "" { // what was overruled stays in sight
 			a.Checks, a.Flags, a.Items = t.Audit.Checks, t.Audit.Flags, t.Audit.Items
+			a.CheckTimeout = t.Audit.CheckTimeout
 		}
 		t.Audit = following(t.Audit, a)
 		if f := t.Run.Finish; f != nil { // the stored pipeline goes on from here

@@ -13,19 +13,22 @@ import (
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
+	"fleetkit/lib/jsonx"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
 
 // Limits on a task's commands.
 const (
-	CheckTimeout = 10 * time.Minute
 	SetupTimeout = 30 * time.Minute
 	keptOutput   = 4 << 10
 )
 
 // TimedOut is the exit status of a command that was stopped for taking too long, as timeout(1) has it.
 const TimedOut = 124
+
+// RaiseLimit is the next step for a person whose check timed out.
+const RaiseLimit = "check_timeout in the task raises the limit"
 
 // Checks runs every command, and once more each that fails without timing out. The error
 // is for a command that could not be run at all.
@@ -46,11 +49,11 @@ func (c Checkout) Checks(ctx context.Context, commands []string, timeout time.Du
 }
 
 // Measure runs a command once, and also returns the end of its stdout alone.
-func (c Checkout) Measure(ctx context.Context, command string) (result task.Check, stdout string, err error) {
+func (c Checkout) Measure(ctx context.Context, command string, timeout time.Duration) (result task.Check, stdout string, err error) {
 	// The shell makes the copy, so that stdout and stderr still share one pipe and keep their order.
 	path := filepath.Join(c.Logs, "measure.out")
 	script := `/bin/sh -c "$0" >"$1"; status=$?; cat "$1"; exit $status`
-	if result, err = c.run(ctx, script, "measure.log", CheckTimeout, command, path); err != nil {
+	if result, err = c.run(ctx, script, "measure.log", timeout, command, path); err != nil {
 		return result, "", err
 	}
 	result.Run = command
@@ -88,6 +91,7 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 	result.Exit = proc.ExitCode(err)
 	if errors.Is(err, tooLong) {
 		result.Exit = TimedOut
+		result.TimedOutAfter = jsonx.Duration(timeout)
 		fmt.Fprintf(output, "\n(%v)\n", tooLong)
 	}
 	result.Output = tail.String()
@@ -100,9 +104,14 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 // Failure describes the first check that failed, in a line, or returns "".
 func Failure(checks []task.Check) string {
 	for _, c := range checks {
-		if c.Exit != 0 {
-			return strings.TrimSuffix(fmt.Sprintf("`%s` exited with status %d: %s", c.Run, c.Exit, Gist(c.Output)), ": ")
+		if c.Exit == 0 {
+			continue
 		}
+		failure := strings.TrimSuffix(fmt.Sprintf("`%s` exited with status %d: %s", c.Run, c.Exit, Gist(c.Output)), ": ")
+		if c.TimedOutAfter > 0 {
+			failure += "; " + RaiseLimit
+		}
+		return failure
 	}
 	return ""
 }

@@ -206,7 +206,7 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 		if err := c.Prepare(ctx, t); err != nil {
 			return "", err
 		}
-		if l.checks, err = c.Checks(ctx, commands, checkout.CheckTimeout); err != nil {
+		if l.checks, err = c.Checks(ctx, commands, t.CheckTimeout(t.Audit.CheckTimeout.D())); err != nil {
 			return "", err
 		}
 	}

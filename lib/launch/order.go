@@ -111,6 +111,9 @@ func (b *batch) offer(ctx context.Context, t *task.Task) {
 
 // launch is Launch, with needs that follow the dependencies that --again has renamed.
 func (b *batch) launch(ctx context.Context, t *task.Task) (*task.Task, error) {
+	if notice := t.CheckTimeoutNotice(); notice != "" {
+		b.Notice("%s: %s", t.ID, notice)
+	}
 	needs := slices.Clone(t.Needs)
 	for i, id := range needs {
 		needs[i] = cmp.Or(b.runs[id], id)

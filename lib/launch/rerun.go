@@ -32,6 +32,9 @@ func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
 	if l.DryRun || r.Removed || stored.IsLanded() && r.State == task.Finished {
 		return stored, nil
 	}
+	if err := l.updateCheckTimeout(piped, stored); err != nil {
+		return stored, err
+	}
 	if l.restarts(r) || l.refinishes(stored) || l.Finish != nil && !r.Finishing() {
 		if err := l.Store.SaveEnv(stored.ID); err != nil { // a mended key or PATH is often why it is run again
 			return stored, err
@@ -41,6 +44,21 @@ func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
 		}
 	}
 	return l.advance(stored.ID)
+}
+
+// updateCheckTimeout lets a task whose check timed out be mended by spawning it with a longer limit.
+func (l *Launcher) updateCheckTimeout(piped, stored *task.Task) error {
+	if stored.SameCheckTimeout(piped) {
+		return nil
+	}
+	_, err := l.Store.Update(stored.ID, func(t *task.Task) error {
+		t.TakeCheckTimeout(piped)
+		return nil
+	})
+	if err == nil {
+		l.Notice("%s: each check may now take %s", stored.ID, piped.CheckTimeout(0))
+	}
+	return err
 }
 
 func (l *Launcher) restarts(r *task.Run) bool {

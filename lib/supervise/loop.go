@@ -28,7 +28,10 @@ func (s *supervisor) reviewIteration(ctx context.Context, t *task.Task) (*task.T
 	var trouble string
 	if loop.Measure != "" {
 		err := s.inFreshCheckout(ctx, t, func(c checkout.Checkout) error {
-			result, stdout, err := c.Measure(ctx, loop.Measure)
+			result, stdout, err := c.Measure(ctx, loop.Measure, t.CheckTimeout(0))
+			if result.TimedOutAfter > 0 {
+				s.journal.Note("the measure was stopped after %s; %s", result.TimedOutAfter, checkout.RaiseLimit)
+			}
 			if trouble = checkout.Report([]task.Check{result}); trouble == "" {
 				it.Value = lastNumber(stdout)
 			}

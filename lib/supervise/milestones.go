@@ -26,7 +26,7 @@ func (s *supervisor) reviewMilestone(ctx context.Context, t *task.Task) (*task.T
 	var checks []task.Check
 	if i := currentMilestone(t.Run); i >= 0 && len(t.Milestones[i].DoneWhen.Checks()) > 0 {
 		err := s.inFreshCheckout(ctx, t, func(c checkout.Checkout) (err error) {
-			checks, err = c.Checks(ctx, t.Milestones[i].DoneWhen.Checks(), checkout.CheckTimeout)
+			checks, err = c.Checks(ctx, t.Milestones[i].DoneWhen.Checks(), t.CheckTimeout(0))
 			return err
 		})
 		if err != nil {

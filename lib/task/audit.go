@@ -24,6 +24,9 @@ type Audit struct {
 	ChecksOnly  bool          `json:"checks_only,omitzero"` // it was approved without an auditor
 	Overruled   bool          `json:"overruled,omitzero"`   // a person approved it, for Reason
 
+	// CheckTimeout is the value of audit-run --check-timeout, kept for the checks of the landing.
+	CheckTimeout jsonx.Duration `json:"check_timeout,omitzero"`
+
 	// SentBack says that the worker was given this disapproval to rework, so it is not final.
 	SentBack bool   `json:"sent_back,omitzero"`
 	Diff     string `json:"diff,omitzero"`    // a hash, to tell whether a rework changed anything
@@ -62,6 +65,9 @@ type Check struct {
 	Output string `json:"output"`         // its end
 	Flaky  bool   `json:"flaky,omitzero"` // it failed, then passed
 	Log    string `json:"log,omitzero"`   // the file with all of the output
+
+	// TimedOutAfter is the limit at which the command was stopped, if it was.
+	TimedOutAfter jsonx.Duration `json:"timed_out_after,omitzero"`
 }
 
 // Flag is a change that could make a check pass without the work being done.

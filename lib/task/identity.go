@@ -54,7 +54,10 @@ func (t *Task) Admit() error {
 // Identity is a hash of the task's fields, which tells a rerun from another task of the same id.
 func (t *Task) Identity() string {
 	spec := t.Spec
-	spec.ID, spec.Repo = "", t.RepoDir()
+	spec.ID = ""
+	spec.Repo = t.RepoDir()
+	// Earlier releases stored this line of a Markdown task's front matter as part of the brief.
+	spec.Brief, _ = cutCheckTimeout(spec.Brief)
 	return digest(spec)
 }
 

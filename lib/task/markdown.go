@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
 )
@@ -42,8 +44,47 @@ func FromMarkdown(path string, data []byte) (*Task, error) {
 		}
 		i += n
 	}
-	spec.Brief = strings.TrimSpace(strings.Join(brief, "\n"))
-	return New(spec)
+	var limit jsontext.Value
+	spec.Brief, limit = cutCheckTimeout(strings.TrimSpace(strings.Join(brief, "\n")))
+	t, err := New(spec)
+	if err == nil && limit != nil {
+		t.fields = t.fields.With(checkTimeoutKey, limit)
+	}
+	return t, err
+}
+
+// cutCheckTimeout takes the check_timeout line out of the front matter that a brief starts with,
+// and returns its value as JSON. Other lines stay in the brief, and so does a brief without one.
+func cutCheckTimeout(brief string) (rest string, limit jsontext.Value) {
+	if !strings.HasPrefix(brief, "---") {
+		return brief, nil
+	}
+	lines := strings.Split(brief, "\n")
+	isDelimiter := func(line string) bool { return strings.TrimSpace(line) == "---" }
+	end := 1 + slices.IndexFunc(lines[1:], isDelimiter)
+	if !isDelimiter(lines[0]) || end == 0 {
+		return brief, nil
+	}
+	var kept []string
+	for _, line := range lines[1:end] {
+		key, value, _ := strings.Cut(line, ":")
+		indented := strings.TrimLeft(key, " \t") != key // Such a key belongs to the one above it.
+		if indented || (key != checkTimeoutKey && !isMisspelling(key, checkTimeoutKey)) {
+			kept = append(kept, line)
+			continue
+		}
+		value, _, _ = strings.Cut(value, " #")
+		limit, _ = jsontext.AppendQuote(nil, strings.Trim(value, " \t\"'"))
+	}
+	if limit == nil {
+		return brief, nil
+	}
+	if strings.TrimSpace(strings.Join(kept, "")) == "" {
+		lines = lines[end+1:]
+	} else {
+		lines = slices.Replace(lines, 1, end, kept...)
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n")), limit
 }
 
 // idFromName returns a file's name as an id, or nothing when too little of it is usable.

@@ -45,6 +45,11 @@ var specKeys = sync.OnceValue(func() []string { return jsonx.Keys(reflect.TypeFo
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
+// isMisspelling reports whether name differs from key only in letter case and separators.
+func isMisspelling(name, key string) bool {
+	return name != key && strings.EqualFold(separators.Replace(name), separators.Replace(key))
+}
+
 // Kind says whether a task changes code. The zero value means Ship.
 type Kind string
 
@@ -74,14 +79,13 @@ func (t *Task) Validate() error {
 
 func (t *Task) validate() error {
 	// Unknown keys pass through, but ignoring "Done_When" would silently drop the contract.
-	for _, m := range t.fields {
-		if slices.Contains(specKeys(), m.Name) {
+	for _, field := range t.fields {
+		if slices.Contains(specKeys(), field.Name) {
 			continue
 		}
-		name := separators.Replace(m.Name)
 		for _, key := range specKeys() {
-			if strings.EqualFold(name, strings.ReplaceAll(key, "_", "")) {
-				return fmt.Errorf("the key %q would be ignored; write it as %q", m.Name, key)
+			if isMisspelling(field.Name, key) {
+				return fmt.Errorf("the key %q would be ignored; write it as %q", field.Name, key)
 			}
 		}
 	}
