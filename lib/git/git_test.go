@@ -183,7 +183,10 @@ func TestTracked(t *testing.T) {
 	repo.write("new", "")
 	link := filepath.Join(t.TempDir(), "link")
 	repo.must(os.Symlink(repo.Dir, link))
+	noRepo := t.TempDir()
+	repo.must(os.Mkdir(filepath.Join(noRepo, ".git"), 0o755))
 	for path, want := range map[string]bool{
+		filepath.Join(noRepo, "a"):  false,
 		repo.path("a"):              true,
 		repo.path("gone/deep/file"): true,
 		filepath.Join(link, "a"):    true,

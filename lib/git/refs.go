@@ -82,7 +82,7 @@ func Tracked(path string) (bool, error) {
 		dir, err = filepath.EvalSymlinks(parent)
 	}
 	for top := dir; ; top = filepath.Dir(top) {
-		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+		if hasGitDir(top) {
 			files, err := At(top).list("ls-files", "-z", "--", filepath.Join(dir, name))
 			return len(files) > 0, err
 		}
@@ -90,4 +90,14 @@ func Tracked(path string) (bool, error) {
 			return false, nil
 		}
 	}
+}
+
+// hasGitDir reports whether dir has a .git that git would take for one: a file, or a directory with
+// a HEAD. Codex's sandbox makes an empty .git wherever it may write, /tmp included.
+func hasGitDir(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
+	}
+	return err == nil
 }
