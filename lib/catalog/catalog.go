@@ -1,7 +1,7 @@
 // Package catalog knows which models each harness offers: from an export, a cached listing
 // or the harness itself.
 //
-// Asking a harness takes seconds, so a listing is cached on disk for a day, and a process asks
+// Asking a harness takes seconds, so a listing is cached on disk for a day, and a Set asks
 // each harness at most once. Processes that need the same listing at the same time take a lock:
 // one asks, and the others read its answer. A cached listing may be out of date, so a caller
 // asks for a fresh one before it refuses an id.

@@ -1,8 +1,8 @@
 // Package git is the one wrapper around the git program.
 //
 // Its calls never prompt, run no hooks, and are never cut short. An agent can write to the
-// repository's config and attributes, so diffs ignore them, and Clone makes a checkout that has
-// none of that config. This is no sandbox: see options for the programs that git may still run.
+// repository's config and attributes, so diffs ignore them, and Clone makes a checkout that shares
+// only the submodules' URLs. This is no sandbox: options names the programs that git may still run.
 //
 // Worktrees are removed, and commands that look at every worktree are run, under one lock that
 // all homes share. Advance moves a branch only from the commit at which the caller saw it, and
