@@ -1,5 +1,18 @@
 // Package ask is the one way to ask a model. Worker, judge, designer and auditor all get the
 // same watchdogs, budget and fallback from it. It carries out what health and watchdog decide.
+//
+// A turn is a series of attempts, each of which is one start of a harness. For each, in order:
+//
+//  1. The budget is checked and the best member of the chain is chosen.
+//  2. The attempt is written to the history, and only then is the harness started.
+//  3. Its events are followed until none of its processes is left. The first cause to end it is
+//     the outcome, whatever the harness says as it dies.
+//  4. One write closes the attempt, together with the thread, the recovery state and any answer.
+//     The ledger gets its line after that.
+//
+// Each turn reads the thread and the recovery state afresh, and nothing is written once Turn has
+// returned. So a successor can go on after a crash at any point, and the caller may change the
+// history between turns. An agent that may have acted is always warned before it is asked again.
 package ask
 
 import (
@@ -87,20 +100,25 @@ func (c Cooling) Lifted(h *home.Home) bool {
 
 // Turn says p and returns the answer, after as many attempts as that takes. Given the same
 // prompt after an error or a crash, it goes on from where the work had got to. When ctx ends,
-// it ends the harness and returns the cause.
+// it ends the harness and returns the cause. When signals from outside keep ending the harness,
+// the error has the code fault.Lost.
 func (a *Asker) Turn(ctx context.Context, p Prompt) (Reply, error) {
 	t, err := a.begin(p)
-	for err == nil {
-		var at *attempt
-		if at, err = t.attempt(ctx); err != nil {
-			break
+	if err != nil {
+		return Reply{}, err
+	}
+	for {
+		at, err := t.attempt(ctx)
+		if err != nil {
+			return Reply{}, err
 		}
 		if at.final {
-			return Reply{at.answer, at.seat.Member, at.ServedModel, a.outputs.texts}, nil
+			return Reply{Text: at.answer, By: at.member.Member, ServedModel: at.ServedModel, ToolOutputs: a.outputs.texts}, nil
 		}
-		err = sleep(ctx, at.pause)
+		if err := sleep(ctx, at.pause); err != nil {
+			return Reply{}, err
+		}
 	}
-	return Reply{}, err
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
@@ -123,8 +141,10 @@ func (o *outputs) add(text string) {
 		return
 	}
 	text = clip(text, longest)
-	o.texts, o.size = append(o.texts, text), o.size+len(text)
+	o.texts = append(o.texts, text)
+	o.size += len(text)
 	for o.size > most {
-		o.texts, o.size = o.texts[1:], o.size-len(o.texts[0])
+		o.size -= len(o.texts[0])
+		o.texts = o.texts[1:]
 	}
 }

@@ -16,122 +16,133 @@ const saveEvery = time.Second
 type attempt struct {
 	*turn
 	record
-	seat *seat
-	talk harness.Conversation
-	dog  watchdog.Dog
+	member       *candidate
+	conversation harness.Conversation
+	watchdog     watchdog.Watchdog
 
-	resumed  bool   // it continues a session
-	worktree string // the latest fingerprint
-	tookUp   bool   // the agent has acted on the prompt
-	edited   bool
-	guessed  float64
+	resumed      bool    // it continues a session
+	worktree     string  // the latest fingerprint
+	tookUp       bool    // the agent has acted on the prompt
+	edited       bool    // a tool has edited a file
+	estimatedUSD float64 // the part of its cost that comes from a list price, until the harness names the cost
 
 	retrying *task.Failure // what the harness is trying again after
-	retried  int
+	retried  int           // how many times in a row it has done so
 
-	unsaved <-chan time.Time
-	moving  bool // it has been interrupted, to be resumed on the cheap model
+	saveDue   <-chan time.Time // fires when the live figures are to be saved
+	switching bool             // it has been interrupted, to be resumed on the cheap model
 
-	over, stopped bool // the outcome is settled; by ctx
-	answer        string
-	final         bool          // the answer ends the turn
-	pause         time.Duration // before the next attempt
+	settled   bool // the outcome is decided
+	stopped   bool // the outcome is that the caller's context ended
+	signalled bool // the outcome is that a signal from outside ended the harness
+	answer    string
+	final     bool          // the answer ends the turn
+	pause     time.Duration // before the next attempt
 }
 
 // run starts the harness and watches it until no process of it is left. How that went is in
 // the attempt: the error is a failure to record it.
 func (at *attempt) run(ctx context.Context) error {
-	s := at.seat
-	at.dog = watchdog.Dog{
-		Limits: at.settings.Watchdogs, Window: s.ContextWindow, Endpoint: reachable(s.Endpoint),
-		Left: at.timeLeft(), Changed: at.changed,
+	c := at.member
+	at.watchdog = watchdog.Watchdog{
+		Limits: at.settings.Watchdogs, Window: c.ContextWindow, Endpoint: canPing(c.Endpoint),
+		TimeLeft: at.timeLeft(), Changed: at.changed,
 	}
 	req := at.request()
-	if s.agent.CountsTokens || s.Then != nil {
+	if c.agent.CountsTokens || c.Then != nil {
 		at.worktree = at.fingerprint()
 	}
 	if err := at.open(req.Session); err != nil {
 		return err
 	}
-	var err error
-	if at.talk, err = at.Open(s.agent, req); err != nil {
-		at.resumed, at.stopped = false, ctx.Err() != nil
+	conversation, err := at.Open(c.agent, req)
+	if err != nil {
+		at.resumed = false // the session was never tried, so it is not to blame
+		at.stopped = ctx.Err() != nil
 		at.Failure = &task.Failure{Class: task.Unknown, Message: err.Error()}
 		return nil
 	}
-	if !s.agent.CountsTokens { // it reports no tool calls either
-		at.presume()
+	at.conversation = conversation
+	if !c.agent.CountsTokens { // such a harness reports no tool calls either
+		at.presumeWork()
 	}
 	return at.watch(ctx)
 }
 
+// changed reports whether the worktree has changed since the last look.
 func (at *attempt) changed() bool {
 	before := at.worktree
 	at.worktree = at.fingerprint()
 	return at.worktree != before
 }
 
+// watch follows the harness's events and the watchdogs' time until no process of the harness is left.
 func (at *attempt) watch(ctx context.Context) (err error) {
-	events, cancelled, unanswered := at.talk.Events(), ctx.Done(), make(chan struct{}, 1)
-	timer := time.NewTimer(at.dog.Due())
+	events := at.conversation.Events()
+	cancelled := ctx.Done()
+	endpointDown := make(chan struct{}, 1)
+	timer := time.NewTimer(at.watchdog.Due())
 	defer timer.Stop()
 	last := time.Now()
 	pass := func() {
 		now := time.Now()
-		at.dog.Pass(now.Sub(last)) // on the monotonic clock, which stops when the machine does
+		at.watchdog.Pass(now.Sub(last)) // on the monotonic clock, which stops when the machine does
 		last = now
 	}
 	for {
 		select {
 		case e, ok := <-events:
-			if pass(); !ok {
+			pass()
+			if !ok {
 				at.settle(&task.Failure{Class: task.Unknown, Message: "the harness ended without an answer"})
 				return err
 			}
-			if unsaved := at.see(e); unsaved != nil {
-				err = unsaved
+			if saveErr := at.see(e); saveErr != nil {
+				err = saveErr
 				at.end(nil)
 			}
 		case <-timer.C:
 			pass()
-		case <-at.unsaved:
+		case <-at.saveDue:
 			pass()
 			at.saveLive()
-		case <-unanswered:
+		case <-endpointDown:
 			pass()
-			at.kill(at.dog.Unanswered())
+			at.kill(at.watchdog.EndpointDown())
 		case <-cancelled:
-			cancelled, at.stopped = nil, !at.over
+			cancelled = nil
+			at.stopped = !at.settled
 			at.end(&task.Failure{Class: task.Aborted, Message: context.Cause(ctx).Error()})
 		}
-		if at.over {
+		if at.settled {
 			timer.Stop()
 			continue
 		}
-		kill, knock := at.dog.Check()
-		if at.kill(kill); knock {
-			go knockAt(at.seat.Endpoint, at.settings.Watchdogs.Backend.D(), unanswered)
+		kill, wantsPing := at.watchdog.Check()
+		at.kill(kill)
+		if wantsPing {
+			go ping(at.member.Endpoint, at.settings.Watchdogs.Backend.D(), endpointDown)
 		}
-		timer.Reset(at.dog.Due())
+		timer.Reset(at.watchdog.Due())
 	}
 }
 
 // settle decides the outcome, if nothing has yet. So the first cause wins, and what a harness
 // says as it dies is not taken for a failure of its own.
 func (at *attempt) settle(f *task.Failure) {
-	if !at.over {
-		at.over, at.Failure = true, f
+	if !at.settled {
+		at.settled, at.Failure = true, f
 	}
 }
 
 // end is the one way in which we end a harness.
 func (at *attempt) end(f *task.Failure) {
 	at.settle(f)
-	at.talk.Close()
+	at.conversation.Close()
 }
 
 func (at *attempt) kill(k *watchdog.Kill) {
-	if k == nil || at.over {
+	if k == nil || at.settled {
 		return
 	}
 	if at.retrying != nil && (k.By == watchdog.StreamStall || k.By == watchdog.BackendDead) {
@@ -149,8 +160,8 @@ func (at *attempt) kill(k *watchdog.Kill) {
 
 // release lets other runs try the model.
 func (at *attempt) release() {
-	if at.seat.probe != nil {
-		at.seat.probe.Release()
-		at.seat.probe = nil
+	if at.member.probe != nil {
+		at.member.probe.Release()
+		at.member.probe = nil
 	}
 }

@@ -6,44 +6,13 @@ import (
 
 	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/model"
 )
 
-// CheckBudget refuses a cap, the task's or the home's default, that a member of the chain cannot measure.
-func CheckBudget(h *home.Home, b home.Budget, chain []model.Member) error {
-	set, b, err := setUp(h, b)
-	if err != nil {
-		return err
-	}
-	for _, first := range chain {
-		for m := &first; m != nil; m = m.Then {
-			agent, err := set.Get(m.Harness)
-			switch {
-			case err != nil:
-				return err
-			case (b.Tokens > 0 || b.USD > 0 && !agent.CountsUSD) && !agent.CountsTokens:
-				return fault.Refuse(fault.UnmeasurableBudget, "%s reports no usage, so a budget in tokens or usd cannot be kept; cap time instead, or give the harness an events expression in fleet.json", m)
-			case b.USD > 0 && m.Price == nil && (!agent.CountsUSD || agent.NeedsPrice && m.ContextWindow > 0): // listed, and with no price
-				return fault.Refuse(fault.UnmeasurableBudget, "%s reports tokens but no cost, so a budget in usd cannot be kept; cap tokens instead, or give the model a price under models in model-index.json", m)
-			}
-		}
-	}
-	return nil
-}
-
-// setUp returns a home's harnesses, and a task's budget with that home's defaults.
-func setUp(h *home.Home, b home.Budget) (harness.Set, home.Budget, error) {
-	settings, err := h.Settings()
-	if err != nil {
-		return nil, b, err
-	}
-	set, err := harness.Load(h)
-	return set, withDefaults(b, settings.Budget.Budget), err
-}
-
-func withDefaults(b, defaults home.Budget) home.Budget {
+// withDefaults fills the caps that a task leaves out from the home's settings.
+func withDefaults(b home.Budget, settings *home.Settings) home.Budget {
+	defaults := settings.Budget.Budget
 	return home.Budget{USD: cmp.Or(b.USD, defaults.USD), Tokens: cmp.Or(b.Tokens, defaults.Tokens), Time: cmp.Or(b.Time, defaults.Time)}
 }
 
@@ -74,16 +43,26 @@ func (t *turn) timeLeft() time.Duration {
 	return left
 }
 
+// escapedBudget reports whether the attempt has not reported the figure that a cap is measured in.
+func (at *attempt) escapedBudget() bool {
+	noCost := at.budget.USD > 0 && at.Usage.USD == nil
+	noTokens := at.budget.Tokens > 0 && at.Usage.Tokens() == 0
+	return noCost || noTokens
+}
+
 // priced puts the model's list price on usage that came with no cost. Some harnesses name the
-// cost only at the end of a turn: that then replaces the guesses.
+// cost only at the end of a turn: that then replaces the estimates.
 func (at *attempt) priced(u model.Usage) model.Usage {
-	switch p := at.seat.Price; {
+	switch p := at.member.Price; {
 	case u.Dollars() > 0:
-		u.USD, at.guessed = new(u.Dollars()-at.guessed), 0
+		u.USD = new(u.Dollars() - at.estimatedUSD)
+		at.estimatedUSD = 0
 	case p != nil:
 		usd := (float64(u.Input)*p.Input + float64(u.Output)*p.Output +
 			float64(u.CacheRead)*p.CacheRead + float64(u.CacheWrite)*p.CacheWrite) / 1e6
-		u.USD, u.Estimated, at.guessed = &usd, u.Estimated || usd > 0, at.guessed+usd
+		u.USD = &usd
+		u.Estimated = u.Estimated || usd > 0
+		at.estimatedUSD += usd
 	}
 	return u
 }

@@ -37,7 +37,7 @@ func TestPriceStandsInUntilTheCostIsKnown(t *testing.T) {
 	}
 }
 
-func TestKnock(t *testing.T) {
+func TestPing(t *testing.T) {
 	plain, secure := httptest.NewServer(http.NotFoundHandler()), httptest.NewTLSServer(http.NotFoundHandler())
 	defer plain.Close()
 	defer secure.Close()
@@ -47,13 +47,14 @@ func TestKnock(t *testing.T) {
 	gone := httptest.NewServer(nil)
 	gone.Close()
 	for endpoint, dead := range map[string]bool{plain.URL: false, secure.URL: false, "http://" + frozen.Addr().String(): true, gone.URL: true} {
-		unanswered := make(chan struct{}, 1)
-		if knockAt(endpoint, 0, unanswered); !reachable(endpoint) || (len(unanswered) == 1) != dead {
+		silent := make(chan struct{}, 1)
+		ping(endpoint, 0, silent)
+		if !canPing(endpoint) || (len(silent) == 1) != dead {
 			t.Errorf("%s: want dead to be %v", endpoint, dead)
 		}
 	}
 	t.Setenv("HTTPS_PROXY", "http://proxy.invalid")
-	if reachable("") || reachable("https://models.invalid/v1") || !reachable(secure.URL) {
+	if canPing("") || canPing("https://models.invalid/v1") || !canPing(secure.URL) {
 		t.Error("only a direct endpoint can be judged")
 	}
 }

@@ -11,10 +11,13 @@ import (
 	"time"
 )
 
-// reachable reports whether a knock at an endpoint would tell anything. Behind a proxy it would not.
-func reachable(endpoint string) bool {
+// canPing reports whether a ping of an endpoint would tell anything. Behind a proxy it would not.
+func canPing(endpoint string) bool {
 	u, err := url.Parse(endpoint)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Hostname() == "" {
+		return false
+	}
+	if u.Scheme != "http" && u.Scheme != "https" {
 		return false
 	}
 	for _, name := range []string{u.Scheme + "_proxy", "all_proxy"} {
@@ -25,10 +28,10 @@ func reachable(endpoint string) bool {
 	return true
 }
 
-// knockAt signals if a reachable endpoint does not answer. Any reply will do, even a TLS server
+// ping signals on down if an endpoint does not answer. Any reply will do, even a TLS server
 // hanging up on plain text, which spares every binary the start-up time of net/http.
-func knockAt(endpoint string, silence time.Duration, unanswered chan<- struct{}) {
-	u, _ := url.Parse(endpoint) // reachable has parsed it
+func ping(endpoint string, silence time.Duration, down chan<- struct{}) {
+	u, _ := url.Parse(endpoint) // canPing has parsed it
 	patience := min(max(silence, 2*time.Second), 10*time.Second)
 	conn, err := net.DialTimeout("tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), u.Scheme)), patience)
 	if err == nil {
@@ -40,7 +43,7 @@ func knockAt(endpoint string, silence time.Duration, unanswered chan<- struct{})
 		}
 	}
 	select {
-	case unanswered <- struct{}{}:
+	case down <- struct{}{}:
 	default:
 	}
 }

@@ -24,17 +24,19 @@ func (at *attempt) see(e model.Event) error {
 		at.saveSoon()
 	}
 	if e.Session != "" && e.Session != at.Session {
-		if at.Session = e.Session; at.tookUp || !at.thread.Begun || !at.seat.agent.CountsTokens {
+		at.Session = e.Session
+		if at.tookUp || !at.thread.Begun || !at.member.agent.CountsTokens {
 			at.adopt()
 		}
 		at.saveLive()
 	}
-	at.kill(at.dog.See(e))
+	at.kill(at.watchdog.See(e))
 
 	switch e.Kind {
 	case model.ToolStart, model.ToolEnd:
-		at.works()
-		if at.saveSoon(); !at.tookUp {
+		at.modelAnswered()
+		at.saveSoon()
+		if !at.tookUp {
 			at.takeUp()
 			at.saveLive()
 		}
@@ -48,36 +50,47 @@ func (at *attempt) see(e model.Event) error {
 	case model.Retry:
 		at.harnessRetries(e.Failure)
 	case model.Failed:
-		if at.moving { // we interrupted it
-			at.settle(nil)
-		}
-		at.settle(at.read(e.Failure))
+		at.harnessFailed(e.Failure)
 	case model.TurnEnd:
-		at.works()
+		at.modelAnswered()
 		at.answer = e.Text
 		at.settle(nil)
 	}
 	return nil
 }
 
+func (at *attempt) harnessFailed(failure *model.Failure) {
+	switch {
+	case at.settled:
+		return
+	case at.switching: // we interrupted it
+		at.settle(nil)
+	default:
+		at.signalled = failure != nil && failure.Code == model.Signalled
+		at.settle(classify(failure))
+	}
+}
+
 func (at *attempt) toolEnded(t *model.Tool) error {
 	if at.Isolated {
 		at.outputs.add(t.Output)
 	}
-	switch {
-	case t.Failed:
-	case t.Effect == model.Plans:
+	if t.Failed {
+		return nil
+	}
+	switch t.Effect {
+	case model.Plans:
 		at.thread.Listed = at.thread.Listed || at.strong(model.FirstEdit)
-	case t.Effect == model.Edits:
+	case model.Edits:
 		at.edited = true
-		return at.move()
+		return at.switchAfterEdit()
 	}
 	return nil
 }
 
 func (at *attempt) used(u model.Usage) {
 	if u.Output > 0 {
-		at.works()
+		at.modelAnswered()
 	}
 	u = at.priced(u)
 	at.Usage, at.Unbooked = at.Usage.Plus(u), at.Unbooked.Plus(u)
@@ -86,23 +99,23 @@ func (at *attempt) used(u model.Usage) {
 	at.saveSoon()
 }
 
-// works takes in that the model has answered a request. If that was in doubt, other runs may now return to it.
-func (at *attempt) works() {
-	if at.over {
+// modelAnswered takes in that the model has answered a request. If that was in doubt, other runs may now return to it.
+func (at *attempt) modelAnswered() {
+	if at.settled {
 		return
 	}
 	at.retrying, at.retried = nil, 0
-	if at.seat.probe != nil {
-		if err := health.Update(at.Home, func(t health.Table) health.Table { return t.Lift(at.seat.key, at.asked) }); err != nil {
+	if at.member.probe != nil {
+		if err := health.Update(at.Home, func(t health.Table) health.Table { return t.Lift(at.member.key, at.asked) }); err != nil {
 			at.notice("%v", err)
 		}
 		at.release()
 	}
 }
 
-// harnessRetries decides whether to sit through a retry of the harness's own.
+// harnessRetries decides whether to let the harness go on with a retry of its own.
 func (at *attempt) harnessRetries(failure *model.Failure) {
-	if at.over {
+	if at.settled {
 		return
 	}
 	n, said := at.retried+1, *cmp.Or(failure, &model.Failure{})
@@ -110,19 +123,20 @@ func (at *attempt) harnessRetries(failure *model.Failure) {
 	if said.RetryAfter.D() <= time.Duration(n)*10*time.Second {
 		said.RetryAfter = 0
 	}
-	if at.retrying = at.read(&said); at.retrying.Class == task.Unknown || at.retrying.Class == task.Aborted {
+	at.retrying = classify(&said)
+	if at.retrying.Class == task.Unknown || at.retrying.Class == task.Aborted {
 		at.retrying.Class = task.Transient // as the harness has judged it
 	}
-	fallback := at.anyOther(func(*seat) bool { return true })
-	if health.SitThrough(*at.retrying, n, fallback, at.state, at.settings.Recovery, time.Now()) {
+	fallback := at.anyOther(func(*candidate) bool { return true })
+	if health.AllowRetry(*at.retrying, n, fallback, at.state, at.settings.Recovery, time.Now()) {
 		at.retried = n
 	} else {
 		at.end(at.retrying)
 	}
 }
 
-// read says what a harness's failure means.
-func (at *attempt) read(failure *model.Failure) *task.Failure {
+// classify says what a harness's failure means.
+func classify(failure *model.Failure) *task.Failure {
 	said := *cmp.Or(failure, &model.Failure{})
 	said.Message = clip(cmp.Or(said.Message, said.Code, "the harness gave no reason"), maxMessage)
 	f := &task.Failure{Class: health.Classify(said), Message: said.Message}

@@ -169,7 +169,9 @@ func TestStopIsNeverRetried(t *testing.T) {
 
 func TestOverflow(t *testing.T) {
 	r := newRig(t, "", "one:a", "one:tiny", "one:roomy")
-	r.chain[0].ContextWindow, r.chain[1].ContextWindow, r.chain[2].ContextWindow = 100, 10, 1000
+	for i, window := range []int64{100, 10, 1000} {
+		r.chain[i].ContextWindow = window
+	}
 	r.play("a", session("s"), tool("", "x"), failure(tooLong))
 	r.play("roomy", failure(tooLong))
 	r.fails("context-overflow", "a", "roomy", "roomy")

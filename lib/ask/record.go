@@ -24,6 +24,15 @@ func (m *memory) Log(int, model.Event)                    {}
 // successor must find the recovery state on disk.
 func supervised(p task.Purpose) bool { return p.Works() || p == task.Design }
 
+// sameProcess reports whether turns of two purposes are taken by one process. If so, an attempt
+// that is still open when a turn begins can only have been left by a crash.
+func sameProcess(a, b task.Purpose) bool {
+	if supervised(a) {
+		return supervised(b)
+	}
+	return a == b
+}
+
 // load reads the history, and closes the attempts that a crash left open.
 func (t *turn) load() error {
 	purpose := t.prompt.Purpose
@@ -40,12 +49,9 @@ func (t *turn) load() error {
 		}
 		for i := range h.Attempts {
 			old := &h.Attempts[i]
-			if old.Ended.IsZero() && (old.Purpose == purpose || supervised(old.Purpose) && supervised(purpose)) {
-				old.Ended, old.Failure = task.Now(), &task.Failure{Class: task.Aborted, Message: "the process that ran it was lost"}
+			if old.Ended.IsZero() && sameProcess(old.Purpose, purpose) {
+				t.closeLost(old)
 				unbooked = append(unbooked, t.book(old))
-				if old.Purpose.Works() {
-					t.thread.Begun, t.thread.Cut = true, cutByCrash // a tool may have run since the last save
-				}
 			}
 		}
 		t.store(h)
@@ -56,6 +62,14 @@ func (t *turn) load() error {
 	return err
 }
 
+func (t *turn) closeLost(old *task.Attempt) {
+	old.Ended = task.Now()
+	old.Failure = &task.Failure{Class: task.Aborted, Message: "the process that ran it was lost"}
+	if old.Purpose.Works() {
+		t.thread.Begun, t.thread.Cut = true, cutByCrash // a tool may have run since the last save
+	}
+}
+
 // save makes a change to the history together with the turn's state.
 func (t *turn) save(change func(*task.History)) error {
 	return t.Journal.Update(func(h *task.History) {
@@ -64,6 +78,7 @@ func (t *turn) save(change func(*task.History)) error {
 	})
 }
 
+// store puts the working copies into the history, for the purposes that keep them there.
 func (t *turn) store(h *task.History) {
 	if t.prompt.Purpose.Works() {
 		h.Thread = t.thread
@@ -86,7 +101,9 @@ func (t *turn) entry(kind ledger.Kind, a *task.Attempt, message string) ledger.E
 // book returns the ledger's line for the usage that it has yet to get.
 func (t *turn) book(a *task.Attempt) ledger.Entry {
 	e := t.entry(ledger.Attempt, a, "")
-	if e.Usage, a.Unbooked = a.Unbooked, (model.Usage{}); a.Failure != nil {
+	e.Usage = a.Unbooked
+	a.Unbooked = model.Usage{}
+	if a.Failure != nil {
 		e.Message = fmt.Sprintf("%s: %s", a.Failure.Class, a.Failure.Message)
 	}
 	return e
@@ -95,34 +112,38 @@ func (t *turn) book(a *task.Attempt) ledger.Entry {
 // record is an attempt's place in the history.
 type record struct {
 	task.Attempt
-	number int
-	asked  time.Time     // when this start of it began
-	before time.Duration // its active time, less the watchdog's
+	number       int
+	asked        time.Time     // when this start of it began
+	activeBefore time.Duration // added to the watchdog's active time, it gives the attempt's
 }
 
 // open puts the attempt on the record. A turn that follows the same model's answer extends that attempt.
 func (at *attempt) open(session string) error {
-	s := at.seat
-	fellBack := s.String() != at.state.On && (!s.primary || at.trouble != "")
-	if s.String() != at.state.On {
-		at.state.On, at.state.Retries, at.state.Restarts = s.String(), 0, 0
+	c := at.member
+	fellBack := c.String() != at.state.On && (!c.primary || at.lastFailure != "")
+	if c.String() != at.state.On {
+		at.state.On = c.String()
+		at.state.Retries, at.state.Restarts = 0, 0
 	}
 	err := at.save(func(h *task.History) {
 		n := len(h.Attempts)
-		fresh := task.Attempt{Purpose: at.prompt.Purpose, Member: s.Member, Skipped: s.skipped, Session: session, Started: task.Now()}
+		fresh := task.Attempt{Purpose: at.prompt.Purpose, Member: c.Member, Skipped: c.skipped, Session: session, Started: task.Now()}
 		ours := n > 0 && (fresh.Purpose.Works() || n == at.latest)
 		if !ours || !continues(h.Attempts[n-1], fresh) {
-			h.Attempts, n = append(h.Attempts, fresh), n+1
+			h.Attempts = append(h.Attempts, fresh)
+			n++
 		}
 		a := &h.Attempts[n-1]
-		a.Turns, a.Ended = a.Turns+1, time.Time{}
-		at.record = record{Attempt: *a, number: n, asked: time.Now(), before: a.Active.D() - at.dog.Active()}
+		a.Turns++
+		a.Ended = time.Time{}
+		at.record = record{Attempt: *a, number: n, asked: time.Now(), activeBefore: a.Active.D() - at.watchdog.Active()}
 	})
-	if at.latest = at.number; err != nil || !fellBack {
+	at.latest = at.number
+	if err != nil || !fellBack {
 		return err
 	}
-	why := cmp.Or(at.trouble, describe(s.skipped))
-	at.notice("falling back to %s after %s", s, why)
+	why := cmp.Or(at.lastFailure, describe(c.skipped))
+	at.notice("falling back to %s after %s", c, why)
 	return ledger.Append(at.Home, at.entry(ledger.Fallback, &at.Attempt, why))
 }
 
@@ -131,10 +152,12 @@ func continues(last, next task.Attempt) bool {
 		last.String() == next.String() && last.Effort == next.Effort
 }
 
+// write saves the attempt as it stands.
 func (at *attempt) write(activity string) error {
-	at.unsaved, at.Active = nil, jsonx.Duration((at.before + at.dog.Active()).Round(time.Millisecond))
+	at.saveDue = nil
+	at.Active = jsonx.Duration((at.activeBefore + at.watchdog.Active()).Round(time.Millisecond))
 	return at.save(func(h *task.History) {
-		if at.number <= len(h.Attempts) { // or else the run has been removed under us
+		if at.number <= len(h.Attempts) { // the run may have been removed meanwhile
 			h.Attempts[at.number-1], h.Activity = at.Attempt, activity
 		}
 	})
@@ -142,14 +165,14 @@ func (at *attempt) write(activity string) error {
 
 // saveSoon has the live figures saved with whatever else changes meanwhile.
 func (at *attempt) saveSoon() {
-	if at.unsaved == nil {
-		at.unsaved = time.After(saveEvery)
+	if at.saveDue == nil {
+		at.saveDue = time.After(saveEvery)
 	}
 }
 
 // saveLive does not end the work if it fails: the next save holds all that this one did.
 func (at *attempt) saveLive() {
-	if err := at.write(at.dog.Activity()); err != nil {
+	if err := at.write(at.watchdog.Activity()); err != nil {
 		at.notice("%v", err)
 	}
 }

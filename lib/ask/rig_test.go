@@ -129,7 +129,8 @@ func (r *rig) open(_ *harness.Harness, req harness.Request) (harness.Conversatio
 	r.asked = append(r.asked, req)
 	events := []model.Event{done("ok")}
 	if plays := r.plays[req.Model]; len(plays) > 0 {
-		if events = plays[0]; len(plays) > 1 {
+		events = plays[0]
+		if len(plays) > 1 {
 			r.plays[req.Model] = plays[1:]
 		}
 	}
@@ -137,7 +138,8 @@ func (r *rig) open(_ *harness.Harness, req harness.Request) (harness.Conversatio
 	go func() {
 		defer close(p.events)
 		for _, e := range events {
-			if p.events <- e; e.Kind == model.TurnEnd || e.Kind == model.Failed {
+			p.events <- e
+			if e.Kind == model.TurnEnd || e.Kind == model.Failed {
 				return
 			}
 		}

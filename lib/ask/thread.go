@@ -30,12 +30,12 @@ func cutShort(killedBy string, f task.Failure) string {
 
 // request says what to ask and in which conversation: the thread's, if this member can resume it.
 func (at *attempt) request() harness.Request {
-	s := at.seat
-	if at.outgrown(s) {
+	c := at.member
+	if at.outgrown(c) {
 		at.thread.Session, at.state.Outgrown = "", 0
 	}
 	req := harness.Request{
-		Model: s.Model, Effort: s.Effort, Permissions: s.Permissions, Isolated: at.Isolated,
+		Model: c.Model, Effort: c.Effort, Permissions: c.Permissions, Isolated: at.Isolated,
 		Dir: at.Dir, Scratch: at.Scratch, Env: []string{"FLEET_HOME=" + at.Home.Dir, "FLEET_TASK=" + at.Task},
 	}
 	if at.budget.USD > 0 {
@@ -44,21 +44,33 @@ func (at *attempt) request() harness.Request {
 	if at.ReadOnly || at.planning() {
 		req.Permissions = model.ReadOnly
 	}
-	if req.Session = at.thread.Session; at.thread.Harness != s.Harness || !at.resumes(s.agent, req) {
+	req.Session = at.thread.Session
+	if at.thread.Harness != c.Harness || !at.resumes(c.agent, req) {
 		req.Session = ""
 	}
-	if at.resumed = req.Session != ""; at.resumed {
-		for _, a := range at.history.Attempts {
-			if a.Session == req.Session && a.Harness == s.Harness {
-				req.Spent = req.Spent.Plus(a.Usage)
-				req.WasReadOnly = req.WasReadOnly || a.Permissions == model.ReadOnly || a.Then != nil && a.Then.After == model.Plan
-			}
-		}
+	at.resumed = req.Session != ""
+	if at.resumed {
+		req.Spent, req.WasReadOnly = at.sessionSoFar(req.Session)
 	} else {
 		at.outputs = outputs{}
 	}
 	req.Prompt = at.compose()
 	return req
+}
+
+// sessionSoFar sums up the earlier attempts in a session of this member's harness.
+func (at *attempt) sessionSoFar(session string) (spent model.Usage, wasReadOnly bool) {
+	for _, a := range at.history.Attempts {
+		if a.Session != session || a.Harness != at.member.Harness {
+			continue
+		}
+		spent = spent.Plus(a.Usage)
+		planned := a.Then != nil && a.Then.After == model.Plan
+		if planned || a.Permissions == model.ReadOnly {
+			wasReadOnly = true
+		}
+	}
+	return spent, wasReadOnly
 }
 
 func (a *Asker) resumes(h *harness.Harness, req harness.Request) bool {
@@ -75,7 +87,7 @@ func (at *attempt) compose() string {
 	if th.Cut != "" {
 		cut = th.Cut + " " + takeStock
 	}
-	if added, heard := after(at.asking(), th.Heard); at.resumed && heard {
+	if added, heard := unheardPart(at.fullPrompt(), th.Heard); at.resumed && heard {
 		if th.Next == "" && added == "" {
 			th.Next = goOn
 		}
@@ -87,45 +99,56 @@ func (at *attempt) compose() string {
 	if !at.resumed && th.Plan != "" {
 		plan = "This plan has been accepted:\n\n" + th.Plan
 	}
-	return paragraphs(handover, cut, at.asking(), plan, th.Next)
+	return paragraphs(handover, cut, at.fullPrompt(), plan, th.Next)
 }
 
-// asking returns the prompt as this member is given it.
-func (at *attempt) asking() string { return paragraphs(at.prompt.Text, at.strongBrief()) }
+// fullPrompt returns the prompt as this member is given it.
+func (at *attempt) fullPrompt() string { return paragraphs(at.prompt.Text, at.planningInstruction()) }
 
 // adopt makes this attempt's conversation the one that later attempts continue. That waits
 // until it holds work, so that a failed probe does not cost the run its conversation.
-func (at *attempt) adopt() { at.thread.Harness, at.thread.Session = at.seat.Harness, at.Session }
+func (at *attempt) adopt() { at.thread.Harness, at.thread.Session = at.member.Harness, at.Session }
 
-// presume notes that the agent may have acted, in terms that stay true after a crash.
-func (at *attempt) presume() {
+// presumeWork notes that the agent may have acted, in terms that stay true after a crash.
+func (at *attempt) presumeWork() {
 	at.adopt()
 	at.thread.Begun, at.thread.Cut = true, cutByCrash
 }
 
 // takeUp notes that the agent has acted on all that it was told.
 func (at *attempt) takeUp() {
-	if !at.tookUp {
-		at.presume()
-		at.tookUp, at.thread.Heard, at.thread.Next = true, digest(at.asking()), ""
+	if at.tookUp {
+		return
 	}
+	at.tookUp = true
+	at.presumeWork()
+	at.thread.Heard = digest(at.fullPrompt())
+	at.thread.Next = ""
 }
 
 func paragraphs(texts ...string) string {
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }
 
-// after returns what follows those first paragraphs of a text that have a given digest, if any have.
-func after(text, heard string) (rest string, found bool) {
-	sum := sha256.New()
-	for more := heard != ""; more; sum.Write([]byte("\n\n")) {
-		var paragraph string
-		paragraph, text, more = strings.Cut(text, "\n\n")
-		if sum.Write([]byte(paragraph)); fmt.Sprintf("%.8x", sum.Sum(nil)) == heard {
-			return strings.TrimLeft(text, "\n"), true
-		}
+// unheardPart returns what a prompt has gained since the agent heard it. It looks for the first
+// paragraphs whose digest is heard, and returns the rest.
+func unheardPart(prompt, heard string) (rest string, found bool) {
+	if heard == "" {
+		return "", false
 	}
-	return "", false
+	sum := sha256.New()
+	for {
+		paragraph, rest, more := strings.Cut(prompt, "\n\n")
+		sum.Write([]byte(paragraph))
+		if fmt.Sprintf("%.8x", sum.Sum(nil)) == heard {
+			return strings.TrimLeft(rest, "\n"), true
+		}
+		if !more {
+			return "", false
+		}
+		sum.Write([]byte("\n\n"))
+		prompt = rest
+	}
 }
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }

@@ -37,7 +37,8 @@ func TestAuditorHasItsOwnConversation(t *testing.T) {
 	r.answers("BRIEF", "a")
 
 	auditor, prompt := r.asker(), Prompt{Text: "JUDGE", Purpose: task.Auditing}
-	auditor.Isolated, auditor.ReadOnly, auditor.Handover = true, true, nil
+	auditor.Isolated, auditor.ReadOnly = true, true
+	auditor.Handover = nil
 	_, err := auditor.Turn(t.Context(), prompt)
 	check(t, err)
 	reply, err := auditor.Turn(t.Context(), prompt)

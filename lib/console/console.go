@@ -1,15 +1,22 @@
 // Package console lends a person's terminal to one program at a time. The program runs on a
 // pty of ours, so that we can read its screen and type into it; every byte is relayed unchanged.
+//
+// The person's terminal is raw only while a program runs. When one ends, its processes are
+// ended first, then the modes that it left on are switched off, then the terminal's settings are
+// restored, and only then is Pane.Done closed. So the next program, or the person's shell, always
+// finds the terminal as it was. Output is taken even after the terminal has hung up.
 package console
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"regexp"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -53,11 +60,12 @@ func (c *Console) Start(cmd *exec.Cmd) (*Pane, error) {
 	size := c.size()
 	p := newPane(size)
 	cmd.Stdout = tee{c.tty, p.screen}
-	if p.Process, p.keyboard, err = proc.StartOnPTY(cmd, size); err != nil {
+	p.Process, p.keyboard, err = proc.StartOnPTY(cmd, size)
+	if err != nil {
 		p.screen.close()
 		return nil, errors.Join(err, term.Restore(c.fd, cooked))
 	}
-	if c.pane.Swap(p) == nil {
+	if previous := c.pane.Swap(p); previous == nil {
 		go c.relayKeys()
 		go c.relaySize()
 	}
@@ -79,25 +87,44 @@ func (c *Console) size() *pty.Winsize {
 	return size
 }
 
+// relayKeys passes what the person types to the running program, until the terminal hangs up.
 func (c *Console) relayKeys() {
 	defer close(c.gone)
-	for buf := make([]byte, 32<<10); ; {
+	buf := make([]byte, 32<<10)
+	for {
 		n, err := c.tty.Read(buf)
-		if p := c.pane.Load(); p.ended() && (err == nil || c.alive()) {
-			continue // in line mode, where Ctrl-D reads as an end of file
-		} else if err != nil {
+		p := c.pane.Load()
+		if p.ended() {
+			// Between programs the terminal is in line mode, where Ctrl-D also reads as an end of file.
+			if err != nil && !term.IsTerminal(c.fd) {
+				return
+			}
+			continue
+		}
+		if err != nil {
 			return
-		} else if p.Type(string(buf[:n])); isText(buf[:n]) {
+		}
+		// The keys are noted first, since they may be what ends the program.
+		keys := string(buf[:n])
+		if isTyping(keys) {
 			p.touch()
 		}
+		p.Type(keys)
 	}
 }
 
-func (c *Console) alive() bool { return term.IsTerminal(c.fd) }
+// escapedTyping is the typing that starts with an escape: a paste, and Ctrl-C and Ctrl-D as the
+// kitty keyboard protocol and xterm's modifyOtherKeys send them.
+var escapedTyping = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\x1b\[(200~|(99|100)[\d:]*;[\d:]+u|27;\d+;(99|100)~)`)
+})
 
-// isText tells typing from a terminal's own reports, which start with an escape.
-func isText(input []byte) bool {
-	return !bytes.HasPrefix(input, []byte("\x1b")) || bytes.HasPrefix(input, []byte(pasteStart))
+// isTyping tells typing from a terminal's own reports, which start with an escape.
+func isTyping(input string) bool {
+	if !strings.HasPrefix(input, "\x1b") {
+		return true
+	}
+	return escapedTyping().MatchString(input)
 }
 
 func (c *Console) relaySize() {

@@ -58,7 +58,8 @@ func (p *Pane) Type(keys string) {
 // Paste sends text as a terminal would: between markers, if the program has asked for them.
 // It reports whether it had.
 func (p *Pane) Paste(text string) (bracketed bool) {
-	if bracketed = p.screen.bracketsPastes(); bracketed {
+	bracketed = p.screen.bracketsPastes()
+	if bracketed {
 		text = pasteStart + text + pasteEnd
 	}
 	p.Type(text)

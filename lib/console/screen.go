@@ -19,7 +19,8 @@ type screen struct {
 	brackets bool
 	cached   *string
 
-	escaped, inTitle bool // where the output so far has ended
+	escaped bool // the last byte of output was an escape
+	inTitle bool // the output so far ends inside a window title
 }
 
 func newScreen(cols, rows int) *screen {
@@ -54,8 +55,14 @@ func (s *screen) draw(output []byte) {
 func (s *screen) plainTitles(output []byte) []byte {
 	kept := make([]byte, 0, len(output))
 	for _, b := range output {
-		s.inTitle = s.escaped && b == ']' || s.inTitle && b != ansi.BEL && b != ansi.ESC
-		if s.escaped = b == ansi.ESC; !s.inTitle || b < utf8.RuneSelf {
+		switch {
+		case s.escaped && b == ']':
+			s.inTitle = true
+		case b == ansi.BEL || b == ansi.ESC:
+			s.inTitle = false
+		}
+		s.escaped = b == ansi.ESC
+		if !s.inTitle || b < utf8.RuneSelf {
 			kept = append(kept, b)
 		}
 	}

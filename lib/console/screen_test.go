@@ -21,3 +21,15 @@ func TestScreenText(t *testing.T) {
 		s.close()
 	}
 }
+
+func TestTypingIsToldFromReports(t *testing.T) {
+	for input, want := range map[string]bool{
+		"a": true, "\x03": true, pasteStart + "text" + pasteEnd: true,
+		"\x1b[99;5u": true, "\x1b[100;5:1u": true, "\x1b[27;5;99~": true,
+		"\x1b[99;5R": false, "\x1b[I": false, "\x1b[?62;4c": false, "\x1b[?7u": false,
+	} {
+		if got := isTyping(input); got != want {
+			t.Errorf("%q is typing: %v, want %v", input, got, want)
+		}
+	}
+}

@@ -115,7 +115,7 @@ func (c *claudeTurn) decode(line []byte) []model.Event {
 	switch {
 	case !parse(line, &e):
 		return say(model.Notice, string(line))
-	case e.Parent != "": // a subagent, which stands as one tool call
+	case e.Parent != "": // a subagent's work counts as one tool call
 		return alive()
 	}
 	switch e.Type {
@@ -128,7 +128,7 @@ func (c *claudeTurn) decode(line []byte) []model.Event {
 	case "user":
 		return c.user(e)
 	case "result":
-		return append(c.settle(e), c.end(e)...)
+		return append(c.remainingUsage(e), c.end(e)...)
 	case "control_response":
 		if e.Response.Subtype == "error" && e.Response.RequestID == "set_model" {
 			return []model.Event{failed("", e.Response.Error)}
@@ -170,14 +170,16 @@ func (c *claudeTurn) stream(e claudeEvent) []model.Event {
 			Input: max(c.call.Input, end.Input), Output: end.Output,
 			CacheRead: max(c.call.CacheRead, end.CacheRead), CacheWrite: max(c.call.CacheWrite, end.CacheWrite),
 		}
-		u.Context, c.counted = u.Tokens(), c.counted.Plus(u)
+		c.counted = c.counted.Plus(u)
+		u.Context = u.Tokens()
 		return []model.Event{{Kind: model.Used, Usage: &u}}
 	}
 	return alive()
 }
 
 func (c *claudeTurn) assistant(e claudeEvent) (events []model.Event) {
-	if c.errCode = e.Error; e.Message.Model == "<synthetic>" { // claude's own words, not the model's
+	c.errCode = e.Error
+	if e.Message.Model == "<synthetic>" { // claude's own words, not the model's
 		return nil
 	}
 	events = say(model.Text, e.Message.Content.text())
@@ -204,15 +206,16 @@ func (c *claudeTurn) user(e claudeEvent) (events []model.Event) {
 	return events
 }
 
-// settle reports the cost, and the tokens that were not streamed: subagents' and compactions'.
-func (c *claudeTurn) settle(e claudeEvent) []model.Event {
+// remainingUsage reports the cost, and the tokens that were not streamed: subagents' and compactions'.
+func (c *claudeTurn) remainingUsage(e claudeEvent) []model.Event {
 	var all model.Usage
 	for _, m := range e.Spent {
 		all = all.Plus(*priced(model.Usage{Input: m.InputTokens, Output: m.OutputTokens, CacheRead: m.CacheReadInputTokens, CacheWrite: m.CacheCreationInputTokens}, m.CostUSD))
 	}
 	all.Input, all.Output = max(0, all.Input-c.counted.Input), max(0, all.Output-c.counted.Output)
 	all.CacheRead, all.CacheWrite = max(0, all.CacheRead-c.counted.CacheRead), max(0, all.CacheWrite-c.counted.CacheWrite)
-	if c.counted = (model.Usage{}); all == (model.Usage{}) {
+	c.counted = model.Usage{}
+	if all == (model.Usage{}) {
 		return nil
 	}
 	return []model.Event{{Kind: model.Used, Usage: &all}}
@@ -221,6 +224,8 @@ func (c *claudeTurn) settle(e claudeEvent) []model.Event {
 // end goes by is_error, as the subtype of a failed result is "success" too.
 func (c *claudeTurn) end(e claudeEvent) []model.Event {
 	switch {
+	case strings.HasPrefix(e.Reason, "aborted_"): // unless we have interrupted it, this is its answer to SIGINT
+		return []model.Event{signalled(statusInterrupted)}
 	case e.IsError:
 		if e.Reason == "prompt_too_long" {
 			c.errCode = e.Reason
@@ -232,7 +237,9 @@ func (c *claudeTurn) end(e claudeEvent) []model.Event {
 	case e.Reason != "completed" && e.Reason != "":
 		return []model.Event{failed(model.StoppedEarly, "claude stopped without an answer: "+e.Reason)}
 	}
-	return []model.Event{c.refusals.verdict(e.Result)}
+	return []model.Event{c.refusals.lastEvent(e.Result)}
 }
 
-func (c *claudeTurn) exited(status int, stderr string) model.Event { return died(status, stderr) }
+func (c *claudeTurn) exited(status int, stderr string) model.Event {
+	return serverExitFailure(status, stderr)
+}

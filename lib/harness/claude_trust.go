@@ -29,7 +29,8 @@ func claudeTrust(h *Harness, repo string) error {
 	config, changed, err := setTrue(config, "projects", repo, "hasTrustDialogAccepted")
 	if err != nil {
 		return fmt.Errorf("cannot mark %s as trusted in %s: %w; mend that file", repo, path, err)
-	} else if !changed {
+	}
+	if !changed {
 		return nil
 	}
 	return disk.Write(path, config, disk.PrivateFile)
@@ -63,8 +64,10 @@ func setTrue(object []byte, keys ...string) (result []byte, changed bool, err er
 	if fields == nil {
 		fields = map[string]json.RawMessage{}
 	}
-	if fields[keys[0]], changed, err = setTrue(fields[keys[0]], keys[1:]...); err == nil {
-		result, err = json.MarshalIndent(fields, "", "  ")
+	fields[keys[0]], changed, err = setTrue(fields[keys[0]], keys[1:]...)
+	if err != nil {
+		return nil, false, err
 	}
+	result, err = json.MarshalIndent(fields, "", "  ")
 	return result, changed, err
 }

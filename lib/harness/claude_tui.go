@@ -9,7 +9,7 @@ import (
 	"fleetkit/lib/model"
 )
 
-func (c claude) sit(h *Harness, req Request, trusted string) (seat, error) {
+func (c claude) beginInteractive(h *Harness, req Request, trusted string) (terminalLaunch, error) {
 	permissions := "--permission-mode acceptEdits --allowedTools Bash"
 	switch req.Permissions {
 	case model.ReadOnly:
@@ -18,7 +18,7 @@ func (c claude) sit(h *Harness, req Request, trusted string) (seat, error) {
 		permissions = "--dangerously-skip-permissions"
 	}
 	headless, err := c.begin(req)
-	s := seat{
+	s := terminalLaunch{
 		args: slices.Concat(strings.Fields(permissions), option("--model", req.Model), option("--effort", req.Effort), option("--resume", req.Session)),
 		env:  headless.env,
 		// It submits a piped prompt after its dialogs, whole, and then reads the terminal. A paste would lose its tabs.
@@ -42,7 +42,7 @@ type claudeObserver struct {
 	session    string // of the transcript
 	transcript follower
 	open       calls
-	reply      string    // the id of the latest, whose usage each of its blocks repeats
+	reply      string    // the id of the latest reply; each of its blocks repeats its usage
 	active     time.Time // when it was last seen to be doing something
 }
 
@@ -83,14 +83,14 @@ func (c *claudeObserver) observe(v *view) {
 			c.enter(v, e)
 		}
 	})
-	was := v.mood
-	v.mood = map[string]mood{"idle": resting, "busy": busy, "shell": lingering, "waiting": asking}[c.status.Status]
+	was := v.state
+	v.state = map[string]state{"idle": stateIdle, "busy": stateBusy, "shell": stateBackground, "waiting": stateDialog}[c.status.Status]
 	switch {
-	case v.mood == booting && v.showsDialog(v.screen):
-		v.mood = asking
-	case v.mood != resting:
+	case v.state == stateStarting && v.showsDialog(v.screen):
+		v.state = stateDialog
+	case v.state != stateIdle:
 		c.active = time.Now()
-	case was == lingering: // the end of a background task wakes the agent
+	case was == stateBackground: // the end of a background task wakes the agent
 		v.outcome = nil
 	case v.outcome == nil && time.Since(c.active) > 2*time.Second: // an interrupt leaves no sure trace
 		v.report(failed(model.Aborted, "interrupted"))
@@ -105,11 +105,16 @@ func (c *claudeObserver) readStatus() {
 	}
 	for _, path := range paths {
 		var s claudeStatus
-		text, _ := os.ReadFile(path) // it is being rewritten
-		if parse(text, &s) && (path == c.statusFile || s.Kind == "interactive" && s.StartedAt >= c.started.UnixMilli() && sameDir(s.CWD, c.dir)) {
+		text, _ := os.ReadFile(path) // claude may be rewriting it, and the next look reads it again
+		if parse(text, &s) && (path == c.statusFile || c.isOurs(s)) {
 			c.statusFile, c.status = path, s
 		}
 	}
+}
+
+// isOurs reports whether a status is that of the claude which we started.
+func (c *claudeObserver) isOurs(s claudeStatus) bool {
+	return s.Kind == "interactive" && s.StartedAt >= c.started.UnixMilli() && sameDir(s.CWD, c.dir)
 }
 
 func (c *claudeObserver) enter(v *view, e claudeEntry) {
@@ -127,7 +132,8 @@ func (c *claudeObserver) enter(v *view, e claudeEntry) {
 	case e.IsAPIErrorMessage:
 		v.report(model.Event{Kind: model.Failed, Failure: &model.Failure{Message: text, Status: e.APIErrorStatus, Code: e.Error}})
 	case e.Type == "assistant" && m.Model != "<synthetic>":
-		if v.outcome = nil; m.ID != c.reply {
+		v.outcome = nil
+		if m.ID != c.reply {
 			u := model.Usage{Input: m.Usage.Input, Output: m.Usage.Output, CacheRead: m.Usage.CacheRead, CacheWrite: m.Usage.CacheWrite}
 			u.Context, c.reply = u.Tokens(), m.ID
 			v.report(model.Event{Kind: model.Used, Model: m.Model, Usage: &u})

@@ -66,7 +66,8 @@ func (codex) models(ctx context.Context, h *Harness) ([]Model, error) {
 			Levels []struct{ Effort string } `json:"supported_reasoning_levels"`
 		}
 	}
-	if parse(out, &listing); listing.Models == nil {
+	parse(out, &listing)
+	if listing.Models == nil {
 		return nil, errors.New("codex debug models lists no models; upgrade it")
 	}
 	models := make([]Model, len(listing.Models))

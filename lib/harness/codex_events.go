@@ -103,7 +103,8 @@ func (c *codexTurn) startTurn() {
 
 // send can fail or come too early to steer; the message then starts a turn after this one.
 func (c *codexTurn) send(text string) error {
-	if text = c.unheard.add(text); c.turn != "" {
+	text = c.unheard.add(text)
+	if c.turn != "" {
 		c.call("turn/steer", codexParams{ThreadID: c.thread, ExpectedTurnID: c.turn, Input: []codexInput{{"text", text}}})
 	}
 	return nil
@@ -125,18 +126,14 @@ func (c *codexTurn) decode(line []byte) []model.Event {
 	case e.ID != nil:
 		c.post(codexCommand{ID: e.ID, Error: &codexError{Code: -32601, Message: "nobody is there to answer"}})
 		return say(model.Notice, "declined codex's request "+e.Method)
-	case e.Params.ThreadID != c.thread: // a subagent's, or nobody's
+	case e.Params.ThreadID != c.thread: // it is about a subagent, or about no conversation
 		return alive()
 	}
 	switch p := e.Params; e.Method {
 	case "turn/started":
 		c.turn = p.Turn.ID
 	case "item/started":
-		c.converting = c.converting || p.Item.Type == "contextCompaction" && c.req.Session != "" && !c.begun
-		c.begun = c.begun || p.Item.Type == "userMessage"
-		if t, ok := p.Item.tool(); ok {
-			return []model.Event{c.open.start(t)}
-		}
+		return c.started(p.Item)
 	case "item/completed":
 		return c.completed(p.Item)
 	case "turn/plan/updated":
@@ -193,6 +190,21 @@ func (i codexItem) tool() (model.Tool, bool) {
 	return model.Tool{}, false
 }
 
+func (c *codexTurn) started(i codexItem) []model.Event {
+	switch i.Type {
+	case "userMessage":
+		c.begun = true
+	case "contextCompaction":
+		if c.req.Session != "" && !c.begun {
+			c.converting = true
+		}
+	}
+	if t, ok := i.tool(); ok {
+		return []model.Event{c.open.start(t)}
+	}
+	return alive()
+}
+
 func (c *codexTurn) completed(i codexItem) []model.Event {
 	switch i.Type {
 	case "userMessage":
@@ -214,7 +226,8 @@ func (c *codexTurn) completed(i codexItem) []model.Event {
 // used counts a call once: codex repeats its figures after a resume, a compaction or an error.
 func (c *codexTurn) used(turn string, total, last codexUsage) []model.Event {
 	before := c.total
-	if c.total = total.InputTokens + total.OutputTokens; c.total <= before || turn != c.turn {
+	c.total = total.InputTokens + total.OutputTokens
+	if c.total <= before || turn != c.turn {
 		return nil
 	}
 	return []model.Event{{Kind: model.Used, Usage: &model.Usage{
@@ -236,10 +249,12 @@ func (c *codexTurn) end(status string, cause codexError) []model.Event {
 	case c.answer == "":
 		return []model.Event{failed(model.StoppedEarly, "codex ended its turn without an answer")}
 	}
-	return []model.Event{c.refusals.verdict(c.answer)}
+	return []model.Event{c.refusals.lastEvent(c.answer)}
 }
 
-func (c *codexTurn) exited(status int, stderr string) model.Event { return died(status, stderr) }
+func (c *codexTurn) exited(status int, stderr string) model.Event {
+	return serverExitFailure(status, stderr)
+}
 
 var (
 	codexStatus = lazy(`(?:"httpStatusCode":|\bstatus:? )(\d{3})\b`)

@@ -12,7 +12,7 @@ import (
 	"fleetkit/lib/model"
 )
 
-func (codex) sit(h *Harness, req Request, trusted string) (seat, error) {
+func (codex) beginInteractive(h *Harness, req Request, trusted string) (terminalLaunch, error) {
 	permissions := "--sandbox workspace-write"
 	switch req.Permissions {
 	case model.ReadOnly:
@@ -20,14 +20,15 @@ func (codex) sit(h *Harness, req Request, trusted string) (seat, error) {
 	case model.Bypass:
 		permissions = "--dangerously-bypass-approvals-and-sandbox"
 	}
-	s := seat{interrupt: escape, told: req.Prompt != "" && len(req.Prompt) < maxArgument && !strings.Contains(req.Prompt, "\x00")}
+	s := terminalLaunch{interrupt: escape, told: req.Prompt != "" && len(req.Prompt) < maxArgument && !strings.Contains(req.Prompt, "\x00")}
 	// A shared daemon would do the work outside our process family, with another environment.
 	s.args = slices.Concat(when(req.Session != "", "resume"), strings.Fields("--no-daemon -c tools.update_plan.enabled=true "+permissions),
 		option("--model", req.Model), setting("model_reasoning_effort", req.Effort))
 	if trusted != "" {
 		s.args = append(s.args, "-c", "projects={"+quote(trusted)+`={trust_level="trusted"}}`)
 	}
-	if s.args = append(s.args, when(req.Session != "", req.Session)...); s.told {
+	s.args = append(s.args, when(req.Session != "", req.Session)...)
+	if s.told {
 		s.args = append(s.args, "--", req.Prompt)
 	}
 	c := &codexObserver{config: h.configDir(), dir: req.Dir, started: time.Now().Truncate(time.Millisecond), open: calls{}, examined: map[string]bool{}}
@@ -100,16 +101,19 @@ func (c *codexObserver) observe(v *view) {
 	})
 	// Its editor has this hint below it, and a dialog takes the editor's place.
 	footer := strings.Join(lastLines(v.screen, 2), "\n")
-	c.ready = c.ready || c.working || strings.Contains(footer, "for shortcuts") && v.stillFor(time.Second)
+	showsEditor := strings.Contains(footer, "for shortcuts") && v.stillFor(time.Second)
+	if showsEditor || c.working {
+		c.ready = true
+	}
 	switch {
 	case v.showsDialog(footer):
-		v.mood = asking
+		v.state = stateDialog
 	case c.working:
-		v.mood = busy
+		v.state = stateBusy
 	case c.ready:
-		v.mood = resting
+		v.state = stateIdle
 	default:
-		v.mood = booting
+		v.state = stateStarting
 	}
 }
 
@@ -123,7 +127,8 @@ func (c *codexObserver) search() {
 			if c.examined[path] || !parse(firstLine(path), &meta) {
 				continue
 			}
-			if c.examined[path] = true; meta.Payload.Source == "cli" && !meta.Timestamp.Before(c.started) && sameDir(meta.Payload.CWD, c.dir) {
+			c.examined[path] = true
+			if meta.Payload.Source == "cli" && !meta.Timestamp.Before(c.started) && sameDir(meta.Payload.CWD, c.dir) {
 				c.session, c.rollout = meta.Payload.ID, follower{path: path}
 			}
 		}
@@ -165,8 +170,10 @@ func (c *codexObserver) enter(v *view, e codexEntry) {
 		v.report(failed(model.Aborted, "interrupted"))
 	case "task_complete":
 		c.working = false
-		if v.report(model.Event{Kind: model.TurnEnd, Text: p.Answer}); p.Error != nil {
+		if p.Error != nil {
 			v.report(model.Event{Kind: model.Failed, Failure: codexError{Message: p.Error.Message, Info: p.Error.Info}.failure()})
+		} else {
+			v.report(model.Event{Kind: model.TurnEnd, Text: p.Answer})
 		}
 	default:
 		v.report(alive()...)

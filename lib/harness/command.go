@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/proc"
 )
 
@@ -37,11 +38,21 @@ func (h *Harness) output(ctx context.Context, stdin string, args ...string) ([]b
 	}
 	var stdout bytes.Buffer
 	stderr := &proc.Tail{Max: 1 << 10}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout, cmd.Stderr = &stdout, stderr
 	if err := proc.Run(ctx, cmd); err != nil {
 		return nil, fmt.Errorf("%s %s: %w%s", h.Command, strings.Join(args, " "), err, strings.TrimSuffix(": "+stderr.String(), ": "))
 	}
 	return stdout.Bytes(), nil
+}
+
+func writeFiles(files map[string]string) error {
+	for name, text := range files {
+		if err := disk.Write(name, []byte(text), disk.PrivateFile); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // option returns a flag and its value, or nothing when the value is empty.

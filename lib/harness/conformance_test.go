@@ -55,7 +55,8 @@ func TestWorkThenResume(t *testing.T) {
 			b.Errorf("after resuming, the server saw %s with %+v", asked.Model, asked.History)
 		}
 		again, _, more := second.summary()
-		if again != session || more.Input != 50 || more.Output != 5 || b.harness.CountsUSD && (more.Dollars() <= 0 || more.Dollars() > spent.Dollars()/10) {
+		wrongCost := b.harness.CountsUSD && (more.Dollars() <= 0 || more.Dollars() > spent.Dollars()/10)
+		if again != session || more.Input != 50 || more.Output != 5 || wrongCost {
 			b.Errorf("after resuming: session %s, usage %+v, $%f", again, more, more.Dollars())
 		}
 		if want := (700+100*float64(calls))*10e-6 + (30+20*float64(calls))*50e-6 + 300e-6; b.cli.Big == "mock/big" && math.Abs(spent.Dollars()-want) > 1e-9 {
@@ -119,7 +120,9 @@ func TestLiveControl(t *testing.T) {
 			run sleep 2
 			say Not heard.`, harness.Request{}, func(c harness.Conversation, e model.Event) {
 			if e.Kind == model.ToolEnd && !acted {
-				moved, sent, acted = c.SetModel(b.cli.Small, ""), c.Send("/now mind the gap"), true
+				acted = true
+				moved = c.SetModel(b.cli.Small, "")
+				sent = c.Send("/now mind the gap")
 				write(b, gate, "")
 			}
 		})
@@ -174,7 +177,10 @@ func TestCatalog(t *testing.T) {
 			b.Fatalf("%s with its efforts is not in %+v", b.cli.Big, models)
 		}
 		m := models[i]
-		if b.cli.Big == "mock/big" && (m.ContextWindow != 200000 || m.Price.Output != 50) || b.cli.Name == "codex" && m.ContextWindow == 0 {
+		if b.cli.Big == "mock/big" && (m.ContextWindow != 200000 || m.Price.Output != 50) {
+			b.Errorf("listed as %+v", m)
+		}
+		if b.cli.Name == "codex" && m.ContextWindow == 0 {
 			b.Errorf("listed as %+v", m)
 		}
 		if slices.Contains([]string{"pi", "omp", "claude"}, b.cli.Name) && !strings.HasPrefix(m.Endpoint, b.model.URL) {

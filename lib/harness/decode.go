@@ -2,10 +2,8 @@ package harness
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -24,9 +22,9 @@ type decoder interface {
 	exited(status int, stderr string) model.Event
 }
 
-// eavesdropper is a decoder that also finds events in lines of stderr.
-type eavesdropper interface {
-	overhear(line []byte) []model.Event
+// stderrDecoder is a decoder that also finds events in lines of stderr.
+type stderrDecoder interface {
+	decodeStderr(line []byte) []model.Event
 }
 
 // parse fills what it can of v and reports whether line is a JSON object. Harnesses reuse
@@ -49,14 +47,6 @@ func alive() []model.Event { return []model.Event{{Kind: model.Progress}} }
 
 func failed(code, message string) model.Event {
 	return model.Event{Kind: model.Failed, Failure: &model.Failure{Code: code, Message: message}}
-}
-
-// died describes an exit in the middle of a turn. Status 0 is no success then.
-func died(status int, stderr string) model.Event {
-	if status == 0 {
-		return failed(model.StoppedEarly, strings.TrimSpace("exited before the turn was over\n"+stderr))
-	}
-	return failed("", cmp.Or(stderr, fmt.Sprintf("exited with status %d", status)))
 }
 
 // pattern is compiled on first use, so that binaries which run no harness start quickly.

@@ -34,14 +34,17 @@ func define(name string, def home.Harness) (*Harness, error) {
 	}
 	d := &defined{Harness: def}
 	var err error
-	if d.idle, err = screenPattern("idle", def.Idle); err != nil {
+	d.idle, err = screenPattern("idle", def.Idle)
+	if err != nil {
 		return nil, err
 	}
-	if d.blocked, err = screenPattern("blocked", def.Blocked); err != nil {
+	d.blocked, err = screenPattern("blocked", def.Blocked)
+	if err != nil {
 		return nil, err
 	}
 	if def.Events != "" {
-		if d.events, err = jq.Compile(def.Events); err != nil {
+		d.events, err = jq.Compile(def.Events)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -101,7 +104,8 @@ func expand(argv home.Argv, values map[string]string) (args []string, used map[s
 				if !known {
 					return name
 				}
-				used[name], keep = true, keep && value != ""
+				used[name] = true
+				keep = keep && value != ""
 				return value
 			})
 		}
@@ -149,7 +153,7 @@ func (o *definedOutput) keep(e model.Event) []model.Event {
 
 func (o *definedOutput) exited(status int, stderr string) model.Event {
 	if status != 0 {
-		return died(status, stderr)
+		return exitFailure(status, stderr)
 	}
 	return model.Event{Kind: model.TurnEnd, Text: o.answer.String()}
 }

@@ -42,7 +42,8 @@ func (d *defined) models(ctx context.Context, h *Harness) ([]Model, error) {
 		if json.Unmarshal(row, &models[i].ID) != nil {
 			parse(row, &models[i])
 		}
-		if models[i].ID = strings.TrimSpace(models[i].ID); models[i].ID == "" {
+		models[i].ID = strings.TrimSpace(models[i].ID)
+		if models[i].ID == "" {
 			return nil, fmt.Errorf(`the catalog's jq gave %s; make it give ids, or objects with an "id"`, row)
 		}
 	}

@@ -23,20 +23,21 @@ func (d *defined) resumesUnnamed() bool {
 	return d.Resume != nil && !used["{session}"]
 }
 
-func (d *defined) sit(_ *Harness, req Request, _ string) (seat, error) {
+func (d *defined) beginInteractive(_ *Harness, req Request, _ string) (terminalLaunch, error) {
 	if len(d.Interactive) == 0 {
-		return seat{}, errors.New(`it has no "interactive" command line; add one in fleet.json`)
+		return terminalLaunch{}, errors.New(`it has no "interactive" command line; add one in fleet.json`)
 	}
 	prompt := req.Prompt
 	if len(prompt) > maxArgument || strings.Contains(prompt, "\x00") {
 		req.Prompt = "" // which drops {prompt}, so that it is pasted
 	}
 	args, used, file := d.fill(d.Interactive, req)
+	inArguments := used["{prompt}"] && req.Prompt != ""
 	reader := &screenReader{
 		idle: d.idle, blocked: d.blocked, began: time.Now(), session: cmp.Or(req.Session, unnamed+rand.Text()),
-		told: prompt != "" && (used["{prompt_file}"] || used["{prompt}"] && req.Prompt != ""),
+		told: prompt != "" && (used["{prompt_file}"] || inArguments),
 	}
-	return seat{args: args, files: map[string]string{file: prompt}, told: reader.told, interrupt: cmp.Or(d.Interrupt, escape), observer: reader}, nil
+	return terminalLaunch{args: args, files: map[string]string{file: prompt}, told: reader.told, interrupt: cmp.Or(d.Interrupt, escape), observer: reader}, nil
 }
 
 // screenPattern compiles an optional pattern for a screen.
@@ -51,8 +52,8 @@ func screenPattern(key, text string) (*regexp.Regexp, error) {
 	return pattern, err
 }
 
-// calm is how long a screen must stay as it is to be believed.
-const calm = time.Second
+// settleTime is how long a screen must stay as it is to be believed.
+const settleTime = time.Second
 
 // screenReader judges a harness by its screen, having nothing better.
 type screenReader struct {
@@ -62,15 +63,15 @@ type screenReader struct {
 	told          bool // the prompt is on its command line, and has yet to be counted as heard
 
 	ready    bool
-	unseen   time.Time // when it last had yet to show itself
+	unseen   time.Time // the last time that it had not yet drawn its interface
 	last     string    // the screen at the last look
 	quiet    bool      // the watchdogs have been told that silence means nothing
 	sent     time.Time // when it last took a message
-	helpers  []proc.ID // its processes before the first
-	counted  time.Time
-	children bool      // it had more than those when they were last counted
-	dialog   string    // the screen, when it last showed one
-	asked    time.Time // since then
+	helpers  []proc.ID // its processes before its first message
+	counted  time.Time // when its processes were last counted
+	children bool      // it then had more than the helpers
+	dialog   string    // the screen when it last showed a dialog
+	asked    time.Time // when that dialog was seen
 }
 
 // submitted stands in for the echo of a message.
@@ -82,11 +83,14 @@ func (s *screenReader) submitted(v *view) {
 func (s *screenReader) observe(v *view) {
 	v.setSession(s.session)
 	prompting := matches(s.idle, v.screen)
-	if s.asking(v, prompting) {
-		v.mood, s.ready = asking, s.ready && !s.sent.IsZero() // another dialog may follow the first
+	if s.seesDialog(v, prompting) {
+		v.state = stateDialog
+		if s.sent.IsZero() {
+			s.ready = false // at the start, another dialog may follow this one
+		}
 		return
 	}
-	if s.told && (v.screen != "" || closed(v.pane.Done()) || time.Since(s.began) > calm) {
+	if s.told && (v.screen != "" || closed(v.pane.Done()) || time.Since(s.began) > settleTime) {
 		s.helpers = v.pane.Members()
 		s.submitted(v)
 	}
@@ -95,21 +99,33 @@ func (s *screenReader) observe(v *view) {
 	}
 	switch {
 	case !s.ready && s.sent.IsZero():
-		v.mood = booting
+		v.state = stateStarting
 	case s.idle == nil:
-		v.mood = opaque
-	case !prompting || time.Since(s.sent) < calm || time.Since(v.pane.Touched()) < calm || v.mood == busy && !v.stillFor(calm):
-		v.mood, v.outcome = busy, nil
+		v.state = stateUnknown
+	case !prompting || s.unsettled(v):
+		v.state, v.outcome = stateBusy, nil
 	case s.hasChildren(v):
-		v.mood = lingering
+		v.state = stateBackground
 	default:
-		v.mood = resting
+		v.state = stateIdle
 		v.report(model.Event{Kind: model.TurnEnd, Text: v.screen})
 	}
-	if v.screen != s.last && v.mood != lingering && v.mood != resting && !v.stillFor(calm) {
+	s.reportActivity(v)
+}
+
+// unsettled reports whether it is too early to believe a prompt on the screen.
+func (s *screenReader) unsettled(v *view) bool {
+	justTyped := time.Since(s.sent) < settleTime || time.Since(v.pane.Touched()) < settleTime
+	stillDrawing := v.state == stateBusy && !v.stillFor(settleTime)
+	return justTyped || stillDrawing
+}
+
+// reportActivity tells the watchdogs of a change on the screen, or that its silence means nothing.
+func (s *screenReader) reportActivity(v *view) {
+	if v.screen != s.last && v.state != stateBackground && v.state != stateIdle && !v.stillFor(settleTime) {
 		s.last, s.quiet = v.screen, false
 		v.report(alive()...)
-	} else if v.mood == opaque && !s.quiet && v.stillFor(5*calm) {
+	} else if v.state == stateUnknown && !s.quiet && v.stillFor(5*settleTime) {
 		s.quiet = true
 		v.report(model.Event{Kind: model.Idle, Text: "its screen is still"})
 	}
@@ -118,10 +134,11 @@ func (s *screenReader) observe(v *view) {
 // awaitStart takes the harness for ready once it has shown itself and settled, so that a dialog
 // that it is about to draw does not get our keys. One that never shows itself is given a while.
 func (s *screenReader) awaitStart(v *view, prompting bool) {
-	if !prompting && (s.idle != nil || v.screen == "" && v.pane.LineMode() && time.Since(s.began) < patience/2) {
+	blank := v.screen == "" && v.pane.LineMode() && time.Since(s.began) < stuckAfter/2
+	if !prompting && (s.idle != nil || blank) {
 		s.unseen = time.Now()
 	}
-	s.ready = time.Since(s.unseen) > calm/2 && v.stillFor(calm/2) && time.Since(s.asked) > calm
+	s.ready = time.Since(s.unseen) > settleTime/2 && v.stillFor(settleTime/2) && time.Since(s.asked) > settleTime
 	if s.ready && s.sent.IsZero() {
 		s.helpers = v.pane.Members()
 	}
@@ -132,16 +149,23 @@ func matches(pattern *regexp.Regexp, screen string) bool {
 	return pattern != nil && (pattern.MatchString(screen) || pattern.MatchString(screen+" "))
 }
 
-func (s *screenReader) asking(v *view, prompting bool) bool {
+// seesDialog reports whether the screen shows a dialog that waits for an answer.
+func (s *screenReader) seesDialog(v *view, prompting bool) bool {
 	// A program that only prints leaves an answered dialog on the screen, above what is new.
 	text := v.screen
-	if rest, below := strings.CutPrefix(text, s.dialog); below && strings.Contains(rest, "\n") && (v.mood != asking || v.pane.Touched().After(s.asked)) {
+	answered := v.state != stateDialog || v.pane.Touched().After(s.asked)
+	if rest, below := strings.CutPrefix(text, s.dialog); below && answered && strings.Contains(rest, "\n") {
 		text = rest
 	}
-	if !matches(s.blocked, text) && (s.blocked != nil || prompting && s.ready || !v.showsDialog(text)) {
+	shown := matches(s.blocked, text)
+	if s.blocked == nil {
+		atPrompt := prompting && s.ready
+		shown = !atPrompt && v.showsDialog(text)
+	}
+	if !shown {
 		return false
 	}
-	if v.mood != asking || !v.pane.Touched().After(s.asked) {
+	if v.state != stateDialog || !v.pane.Touched().After(s.asked) {
 		s.dialog, s.asked = v.screen, time.Now()
 	}
 	return true
@@ -149,10 +173,11 @@ func (s *screenReader) asking(v *view, prompting bool) bool {
 
 // hasChildren reports whether a process that the agent started is still running.
 func (s *screenReader) hasChildren(v *view) bool {
-	if v.mood == resting && s.counted.After(s.sent) || s.sent.IsZero() {
+	foundNone := v.state == stateIdle && s.counted.After(s.sent)
+	if foundNone || s.sent.IsZero() {
 		return false
 	}
-	if v.mood != lingering || time.Since(s.counted) > time.Second/2 {
+	if v.state != stateBackground || time.Since(s.counted) > time.Second/2 {
 		s.counted = time.Now()
 		s.children = slices.ContainsFunc(v.pane.Members(), func(id proc.ID) bool { return !slices.Contains(s.helpers, id) })
 	}

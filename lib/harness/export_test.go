@@ -13,11 +13,12 @@ func (h *Harness) Replay(output [][]byte) (events []model.Event) {
 	}
 	for _, line := range output {
 		decoded := l.decode(line)
-		if e, ok := l.decoder.(eavesdropper); ok {
-			decoded = append(decoded, e.overhear(line)...)
+		if e, ok := l.decoder.(stderrDecoder); ok {
+			decoded = append(decoded, e.decodeStderr(line)...)
 		}
 		for _, e := range decoded {
-			if events = append(events, e); e.Kind == model.TurnEnd || e.Kind == model.Failed {
+			events = append(events, e)
+			if e.Kind == model.TurnEnd || e.Kind == model.Failed {
 				return events
 			}
 		}

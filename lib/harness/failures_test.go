@@ -40,7 +40,8 @@ func TestProviderFailures(t *testing.T) {
 					if e.Failure == nil || first.Failure != nil {
 						return
 					}
-					if first = e; len(b.model.Requests()) > 0 {
+					first = e
+					if len(b.model.Requests()) > 0 {
 						b.Logf("reported %.1f s after the first request", float64(time.Now().UnixMilli())/1000-b.model.Requests()[0].Time)
 					}
 					if e.Kind == model.Retry {

@@ -1,4 +1,15 @@
 // Package harness drives agent CLIs. Nothing outside it names one.
+//
+// An adapter knows one CLI: how to start it, and how to turn its output into model.Event values.
+// It starts nothing and writes nothing itself. Harness.Open runs a turn headless, with one process
+// for each turn. Terminal.Open runs it in the CLI's own interface, where one process takes many
+// turns and a person may type too.
+//
+// Either way a turn has exactly one last event, TurnEnd or Failed, and after a failure its channel
+// is closed only when no process of the harness is left. A failure holds what the harness reported,
+// never what the agent said or read. A turn is not over while a message that we sent has not been
+// echoed. A harness that a signal from outside has ended fails with model.Signalled, whatever exit
+// status it chooses, so that neither the model nor the session is blamed.
 package harness
 
 import (
@@ -114,11 +125,19 @@ func (h *Harness) Argv(req Request) ([]string, error) {
 // Open starts a turn.
 func (h *Harness) Open(req Request) (Conversation, error) {
 	l, err := h.adapter.begin(req)
-	if err == nil {
-		var t *turn
-		if t, err = start(h, req, l); err == nil {
-			return t, nil
-		}
+	if err != nil {
+		return nil, fmt.Errorf("harness %s: %w", h.Name, err)
 	}
-	return nil, fmt.Errorf("harness %s: %w", h.Name, err)
+	t, err := start(h, req, l)
+	if err != nil {
+		return nil, fmt.Errorf("harness %s: %w", h.Name, err)
+	}
+	return t, nil
+}
+
+// Version returns what the program says of its release. Ask only a harness that has been
+// verified: another program might take the flag for a prompt.
+func (h *Harness) Version(ctx context.Context) (string, error) {
+	out, err := h.output(ctx, "", "--version")
+	return string(out), err
 }

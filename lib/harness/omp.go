@@ -3,12 +3,11 @@ package harness
 import (
 	"cmp"
 	"context"
-
-	"fleetkit/lib/model"
-
 	_ "embed"
 	"path/filepath"
 	"slices"
+
+	"fleetkit/lib/model"
 )
 
 // omp runs over the RPC that it shares with pi.
@@ -49,14 +48,15 @@ func (omp) models(ctx context.Context, h *Harness) ([]Model, error) {
 // ompTurn adds what our extension sees of the retries that omp makes in silence.
 type ompTurn struct{ *piTurn }
 
-func (ompTurn) overhear(line []byte) []model.Event {
+func (ompTurn) decodeStderr(line []byte) []model.Event {
 	var report struct {
 		Retry *struct {
 			Status         int
 			Message, After string
 		} `json:"fleetkit_retry"`
 	}
-	if parse(line, &report); report.Retry == nil {
+	parse(line, &report)
+	if report.Retry == nil {
 		return nil
 	}
 	r := report.Retry

@@ -107,7 +107,8 @@ func (o *opencodeTurn) decode(line []byte) (events []model.Event) {
 	if !parse(line, &e) {
 		return say(model.Notice, string(line))
 	}
-	if events = alive(); o.session == "" && e.SessionID != "" {
+	events = alive()
+	if o.session == "" && e.SessionID != "" {
 		o.session, events = e.SessionID, []model.Event{{Kind: model.Started, Session: e.SessionID}}
 	}
 	switch p := e.Part; e.Type {
@@ -122,7 +123,8 @@ func (o *opencodeTurn) decode(line []byte) (events []model.Event) {
 		return append(events, open.end(p.CallID, cmp.Or(p.State.Output, p.State.Error), p.State.Status == "error" || p.State.Metadata.Exit != 0)...)
 	case "step_finish":
 		u := priced(model.Usage{Input: p.Tokens.Input, Output: p.Tokens.Output + p.Tokens.Reasoning, CacheRead: p.Tokens.Cache.Read, CacheWrite: p.Tokens.Cache.Write}, p.Cost)
-		u.Context, o.reason, o.failure = u.Tokens(), p.Reason, nil
+		u.Context = u.Tokens()
+		o.reason, o.failure = p.Reason, nil
 		return append(events, model.Event{Kind: model.Used, Usage: u})
 	case "error":
 		d := e.Error.Data
@@ -136,7 +138,7 @@ func (o *opencodeTurn) decode(line []byte) (events []model.Event) {
 
 var opencodeLogged = lazy(`message="stream error".* small=false .*error\.error=("(?:[^"\\]|\\.)*")`)
 
-func (o *opencodeTurn) overhear(line []byte) []model.Event {
+func (o *opencodeTurn) decodeStderr(line []byte) []model.Event {
 	m := opencodeLogged().FindSubmatch(line)
 	if m == nil {
 		return nil
@@ -147,10 +149,10 @@ func (o *opencodeTurn) overhear(line []byte) []model.Event {
 
 func (o *opencodeTurn) exited(status int, stderr string) model.Event {
 	switch {
-	case o.failure != nil:
+	case o.failure != nil && endingSignals[status] == "":
 		return model.Event{Kind: model.Failed, Failure: o.failure}
-	case o.reason == "stop" && (status == 0 || o.answer != ""):
+	case o.failure == nil && o.reason == "stop" && (status == 0 || o.answer != ""):
 		return model.Event{Kind: model.TurnEnd, Text: o.answer}
 	}
-	return died(status, stderr) // as after a permission that nobody was there to grant
+	return exitFailure(status, stderr) // as after a permission that nobody was there to grant
 }

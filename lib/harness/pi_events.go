@@ -180,7 +180,7 @@ func (p *piTurn) settle() []model.Event {
 	}
 }
 
-func (p *piTurn) exited(status int, stderr string) model.Event { return died(status, stderr) }
+func (p *piTurn) exited(status int, stderr string) model.Event { return exitFailure(status, stderr) }
 
 var (
 	piStatus     = lazy(`^([45]\d\d)\b`)

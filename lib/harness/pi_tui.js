@@ -3,12 +3,12 @@
 import { appendFileSync, readFileSync, statSync } from "node:fs";
 
 export default function (pi) {
-  const dir = process.env.FLEET_DESK;
-  const fork = process.env.FLEET_DESK_FORK;
-  const shared = (globalThis.fleetkitDesk ??= { offset: 0 }); // a reload or /new runs this again
+  const dir = process.env.FLEET_EXTENSION_DIR;
+  const fork = process.env.FLEET_EXTENSION_FORK;
+  const shared = (globalThis.fleetkitExtension ??= { offset: 0 }); // a reload or /new runs this again
   let attended = false; // subagents load extensions too, and have no interface
-  let erred = null;
-  let beat = 0;
+  let lastError = null;
+  let lastUpdate = 0;
 
   const tell = (event) => attended && appendFileSync(`${dir}/events.jsonl`, JSON.stringify(event) + "\n");
 
@@ -24,7 +24,8 @@ export default function (pi) {
   };
 
   const start = (_event, context) => {
-    if (!(attended = context.hasUI)) return;
+    attended = context.hasUI;
+    if (!attended) return;
     clearInterval(shared.timer);
     shared.timer = setInterval(collect, 50).unref();
     tell({ type: "session", id: context.sessionManager.getSessionId() });
@@ -39,23 +40,23 @@ export default function (pi) {
 
   pi.on("agent_start", () => {
     // pi tells extensions nothing of a retry but that the agent starts again after an error.
-    if (erred && !fork) tell({ type: "auto_retry_start", errorMessage: erred });
-    erred = null;
+    if (lastError && !fork) tell({ type: "auto_retry_start", errorMessage: lastError });
+    lastError = null;
     tell({ type: "agent_start" });
   });
-  pi.on("session_compact", () => void (erred = null));
+  pi.on("session_compact", () => void (lastError = null));
   pi.on("message_update", () => {
-    if (Date.now() - beat < 5000) return;
-    beat = Date.now();
+    if (Date.now() - lastUpdate < 5000) return;
+    lastUpdate = Date.now();
     tell({ type: "message_update" });
   });
   pi.on("message_end", ({ message }) => {
-    if (message.role === "assistant") erred = message.stopReason === "error" && message.errorMessage;
+    if (message.role === "assistant") lastError = message.stopReason === "error" && message.errorMessage;
     if (message.role === "assistant" || message.role === "user") tell({ type: "message_end", message });
   });
   pi.on(fork ? "agent_end" : "agent_settled", (event) => {
     if (event.willContinue) return;
-    erred = null;
+    lastError = null;
     tell({ type: "agent_settled", aborted: event.aborted });
   });
 }

@@ -29,8 +29,8 @@ func (r *refusals) see(ends []model.Event) []model.Event {
 	return ends
 }
 
-// verdict is the last event of a turn that the harness calls a success.
-func (r *refusals) verdict(answer string) model.Event {
+// lastEvent is the last event of a turn that the harness calls a success.
+func (r *refusals) lastEvent(answer string) model.Event {
 	if r.expected || r.edited || r.standing == "" {
 		return model.Event{Kind: model.TurnEnd, Text: answer}
 	}

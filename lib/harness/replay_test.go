@@ -51,7 +51,8 @@ func (b *bench) record(name string, events transcript) {
 // normalized leaves out what stdout does not decide, and the order of keys, which jq changes.
 func normalized(events transcript) string {
 	events = slices.DeleteFunc(slices.Clone(events), func(e model.Event) bool {
-		return e.Kind == model.Progress || e.Kind == model.Retry || e.Kind == model.Started && e.Session == ""
+		bareStart := e.Kind == model.Started && e.Session == ""
+		return bareStart || e.Kind == model.Progress || e.Kind == model.Retry
 	})
 	sorted, _ := jq.Compile(".")
 	for i, e := range events {

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	_ "embed"
 	"maps"
 	"reflect"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
 )
 
 // Set is the harnesses of one home, in order of preference.
@@ -58,10 +60,35 @@ func Load(h *home.Home) (Set, error) {
 func (s Set) Get(name string) (*Harness, error) {
 	names := make([]string, len(s))
 	for i, h := range s {
-		if names[i] = h.Name; strings.EqualFold(h.Name, name) {
+		names[i] = h.Name
+		if strings.EqualFold(h.Name, name) {
 			return h, nil
 		}
 	}
 	return nil, fault.Refuse(fault.UnknownHarness, "unknown harness %q (nearest: %s); define it under harnesses in fleet.json",
 		name, strings.Join(fault.Nearest(name, names, 1), ""))
+}
+
+//go:embed others.json
+var othersJSON []byte
+
+// others returns the harnesses that we know only by their command lines, in the format of
+// fleet.json. None is verified.
+func others() Set {
+	var defs map[string]home.Harness
+	if err := jsonx.Decode("others.json", othersJSON, &defs, jsonx.Strict); err != nil {
+		panic(err)
+	}
+	set := Set{newPi("pi-signed")}
+	for _, name := range slices.Sorted(maps.Keys(defs)) {
+		h, err := define(name, defs[name])
+		if err != nil {
+			panic(err)
+		}
+		set = append(set, h)
+	}
+	for _, h := range set {
+		h.untried = true
+	}
+	return set
 }

@@ -73,6 +73,9 @@ const (
 	// ResumeFailed means that a session could not be continued. That says nothing of the model,
 	// which is asked again in a new conversation.
 	ResumeFailed = "resume_failed"
+	// Signalled means that the harness was ended by a signal that we did not send, as at a
+	// shutdown. That says nothing of the model or of the session.
+	Signalled = "signalled"
 )
 
 func (f *Failure) Error() string { return f.Message }

@@ -23,15 +23,17 @@ func (s Standing) Reason() string {
 
 // Choices returns the members that may be asked now, best first: those that are healthy or due
 // for a probe, in order, and then those that are tried only for want of another. What has
-// failed since the turn began is left out, so that a turn cannot go round in circles.
+// failed since the turn began is left out, so that a turn cannot go on for ever.
 func Choices(chain []Standing, state task.Recovery, began, now time.Time) []int {
 	var ready, early []int
 	for i, s := range chain {
 		switch c := s.Cooldown; {
 		case s.Barred != "":
+			continue
 		case c == nil:
 			ready = append(ready, i)
 		case c.Failed.After(began):
+			continue
 		case !now.Before(c.Until):
 			ready = append(ready, i)
 		case c.Class.Passes() && !now.Before(c.Retry),
@@ -48,7 +50,8 @@ func Wake(chain []Standing, state *task.Recovery, r home.Recovery, now time.Time
 	var first, known time.Time
 	for _, s := range chain {
 		if c := s.Cooldown; s.Barred == "" && c != nil && c.Class.Passes() {
-			if first = earlier(first, c.Retry); c.Known {
+			first = earlier(first, c.Retry)
+			if c.Known {
 				known = earlier(known, c.Retry)
 			}
 		}
@@ -60,7 +63,7 @@ func Wake(chain []Standing, state *task.Recovery, r home.Recovery, now time.Time
 		state.Waiting = now
 	}
 	switch limit := state.Waiting.Add(r.GiveUp.D()); {
-	case known.Sub(now) > r.Short.D(): // waited for however far it is, and not counted
+	case known.Sub(now) > r.Short.D(): // the wait for a known reset does not count towards giving up
 		state.Waiting = known
 	case !now.Before(limit):
 		return time.Time{}

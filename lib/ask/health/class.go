@@ -1,5 +1,10 @@
 // Package health knows what a provider's error means, which models are cooling down, and what
 // a run should do next. Everything but store.go is pure.
+//
+// Cooldowns are shared by all the runs of a home, so only a failure that is the provider's makes
+// one. What may be the task's doing bars the model for that run alone, and what is nobody's doing,
+// such as a signal, costs nothing. When a cooldown is over, one run at a time tries the model: it
+// takes the lock with Claim, records the result with Update, and only then releases the lock.
 package health
 
 import (
@@ -80,7 +85,7 @@ var (
 // that means anything decides.
 func Classify(f model.Failure) task.Class {
 	switch f.Code {
-	case model.Aborted:
+	case model.Aborted, model.Signalled:
 		return task.Aborted
 	case model.ResumeFailed, model.StoppedEarly, model.Denied: // the text is about something other than this model
 		return task.Unknown

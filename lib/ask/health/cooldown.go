@@ -105,10 +105,18 @@ type Outage struct {
 	Chance     float64       // from 0 to 1, for jitter
 }
 
+// coversAccount reports whether the provider's other models are out of action too.
+func (o Outage) coversAccount() bool {
+	if o.Class == task.Quota {
+		return !namesModel(o.Message, o.Key)
+	}
+	return o.Class == task.Auth || o.Class == task.Billing
+}
+
 // Cool records an outage.
 func (t Table) Cool(o Outage, r home.Recovery) Table {
 	c := Cooldown{Key: o.Key, Class: o.Class, Message: o.Message, Since: o.Now, Failed: o.Now, Known: !o.RetryAt.IsZero()}
-	if o.Class == task.Auth || o.Class == task.Billing || o.Class == task.Quota && !namesModel(o.Message, o.Key) {
+	if o.coversAccount() {
 		c.Key = c.whole()
 	}
 	if i := slices.IndexFunc(t, func(old Cooldown) bool { return old.Key == c.Key }); i >= 0 {
@@ -120,7 +128,8 @@ func (t Table) Cool(o Outage, r home.Recovery) Table {
 		}
 		t = slices.Delete(t, i, i+1)
 	}
-	switch c.Until = o.Now.Add(o.Probe); {
+	c.Until = o.Now.Add(o.Probe)
+	switch {
 	case c.Known:
 		c.Until, c.Retry = o.RetryAt, o.RetryAt
 	case c.Class.Passes():
@@ -154,9 +163,12 @@ func namesModel(message string, k Key) bool {
 	}
 	said := split(place().ReplaceAllString(message, ""))
 	name := split(strings.TrimPrefix(k.Model, k.Provider+"/"))
+	shortest := 3
+	if len(name) == 1 { // the whole name may be as short as "o3"
+		shortest = 2
+	}
 	return slices.ContainsFunc(append(name, "model"), func(word string) bool {
 		// A word such as "claude" or "5" is shared by the whole account.
-		telling := (len(word) > 2 || len(word) == 2 && len(name) == 1) && !strings.EqualFold(word, k.Harness)
-		return telling && slices.Contains(said, word)
+		return len(word) >= shortest && !strings.EqualFold(word, k.Harness) && slices.Contains(said, word)
 	})
 }

@@ -76,7 +76,8 @@ func TestWaitsDoubleAndEnd(t *testing.T) {
 	r.Hourly = true
 	now, onTheHour := noon.Add(20*m), 0
 	for _, wait := range waits(r, now, 0) {
-		if now = now.Add(wait); now.Minute() == 0 && now.Second() == 30 {
+		now = now.Add(wait)
+		if now.Minute() == 0 && now.Second() == 30 {
 			onTheHour++
 		}
 	}

@@ -18,6 +18,15 @@ const (
 	Cool               // take the model out of action for the whole home, and move on
 	Bar                // ask this member no more in this run, and move on
 	End                // fail
+	Lose               // stop for now, with no blame on the model or the task
+)
+
+const (
+	// signalPause comes before a harness that a signal has ended is started again. At a shutdown
+	// our own signal arrives within it, and the run is then left to be resumed.
+	signalPause = 2 * time.Second
+	// maxSignals is how many starts in a row signals may end, with no progress, before the run is lost.
+	maxSignals = 3
 )
 
 // Setback is an attempt that gave no answer.
@@ -25,6 +34,7 @@ type Setback struct {
 	task.Failure
 	Purpose task.Purpose
 	Killed  bool // by a watchdog
+	Signals int  // if a signal from outside ended it, how many starts have ended so since the last progress
 	Retried int  // times that the harness tried again by itself
 
 	// For an overflow.
@@ -35,9 +45,16 @@ type Setback struct {
 
 // After decides the next step, and spends from state what that costs. Again comes with a pause.
 func After(s Setback, state *task.Recovery, r home.Recovery, now time.Time) (Step, time.Duration) {
-	pause, retryable := patience(s.Failure, r, now)
-	// An audit changes nothing and has no other way to a verdict.
-	retryable = retryable || s.Class == task.Unknown && s.Purpose == task.Auditing
+	switch {
+	case s.Signals >= maxSignals:
+		return Lose, 0
+	case s.Signals > 0:
+		return Again, signalPause
+	}
+	pause, retryable := retryPause(s.Failure, r, now)
+	if s.Class == task.Unknown && s.Purpose == task.Auditing {
+		retryable = true // an audit changes nothing, and has no other way to a verdict
+	}
 	switch {
 	case s.Killed && state.Restarts < int(r.Restarts):
 		state.Restarts++
@@ -60,10 +77,10 @@ func After(s Setback, state *task.Recovery, r home.Recovery, now time.Time) (Ste
 	return Cool, 0
 }
 
-// SitThrough reports whether to let a harness make its nth retry in a row. With no fallback
+// AllowRetry reports whether to let a harness make its nth retry in a row. With no fallback
 // ready its retries are the best that can be done, unless they are bound to fail or to take long.
-func SitThrough(f task.Failure, n int, fallback bool, state task.Recovery, r home.Recovery, now time.Time) bool {
-	switch _, retryable := patience(f, r, now); {
+func AllowRetry(f task.Failure, n int, fallback bool, state task.Recovery, r home.Recovery, now time.Time) bool {
+	switch _, retryable := retryPause(f, r, now); {
 	case f.Class == task.Overflow: // it is compacting
 		return true
 	case retryable:
@@ -72,10 +89,12 @@ func SitThrough(f task.Failure, n int, fallback bool, state task.Recovery, r hom
 	return f.Class == task.Auth && n == 1 && !fallback // it may be renewing its token
 }
 
-// patience reports whether a failure may be gone after a short pause.
-func patience(f task.Failure, r home.Recovery, now time.Time) (pause time.Duration, retryable bool) {
-	if pause = r.Pause.D(); !f.RetryAt.IsZero() {
-		pause = f.RetryAt.Sub(now)
+// retryPause reports whether a failure may be gone after a short pause.
+func retryPause(f task.Failure, r home.Recovery, now time.Time) (pause time.Duration, retryable bool) {
+	brief := f.Class == task.Transient || f.Class == task.RateLimit
+	if f.RetryAt.IsZero() {
+		return r.Pause.D(), brief
 	}
-	return pause, (f.Class == task.Transient || f.Class == task.RateLimit) && (f.RetryAt.IsZero() || pause <= r.Short.D())
+	pause = f.RetryAt.Sub(now)
+	return pause, brief && pause <= r.Short.D()
 }

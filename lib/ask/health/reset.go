@@ -5,13 +5,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata" // providers name zones that a small host lacks
 
 	"fleetkit/lib/model"
-
-	_ "time/tzdata"
 )
-
-// providers name zones that a small host lacks
 
 // horizon bounds a reset time. Anything further is a misreading.
 const horizon = 366 * 24 * time.Hour
@@ -115,31 +112,48 @@ func readStamp(text string, now time.Time) (t time.Time) {
 // readCalendar reads a time as people write it: "10pm (Europe/Oslo)", "Mon 9am", "Sep 2nd, 2026 9:41 AM".
 func readCalendar(text string, now time.Time) time.Time {
 	for _, m := range calendar().FindAllStringSubmatch(text, -1) {
-		weekday, month, half := strings.ToLower(m[1]), strings.ToLower(m[2]), strings.ToLower(m[7])
-		day, year, hour, minute := number(m[3]), number(m[4]), number(m[5]+m[8]), number(m[6]+m[9])
+		date := partialDate{weekday: strings.ToLower(m[1]), month: strings.ToLower(m[2]), day: number(m[3]), year: number(m[4])}
+		hour, minute := number(m[5]+m[8]), number(m[6]+m[9])
 		in, known := locate(m[10], now)
-		if !known || month+m[5]+m[8] == "" || hour > 23 || minute > 59 {
+		if !known || date.month+m[5]+m[8] == "" || hour > 23 || minute > 59 {
 			continue
 		}
-		if half != "" {
-			hour = hour%12 + 12*strings.Count(half, "p")
+		switch strings.ToLower(m[7]) {
+		case "a":
+			hour %= 12
+		case "p":
+			hour = hour%12 + 12
 		}
-		// The first day that fits. A time that has only just passed was rounded down, or
-		// the provider is late: it does not mean tomorrow.
 		today := now.In(in)
 		for ahead := range int(horizon.Hours() / 24) {
 			t := time.Date(today.Year(), today.Month(), today.Day()+ahead, hour, minute, 0, 0, in)
-			switch {
-			case now.Sub(t) > 10*time.Minute:
-			case month != "" && (short(t.Month().String()) != month || t.Day() != day || year != 0 && t.Year() != year):
-			case month == "" && weekday == "tomorrow" && ahead != 1:
-			case month == "" && len(weekday) == 3 && short(t.Weekday().String()) != weekday:
-			default:
+			// A time that has only just passed was rounded down, or the provider is late: it does not mean tomorrow.
+			if now.Sub(t) <= 10*time.Minute && date.fits(t, ahead) {
 				return t
 			}
 		}
 	}
 	return time.Time{}
+}
+
+// partialDate is as much of a date as a message gives.
+type partialDate struct {
+	weekday, month string // three letters in lower case; the weekday may also be "tomorrow"
+	day, year      int
+}
+
+// fits reports whether the date may mean t, which is some days ahead of today.
+func (d partialDate) fits(t time.Time, daysAhead int) bool {
+	switch {
+	case d.month != "":
+		sameYear := d.year == 0 || d.year == t.Year()
+		return sameYear && d.month == short(t.Month().String()) && d.day == t.Day()
+	case d.weekday == "tomorrow":
+		return daysAhead == 1
+	case d.weekday != "":
+		return d.weekday == short(t.Weekday().String())
+	}
+	return true
 }
 
 func locate(zone string, now time.Time) (*time.Location, bool) {

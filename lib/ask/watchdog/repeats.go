@@ -18,16 +18,16 @@ const (
 
 // results is what tools have returned since the worktree last changed.
 type results struct {
-	calls  []uint64
-	seen   recent
-	edits  recent // outlives a change, so that undoing and redoing one is no progress
-	barren int    // failed or already-seen results in a row
-	bytes  int64
+	calls     []uint64
+	seen      recent
+	edits     recent // outlives a change, so that undoing and redoing one is no progress
+	fruitless int    // failed or already-seen results in a row
+	bytes     int64
 }
 
-// judge takes in a finished call.
-func (d *Dog) judge(t *model.Tool) *Kill {
-	r := &d.results
+// checkRepeats takes in a finished call.
+func (w *Watchdog) checkRepeats(t *model.Tool) *Kill {
+	r := &w.results
 	whole := hash(t.Name, t.Input, t.Output)
 	if t.Effect == model.Edits && !t.Failed && r.edits.add(whole) {
 		*r = results{edits: r.edits}
@@ -41,24 +41,25 @@ func (d *Dog) judge(t *model.Tool) *Kill {
 		}
 	}
 	result := hash(t.Output)
-	if t.Output == "" || t.Effect == model.Plans { // these say the same to any call
+	if t.Output == "" || t.Effect == model.Plans { // such tools give every call the same result
 		result = whole
 	}
-	if r.barren++; r.seen.add(result) && !t.Failed {
-		r.barren = 0
+	r.fruitless++
+	if r.seen.add(result) && !t.Failed {
+		r.fruitless = 0
 	}
 	r.bytes += int64(len(t.Output))
 
 	var k *Kill
-	switch l := d.Limits; {
+	switch l := w.Limits; {
 	case l.Loop > 0 && same >= int(l.Loop):
 		k = kill(Loop, "the same call gave the same result %d times with no change to the files (%s)", same, label(t))
-	case l.NoProgress > 0 && r.barren >= int(l.NoProgress):
-		k = kill(NoProgress, "%d tool calls in a row failed or told nothing new, with no change to the files", r.barren)
-	case l.Churn > 0 && d.Window > 0 && r.bytes/bytesPerToken > int64(l.Churn)*d.Window:
+	case l.NoProgress > 0 && r.fruitless >= int(l.NoProgress):
+		k = kill(NoProgress, "%d tool calls in a row failed or told nothing new, with no change to the files", r.fruitless)
+	case l.Churn > 0 && w.Window > 0 && r.bytes/bytesPerToken > int64(l.Churn)*w.Window:
 		k = kill(ContextChurn, "tool output filled the context window over %d times with no change to the files", l.Churn)
 	}
-	if k != nil && d.Changed != nil && d.Changed() {
+	if k != nil && w.Changed != nil && w.Changed() {
 		*r = results{edits: r.edits}
 		return nil
 	}

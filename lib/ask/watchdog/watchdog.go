@@ -1,5 +1,9 @@
 // Package watchdog decides when an agent is stuck or over its budget. It is given events and
 // spans of time, and reads no clock of its own.
+//
+// The caller waits for an event for at most Due. Whatever wakes it, it first calls Pass with the
+// time that it waited, then See if there is an event, and then Check. All limits are measured in
+// time at work, which leaves out waits for a person and the machine's sleep.
 package watchdog
 
 import (
@@ -41,22 +45,23 @@ const Never = time.Duration(math.MaxInt64 / 2)
 // lateness is how much a timer may overshoot before the machine is taken to have slept.
 const lateness = 2 * time.Second
 
-// Dog watches one turn.
-type Dog struct {
+// Watchdog watches one turn.
+type Watchdog struct {
 	Limits   home.Watchdogs
 	Window   int64         // the model's context window, if known
 	Endpoint bool          // the model's endpoint is known
-	Left     time.Duration // of the time budget when the turn began; zero for no cap
+	TimeLeft time.Duration // of the time budget when the turn began; zero for no cap
 	// Changed reports whether the worktree has changed since the turn began, or since the
 	// last call. It is called only when a kill depends on it.
 	Changed func() bool
 
-	now            time.Duration // time at work so far, on which all these times are measured
-	alive, knocked time.Duration
-	paused         bool
-	open           []call
-	said           recent
-	results        results
+	now     time.Duration // time at work so far, on which all these times are measured
+	alive   time.Duration // when the agent last gave a sign of life
+	pinged  time.Duration // when Check last asked for a ping of the endpoint
+	paused  bool          // the agent waits for a person
+	open    []call        // the tool calls in progress, oldest first
+	said    recent        // the agent's latest lines
+	results results
 }
 
 type call struct {
@@ -67,101 +72,115 @@ type call struct {
 
 // Pass lets time go by. The caller wakes by Due, so a much longer span is one in which it was
 // itself asleep or frozen. That is not counted, nor is a wait for a person.
-func (d *Dog) Pass(span time.Duration) {
-	if !d.paused && span <= d.Due()+lateness {
-		d.now += span
+func (w *Watchdog) Pass(span time.Duration) {
+	if !w.paused && span <= w.Due()+lateness {
+		w.now += span
 	}
 }
 
 // Active returns the time that has counted.
-func (d *Dog) Active() time.Duration { return d.now }
+func (w *Watchdog) Active() time.Duration { return w.now }
 
 // Activity describes the latest tool call that is still open.
-func (d *Dog) Activity() string {
-	if len(d.open) == 0 {
+func (w *Watchdog) Activity() string {
+	if len(w.open) == 0 {
 		return ""
 	}
-	return d.open[len(d.open)-1].label
+	return w.open[len(w.open)-1].label
 }
 
 // See takes in an event.
-func (d *Dog) See(e model.Event) *Kill {
+func (w *Watchdog) See(e model.Event) *Kill {
 	if e.Kind == model.Notice {
 		return nil
 	}
-	d.paused = e.Kind == model.Idle || e.Kind == model.Blocked
-	if e.Kind == model.Retry || e.Kind == model.Text && !d.said.add(gist(e.Text)) {
-		return nil // noise, which can go on for ever
+	w.paused = e.Kind == model.Idle || e.Kind == model.Blocked
+	repeated := e.Kind == model.Text && !w.said.add(gist(e.Text))
+	if repeated || e.Kind == model.Retry {
+		return nil // these can go on for ever, so they are no sign of life
 	}
-	d.alive = d.now
+	w.alive = w.now
 	switch {
 	case e.Kind == model.Idle:
-		d.open, d.results = nil, results{} // a person takes over from here
+		w.open, w.results = nil, results{} // a person takes over from here
 	case e.Kind == model.ToolStart && e.Tool != nil:
-		d.open = append(d.open, call{e.Tool.ID, e.Tool.Name, label(e.Tool), d.now, d.exempt(e.Tool)})
+		w.open = append(w.open, call{e.Tool.ID, e.Tool.Name, label(e.Tool), w.now, w.exempt(e.Tool)})
 	case e.Kind == model.ToolEnd && e.Tool != nil:
-		if i := slices.IndexFunc(d.open, func(c call) bool { return c.id == e.Tool.ID && (c.id != "" || c.name == e.Tool.Name) }); i >= 0 {
-			d.open = slices.Delete(d.open, i, i+1)
+		if i := slices.IndexFunc(w.open, func(c call) bool { return c.id == e.Tool.ID && (c.id != "" || c.name == e.Tool.Name) }); i >= 0 {
+			w.open = slices.Delete(w.open, i, i+1)
 		}
-		return d.judge(e.Tool)
+		return w.checkRepeats(e.Tool)
 	}
 	return nil
 }
 
-func (d *Dog) exempt(t *model.Tool) bool {
-	return slices.ContainsFunc(d.Limits.Exempt, func(text string) bool {
-		return strings.EqualFold(t.Name, text) || text != "" && strings.Contains(t.Input, text)
+func (w *Watchdog) exempt(t *model.Tool) bool {
+	return slices.ContainsFunc(w.Limits.Exempt, func(text string) bool {
+		inInput := text != "" && strings.Contains(t.Input, text)
+		return inInput || strings.EqualFold(t.Name, text)
 	})
 }
 
-// deadlines returns the time left until each watchdog acts, and the call that Command is for.
-func (d *Dog) deadlines() (budget, command, stall, knock time.Duration, oldest call) {
-	left := func(limit, from time.Duration, running bool) time.Duration {
-		if limit == 0 || d.paused || !running {
-			return Never
-		}
-		return max(0, limit-(d.now-from))
+// deadlines is the time left until each watchdog acts.
+type deadlines struct {
+	budget, command, stall, ping time.Duration
+
+	oldest call // the call that the command deadline is for
+}
+
+func (w *Watchdog) deadlines() deadlines {
+	due := deadlines{budget: w.until(w.TimeLeft, 0), command: Never, stall: Never, ping: Never}
+	if i := slices.IndexFunc(w.open, func(c call) bool { return !c.exempt }); i >= 0 {
+		due.oldest = w.open[i]
+		due.command = w.until(w.Limits.Command.D(), due.oldest.began)
 	}
-	i := slices.IndexFunc(d.open, func(c call) bool { return !c.exempt })
-	if i >= 0 {
-		oldest = d.open[i]
+	if len(w.open) > 0 { // an agent is silent while its tool runs
+		return due
 	}
-	return left(d.Left, 0, true),
-		left(d.Limits.Command.D(), oldest.began, i >= 0),
-		left(d.Limits.Stream.D(), d.alive, len(d.open) == 0),
-		left(d.Limits.Backend.D(), max(d.alive, d.knocked), len(d.open) == 0 && d.Endpoint),
-		oldest
+	due.stall = w.until(w.Limits.Stream.D(), w.alive)
+	if w.Endpoint {
+		due.ping = w.until(w.Limits.Backend.D(), max(w.alive, w.pinged))
+	}
+	return due
+}
+
+// until returns what is left of a limit that began to run at from. A limit of zero is off.
+func (w *Watchdog) until(limit, from time.Duration) time.Duration {
+	if limit == 0 || w.paused {
+		return Never
+	}
+	return max(0, limit-(w.now-from))
 }
 
 // Due returns how long the caller may wait for an event before it must call Check.
-func (d *Dog) Due() time.Duration {
-	budget, command, stall, knock, _ := d.deadlines()
-	return min(budget, command, stall, knock)
+func (w *Watchdog) Due() time.Duration {
+	due := w.deadlines()
+	return min(due.budget, due.command, due.stall, due.ping)
 }
 
-// Check acts on the time that has passed. When it asks for a knock, the caller tries the
-// model's endpoint, and calls Unanswered if that fails.
-func (d *Dog) Check() (k *Kill, knock bool) {
-	switch budget, command, stall, backend, oldest := d.deadlines(); time.Duration(0) {
-	case budget:
+// Check acts on the time that has passed. When it asks for a ping, the caller tries the
+// model's endpoint, and calls EndpointDown if that fails.
+func (w *Watchdog) Check() (k *Kill, ping bool) {
+	switch due := w.deadlines(); {
+	case due.budget == 0:
 		return kill(Budget, "the time budget is spent"), false
-	case command:
-		return kill(CommandTimeout, "one tool call ran for over %s (%s)", d.Limits.Command, oldest.label), false
-	case stall:
-		return kill(StreamStall, "there was no sign of life for %s", d.Limits.Stream), false
-	case backend:
-		d.knocked = d.now
+	case due.command == 0:
+		return kill(CommandTimeout, "one tool call ran for over %s (%s)", w.Limits.Command, due.oldest.label), false
+	case due.stall == 0:
+		return kill(StreamStall, "there was no sign of life for %s", w.Limits.Stream), false
+	case due.ping == 0:
+		w.pinged = w.now
 		return nil, true
 	}
 	return nil, false
 }
 
-// Unanswered takes in that the endpoint did not answer. The agent may have spoken meanwhile.
-func (d *Dog) Unanswered() *Kill {
-	if d.alive >= d.knocked || d.paused {
+// EndpointDown takes in that the endpoint did not answer. The agent may have spoken meanwhile.
+func (w *Watchdog) EndpointDown() *Kill {
+	if w.alive >= w.pinged || w.paused {
 		return nil
 	}
-	return kill(BackendDead, "there was no sign of life for %s, and the model's endpoint does not answer", d.Limits.Backend)
+	return kill(BackendDead, "there was no sign of life for %s, and the model's endpoint does not answer", w.Limits.Backend)
 }
 
 // Overspent says whether usage is over a budget.

@@ -44,27 +44,28 @@ func with(effect model.Effect, input string) model.Event {
 }
 
 // tell plays a story as a supervisor would, and returns the first cause.
-func tell(d Dog, s story, endpointUp bool) Cause {
+func tell(w Watchdog, s story, endpointUp bool) Cause {
 	changed := false
-	d.Changed = func() (was bool) { was, changed = changed, false; return was }
+	w.Changed = func() (was bool) { was, changed = changed, false; return was }
 	for _, step := range s {
 		var k *Kill
 		switch step := step.(type) {
 		case shellEdit:
 			changed = true
 		case model.Event:
-			k = d.See(step)
+			k = w.See(step)
 		case asleep:
-			d.Pass(time.Duration(step))
-			k, _ = d.Check()
+			w.Pass(time.Duration(step))
+			k, _ = w.Check()
 		case time.Duration:
 			for step > 0 && k == nil {
-				var knock bool
-				span := min(step, d.Due())
-				d.Pass(span)
+				var ping bool
+				span := min(step, w.Due())
+				w.Pass(span)
 				step -= span
-				if k, knock = d.Check(); knock && !endpointUp {
-					k = d.Unanswered()
+				k, ping = w.Check()
+				if ping && !endpointUp {
+					k = w.EndpointDown()
 				}
 			}
 		}
@@ -81,15 +82,15 @@ func TestWatchdogs(t *testing.T) {
 	read := func(i int) story { return story{end(fmt.Sprint("cat ", i), fmt.Sprint(i), false)} }
 	big := func(i int) story { return story{end("cat", fmt.Sprint(i)+strings.Repeat("x", 3000), false)} }
 	var (
-		known  = func(d *Dog) { d.Endpoint = true }
-		narrow = func(d *Dog) { d.Window = 1000 }
-		capped = func(d *Dog) { d.Left = 12 * m }
-		exempt = func(d *Dog) { d.Limits.Exempt = jsonx.List[string]{"bazel"} }
-		off    = func(d *Dog) { d.Limits, d.Window, d.Endpoint = home.Watchdogs{}, 1, true }
+		known  = func(w *Watchdog) { w.Endpoint = true }
+		narrow = func(w *Watchdog) { w.Window = 1000 }
+		capped = func(w *Watchdog) { w.TimeLeft = 12 * m }
+		exempt = func(w *Watchdog) { w.Limits.Exempt = jsonx.List[string]{"bazel"} }
+		off    = func(w *Watchdog) { *w = Watchdog{Window: 1, Endpoint: true} }
 	)
 	for name, c := range map[string]struct {
 		want   Cause
-		adjust func(*Dog)
+		adjust func(*Watchdog)
 		story  story
 	}{
 		"silence":            {StreamStall, nil, story{say("hello"), 10 * m}},
@@ -132,26 +133,26 @@ func TestWatchdogs(t *testing.T) {
 		"after idle":  {StreamStall, nil, story{idle, time.Hour, say("more"), 10 * m}},
 		"all are off": {"", off, slices.Concat(story{time.Hour, start("make"), time.Hour}, times(30, func(int) story { return story{test} }))},
 	} {
-		d := Dog{Limits: home.Defaults().Watchdogs}
+		w := Watchdog{Limits: home.Defaults().Watchdogs}
 		if c.adjust != nil {
-			c.adjust(&d)
+			c.adjust(&w)
 		}
-		if got := tell(d, c.story, false); got != c.want {
+		if got := tell(w, c.story, false); got != c.want {
 			t.Errorf("%s: killed by %q, want %q", name, got, c.want)
 		}
 	}
 }
 
 func TestBackendThatAnswersIsLeftAlone(t *testing.T) {
-	d := Dog{Limits: home.Defaults().Watchdogs, Endpoint: true}
-	if got := tell(d, story{9 * time.Minute}, true); got != "" {
+	w := Watchdog{Limits: home.Defaults().Watchdogs, Endpoint: true}
+	if got := tell(w, story{9 * time.Minute}, true); got != "" {
 		t.Errorf("killed by %s", got)
 	}
-	d.Pass(d.Due())
-	_, knock := d.Check()
-	d.See(say("here"))
-	if k := d.Unanswered(); !knock || k != nil {
-		t.Errorf("an agent that spoke during the knock: %v, %+v", knock, k)
+	w.Pass(w.Due())
+	_, ping := w.Check()
+	w.See(say("here"))
+	if k := w.EndpointDown(); !ping || k != nil {
+		t.Errorf("an agent that spoke during the ping: %v, %+v", ping, k)
 	}
 }
 

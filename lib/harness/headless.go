@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"fleetkit/lib/disk"
 	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
@@ -31,8 +30,8 @@ type launch struct {
 	decoder
 }
 
-// turn is the Conversation of a headless harness.
-type turn struct {
+// headlessTurn is the Conversation of a headless harness.
+type headlessTurn struct {
 	process *proc.Process
 	events  chan model.Event
 	closed  atomic.Bool
@@ -49,7 +48,7 @@ type turn struct {
 	ended       bool
 }
 
-func start(h *Harness, req Request, l launch) (*turn, error) {
+func start(h *Harness, req Request, l launch) (*headlessTurn, error) {
 	cmd, err := h.command(cmp.Or(l.dir, req.Dir), l.args, slices.Concat(req.Env, l.env))
 	if err != nil {
 		return nil, err
@@ -59,22 +58,21 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 			return nil, err
 		}
 	}
-	for name, text := range l.files {
-		if err := disk.Write(name, []byte(text), disk.PrivateFile); err != nil {
-			return nil, err
-		}
+	if err := writeFiles(l.files); err != nil {
+		return nil, err
 	}
-	t := &turn{decoder: l.decoder, events: make(chan model.Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
+	t := &headlessTurn{decoder: l.decoder, events: make(chan model.Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
 	t.resuming = req.Session != "" && h.Verified != "" // others need not name their session
 	t.events <- model.Event{Kind: model.Started}
 	stdout, stderr := &lines{each: t.read, skipped: t.skip}, &proc.Tail{Max: 4 << 10}
 	if h.tap != nil {
 		stdout.each = func(line []byte) { h.tap(line); t.read(line) }
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(l.stdin), stdout, stderr
-	if e, ok := l.decoder.(eavesdropper); ok {
-		overhear := func(line []byte) { t.emit(func() []model.Event { return e.overhear(line) }) }
-		cmd.Stderr = io.MultiWriter(stderr, &lines{each: overhear, skipped: t.skip})
+	cmd.Stdin = strings.NewReader(l.stdin)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	if e, ok := l.decoder.(stderrDecoder); ok {
+		decodeStderr := func(line []byte) { t.emit(func() []model.Event { return e.decodeStderr(line) }) }
+		cmd.Stderr = io.MultiWriter(stderr, &lines{each: decodeStderr, skipped: t.skip})
 	}
 	begin := proc.Start
 	if l.tty {
@@ -92,7 +90,7 @@ func start(h *Harness, req Request, l launch) (*turn, error) {
 	return t, nil
 }
 
-func (t *turn) run(cmd *exec.Cmd, begin func(*exec.Cmd) (*proc.Process, error)) (err error) {
+func (t *headlessTurn) run(cmd *exec.Cmd, begin func(*exec.Cmd) (*proc.Process, error)) (err error) {
 	if commands, ok := t.decoder.(live); ok {
 		r, w, err := os.Pipe()
 		if err != nil {
@@ -102,7 +100,8 @@ func (t *turn) run(cmd *exec.Cmd, begin func(*exec.Cmd) (*proc.Process, error)) 
 		cmd.Stdin, t.live = r, commands
 		go t.feed(w, commands)
 	}
-	if t.process, err = begin(cmd); err != nil {
+	t.process, err = begin(cmd)
+	if err != nil {
 		_ = t.command(func(live) error { t.live = nil; return nil })
 		return err
 	}
@@ -111,7 +110,7 @@ func (t *turn) run(cmd *exec.Cmd, begin func(*exec.Cmd) (*proc.Process, error)) 
 }
 
 // feed writes commands to the harness, and closes its stdin when there will be no more.
-func (t *turn) feed(stdin io.WriteCloser, commands live) {
+func (t *headlessTurn) feed(stdin io.WriteCloser, commands live) {
 	defer stdin.Close()
 	for ; ; <-t.posted {
 		t.mu.Lock()
@@ -123,18 +122,18 @@ func (t *turn) feed(stdin io.WriteCloser, commands live) {
 	}
 }
 
-func (t *turn) read(line []byte) {
+func (t *headlessTurn) read(line []byte) {
 	t.emit(func() []model.Event { return t.decoder.decode(line) })
 }
 
-func (t *turn) skip() {
+func (t *headlessTurn) skip() {
 	t.emit(func() []model.Event {
 		return say(model.Notice, fmt.Sprintf("skipped a line of output over the limit of %d MiB", MaxLine>>20))
 	})
 }
 
 // emit runs a step of the decoder and hands on its events, up to the one that ends the turn.
-func (t *turn) emit(decode func() []model.Event) {
+func (t *headlessTurn) emit(decode func() []model.Event) {
 	t.emitting.Lock()
 	defer t.emitting.Unlock()
 	for _, e := range t.step(decode) {
@@ -142,7 +141,7 @@ func (t *turn) emit(decode func() []model.Event) {
 	}
 }
 
-func (t *turn) step(decode func() []model.Event) []model.Event {
+func (t *headlessTurn) step(decode func() []model.Event) []model.Event {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer signal(t.posted)
@@ -155,12 +154,8 @@ func (t *turn) step(decode func() []model.Event) []model.Event {
 	if last < 0 {
 		return events
 	}
-	switch {
-	case events[last].Kind != model.Failed:
-	case t.interrupted:
-		events[last] = failed(model.Aborted, "interrupted")
-	case t.resuming && !t.closed.Load():
-		events[last].Failure.Code = model.ResumeFailed
+	if events[last].Kind == model.Failed {
+		events[last] = t.explain(events[last])
 	}
 	if t.live != nil {
 		time.AfterFunc(grace, t.Close)
@@ -171,7 +166,22 @@ func (t *turn) step(decode func() []model.Event) []model.Event {
 	return events[:last+1]
 }
 
-func (t *turn) command(post func(live) error) error {
+// explain adds to a failure what the decoder cannot know: what we asked of the harness.
+func (t *headlessTurn) explain(e model.Event) model.Event {
+	wasSignalled := e.Failure != nil && e.Failure.Code == model.Signalled
+	switch {
+	case t.interrupted:
+		return failed(model.Aborted, "interrupted")
+	case t.closed.Load() && wasSignalled:
+		return failed(model.Aborted, "interrupted") // the signal was ours
+	case t.resuming && !t.closed.Load() && !wasSignalled:
+		e.Failure.Code = model.ResumeFailed
+	}
+	return e
+}
+
+// command has a live decoder post a command, if the harness still takes any.
+func (t *headlessTurn) command(post func(live) error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer signal(t.posted)
@@ -181,22 +191,23 @@ func (t *turn) command(post func(live) error) error {
 	return post(t.live)
 }
 
-func (t *turn) Events() <-chan model.Event { return t.events }
-func (t *turn) Roots() []proc.ID           { return t.process.Roots() }
+func (t *headlessTurn) Events() <-chan model.Event { return t.events }
+func (t *headlessTurn) Roots() []proc.ID           { return t.process.Roots() }
 
-func (t *turn) Send(text string) error {
+func (t *headlessTurn) Send(text string) error {
 	return t.command(func(l live) error { return l.send(text) })
 }
 
-func (t *turn) SetModel(model, effort string) error {
+func (t *headlessTurn) SetModel(model, effort string) error {
 	return t.command(func(l live) error { return l.setModel(model, effort) })
 }
 
-func (t *turn) Interrupt() error {
+func (t *headlessTurn) Interrupt() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer signal(t.posted)
-	if t.interrupted = true; t.live == nil {
+	t.interrupted = true
+	if t.live == nil {
 		t.Close()
 		return nil
 	}
@@ -205,7 +216,7 @@ func (t *turn) Interrupt() error {
 	return nil
 }
 
-func (t *turn) Close() {
+func (t *headlessTurn) Close() {
 	t.closed.Store(true)
 	go func() {
 		<-t.started

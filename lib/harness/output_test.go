@@ -13,7 +13,8 @@ func TestALineAtTheLimitIsReadAndALongerOneSkipped(t *testing.T) {
 	for _, piece := range [][]byte{long, []byte("\n"), long, []byte("x\nnext")} {
 		_, _ = l.Write(piece)
 	}
-	if l.flush(); !slices.Equal(sizes, []int{len(long), skipped, len("next")}) {
+	l.flush()
+	if !slices.Equal(sizes, []int{len(long), skipped, len("next")}) {
 		t.Errorf("got lines of %v bytes", sizes)
 	}
 }

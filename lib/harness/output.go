@@ -1,0 +1,102 @@
+package harness
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/creack/pty"
+
+	"fleetkit/lib/disk"
+	"fleetkit/lib/proc"
+)
+
+// MaxLine is the longest line of output that is read.
+const MaxLine = 64 << 20
+
+// lines is a writer that hands on whole lines, and reports those that are too long.
+type lines struct {
+	each    func(line []byte)
+	skipped func()
+	partial []byte
+	over    bool // the present line is too long
+}
+
+func (l *lines) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		text, complete := bytes.CutSuffix(piece, []byte("\n"))
+		if l.over || len(l.partial)+len(text) > MaxLine {
+			l.over = true
+			l.partial = nil
+		} else {
+			l.partial = append(l.partial, text...)
+		}
+		if complete {
+			l.deliver()
+		}
+	}
+	return len(p), nil
+}
+
+// flush delivers a last line that has no newline.
+func (l *lines) flush() {
+	if l.over || len(l.partial) > 0 {
+		l.deliver()
+	}
+}
+
+func (l *lines) deliver() {
+	if l.over {
+		l.skipped()
+	} else {
+		l.each(bytes.TrimSuffix(l.partial, []byte("\r")))
+	}
+	l.partial, l.over = nil, false
+}
+
+var escapes = lazy(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[ -/]*[0-~])`)
+
+// onTerminal starts a headless harness on a terminal that nobody sees, and takes the escape
+// sequences out of its lines. A prompt on stdin keeps its pipe, as a terminal would cut it.
+func onTerminal(stdout *lines, piped bool) func(*exec.Cmd) (*proc.Process, error) {
+	each := stdout.each
+	stdout.each = func(line []byte) { each(escapes().ReplaceAll(line, nil)) }
+	return func(cmd *exec.Cmd) (*proc.Process, error) {
+		if !piped {
+			cmd.Stdin = nil
+		}
+		p, _, err := proc.StartOnPTY(cmd, &pty.Winsize{Cols: 200, Rows: 50})
+		return p, err
+	}
+}
+
+// follower reads a log that a harness is writing.
+type follower struct {
+	path   string
+	offset int64
+}
+
+// read calls each for the lines that are new. A log that cannot be read has none, for now.
+func (f *follower) read(each func(line []byte)) {
+	f.offset, _ = disk.ReadLines(f.path, f.offset, func(line []byte) error {
+		each(line)
+		return nil
+	})
+}
+
+// find returns the files under dir that match a pattern. Nothing in dir is taken for a wildcard.
+func find(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern)
+	for i, name := range names {
+		names[i] = filepath.Join(dir, name)
+	}
+	return names
+}
+
+func sameDir(a, b string) bool {
+	one, err := os.Stat(a)
+	other, otherErr := os.Stat(b)
+	return err == nil && otherErr == nil && os.SameFile(one, other)
+}
