@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,118 +18,189 @@ import (
 	"fleetkit/lib/task"
 )
 
-// void is why an auditor's answer does not count. The next auditor is then asked.
-type void struct{ error }
+// voidAnswer is why an auditor's answer does not count. The next auditor is then asked.
+type voidAnswer struct{ error }
 
-// consult asks one auditor after another until an answer stands.
-func (e *exam) consult(ctx context.Context) error {
+// askAuditors asks one auditor after another until an answer counts.
+func (e *exam) askAuditors(ctx context.Context) error {
 	if e.ChecksOnly {
-		if len(e.result.Checks) == 0 {
-			return fault.Refuse(fault.NoChecks, "the contract has no check, so --checks-only has no evidence to go by; leave the flag out, or add one with control amend")
-		}
-		e.result.ChecksOnly = true
-		e.decide(task.Approved, "every check passed; no auditor was asked")
-		return nil
+		return e.approveByChecks()
 	}
-	p, err := e.panel(ctx)
+	auditors, err := e.chooseAuditors(ctx)
 	if err != nil {
 		return err
 	}
-	tally := &tally{Journal: e.journal}
-	defer func() { e.result.Usage = tally.usage }()
-	var troubles []string
-	for len(p.chain) > 0 {
-		by, err := e.hear(ctx, p, tally)
+	journal := &usageJournal{Journal: e.journal}
+	defer func() { e.result.Usage = journal.usage }()
+
+	var failures []string
+	for len(auditors.chain) > 0 {
+		auditor, err := e.askFirstAuditor(ctx, auditors, journal)
 		if err == nil {
 			return nil
 		}
-		if _, ok := errors.AsType[void](err); !ok {
-			troubles = append(troubles, err.Error())
+		if _, void := errors.AsType[voidAnswer](err); !void {
+			failures = append(failures, err.Error())
 			break
 		}
-		troubles = append(troubles, fmt.Sprintf("%s: %v", by, err))
-		if p.dismiss(by); len(p.chain) > 0 {
-			e.notice("%s: the answer of %s is void, so the next auditor is asked: %v", e.task.ID, by, err)
+		failures = append(failures, fmt.Sprintf("%s: %v", auditor, err))
+		auditors.dropThrough(auditor)
+		if len(auditors.chain) > 0 {
+			e.notice("%s: the answer of %s is void, so the next auditor is asked: %v", e.task.ID, auditor, err)
 		}
 	}
-	return errors.New(strings.Join(troubles, "; "))
+	return errors.New(strings.Join(failures, "; "))
 }
 
-// hear gets a ruling from the first auditor that can answer, in a new conversation and a clone
-// that no check has run in. An answer that does not stand is asked for once more.
-func (e *exam) hear(ctx context.Context, p *panel, journal ask.Journal) (by model.Member, err error) {
-	e.step("asking " + p.chain[0].String() + " for a verdict")
-	c, err := e.checkout(e.task.Run.Commit)
-	if err != nil {
-		return by, err
+func (e *exam) approveByChecks() error {
+	if len(e.result.Checks) == 0 {
+		return fault.Refuse(fault.NoChecks, "the contract has no check, so --checks-only has no evidence to go by; leave the flag out, or add one with control amend")
 	}
-	defer c.Discard()
+	e.result.ChecksOnly = true
+	e.decide(task.Approved, "every check passed; no auditor was asked")
+	return nil
+}
+
+// askFirstAuditor gets a ruling from the first auditor that can answer, in a new conversation
+// and in a clone that no check has run in. It returns the auditor that answered.
+func (e *exam) askFirstAuditor(ctx context.Context, auditors *auditors, journal ask.Journal) (model.Member, error) {
+	e.step("asking " + auditors.chain[0].String() + " for a verdict")
+	clone, err := e.checkout(e.task.Run.Commit)
+	if err != nil {
+		return model.Member{}, err
+	}
+	defer clone.Discard()
+
 	scratch := filepath.Join(e.dir, "scratch")
 	if err := disk.MkdirAll(scratch); err != nil {
-		return by, err
+		return model.Member{}, err
 	}
 	defer os.RemoveAll(scratch)
-	prompt, err := e.prompt(c.Dir)
-	if err != nil {
-		return by, err
-	}
-	sealed := seal(c.Dir)
-	asker := &ask.Asker{
-		Home: e.home, Task: e.task.ID, Chain: p.chain, Generation: p.generation, Budget: e.task.Budget, Journal: journal,
-		Dir: c.Dir, Scratch: scratch, ReadOnly: true, Isolated: true,
+
+	return e.askForRuling(ctx, auditors, &ask.Asker{
+		Home:       e.home,
+		Task:       e.task.ID,
+		Chain:      auditors.chain,
+		Generation: auditors.generation,
+		Budget:     e.task.Budget,
+		Journal:    journal,
+		Dir:        clone.Dir,
+		Scratch:    scratch,
+		ReadOnly:   true,
+		Isolated:   true,
 		Open: func(h *harness.Harness, req harness.Request) (harness.Conversation, error) {
-			req.Env = proc.Marked(req.Env, c.Mark())
+			req.Env = proc.Marked(req.Env, clone.Mark())
 			return h.Open(req)
 		},
+	})
+}
+
+// askForRuling holds the conversation with an auditor, and puts its ruling in the result. An
+// answer whose form or evidence is wrong is asked for once more.
+func (e *exam) askForRuling(ctx context.Context, auditors *auditors, asker *ask.Asker) (model.Member, error) {
+	prompt, err := e.prompt(asker.Dir)
+	if err != nil {
+		return model.Member{}, err
 	}
-	var outputs []string
-	var flaw error
-	for _, retrying := range []bool{false, true} {
-		text := prompt
-		if retrying {
-			asker.Chain, asker.Handover, text = []model.Member{by}, func() string { return prompt }, askAgain(flaw)
+	untouched := fingerprint(asker.Dir)
+	reply, err := e.turn(ctx, asker, prompt)
+	if err != nil {
+		return model.Member{}, err
+	}
+
+	var toolOutputs []string
+	for askedAgain := false; ; askedAgain = true {
+		auditor := reply.By
+		independent := auditors.independent(auditor, reply.ServedModel)
+		if fingerprint(asker.Dir) != untouched {
+			return auditor, voidAnswer{errors.New("its checkout was changed")}
 		}
-		reply, err := e.turn(ctx, asker, text)
-		if err != nil && retrying {
-			return by, void{fmt.Errorf("%w; asked again, %w", flaw, err)}
-		} else if err != nil {
-			return by, err
+		if e.Independent && !independent {
+			return auditor, voidAnswer{fmt.Errorf("it was served by %s, which did some of the work", reply.ServedModel)}
 		}
-		by, outputs = reply.By, slices.Concat(outputs, reply.ToolOutputs)
-		independent := p.independent(by, reply.ServedModel)
-		switch {
-		case seal(c.Dir) != sealed:
-			return by, void{errors.New("its checkout was changed")}
-		case e.Independent && !independent:
-			return by, void{fmt.Errorf("it was served by %s, which did some of the work", reply.ServedModel)}
-		}
-		var r ruling
-		if r, flaw = e.evidence(c.Dir, outputs).weigh(reply.Text, len(statements(e.task))); flaw == nil {
-			e.decide(r.Verdict, r.reason(), r.Fixes...)
-			if e.result.Items, e.result.Auditor = r.Items, &by; len(p.workers) > 0 {
+
+		toolOutputs = append(toolOutputs, reply.ToolOutputs...)
+		ruling, flaw := e.evidence(asker.Dir, toolOutputs).verify(reply.Text, len(statements(e.task)))
+		if flaw == nil {
+			e.decide(ruling.Verdict, ruling.reason(), ruling.Fixes...)
+			e.result.Items = ruling.Items
+			e.result.Auditor = &auditor
+			if len(auditors.workers) > 0 {
 				e.result.Independent = &independent
 			}
-			return by, nil
+			return auditor, nil
+		}
+		if askedAgain {
+			return auditor, voidAnswer{flaw}
+		}
+
+		asker.Chain = []model.Member{auditor}
+		asker.Handover = func() string { return prompt }
+		reply, err = e.turn(ctx, asker, askAgain(flaw))
+		if err != nil {
+			return auditor, voidAnswer{fmt.Errorf("%w; asked again, %w", flaw, err)}
 		}
 	}
-	return by, void{flaw}
 }
 
 // turn asks, and waits for auditors that are cooling down if they return within the timeout.
 func (e *exam) turn(ctx context.Context, asker *ask.Asker, text string) (ask.Reply, error) {
-	for began, said := time.Now(), false; ; said = true {
+	// A person can lift a cooldown early, so a long one is not slept through.
+	const recheck = 5 * time.Second
+	began := time.Now()
+	announced := false
+	for {
 		reply, err := asker.Turn(ctx, ask.Prompt{Text: text, Purpose: task.Auditing})
-		cooling, ok := errors.AsType[ask.Cooling](err)
-		if !ok || e.Timeout > 0 && cooling.Until.Sub(began) > e.Timeout {
+		cooling, isCooling := errors.AsType[ask.Cooling](err)
+		if !isCooling {
 			return reply, err
 		}
-		if !said {
+		if e.Timeout > 0 && cooling.Until.Sub(began) > e.Timeout {
+			return reply, err
+		}
+		if !announced {
 			e.notice("%s: waiting until %s for an auditor: %v", e.task.ID, cooling.Until.Local().Format(time.DateTime), err)
+			announced = true
 		}
 		select {
 		case <-ctx.Done():
 			return reply, context.Cause(ctx)
-		case <-time.After(min(time.Until(cooling.Until), 5*time.Second)): // a person can lift a cooldown
+		case <-time.After(min(time.Until(cooling.Until), recheck)):
 		}
+	}
+}
+
+// usageJournal is a journal that adds up what one audit uses. Without a run's journal behind it, it
+// keeps the history itself.
+type usageJournal struct {
+	ask.Journal
+	ownHistory task.History
+	usage      model.Usage
+	earlier    *int // How many attempts the history held before this audit.
+}
+
+func (j *usageJournal) Update(change func(*task.History)) error {
+	count := func(h *task.History) {
+		if j.earlier == nil {
+			j.earlier = new(len(h.Attempts))
+		}
+		change(h)
+		j.usage = model.Usage{}
+		for _, a := range h.Attempts[*j.earlier:] {
+			if a.Purpose == task.Auditing {
+				j.usage = j.usage.Plus(a.Usage)
+			}
+		}
+	}
+	if j.Journal == nil {
+		count(&j.ownHistory)
+		return nil
+	}
+	return j.Journal.Update(count)
+}
+
+func (j *usageJournal) Log(attempt int, e model.Event) {
+	if j.Journal != nil {
+		j.Journal.Log(attempt, e)
 	}
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -75,8 +76,8 @@ func TestQuotes(t *testing.T) {
 		"lies outside the commit":      "occurs nowhere",
 		"example/pkg 0.01s func Add(a, b int) int {": "occurs nowhere",
 	} {
-		_, err := v.weigh(approving(task.Item{Item: 1, Met: true, Quote: quote}), 1)
-		if (err == nil) != (flaw == "") || err != nil && !strings.Contains(err.Error(), flaw) {
+		_, err := v.verify(approving(task.Item{Item: 1, Met: true, Quote: quote}), 1)
+		if (err == nil) != (flaw == "") || !strings.Contains(fmt.Sprint(err), flaw) {
 			t.Errorf("%q: got %v, want %q", quote, err, flaw)
 		}
 	}
@@ -93,7 +94,7 @@ func TestEveryStatementNeedsItsItem(t *testing.T) {
 		approving(met(1), met(2), task.Item{Item: 2}): "item 2 is not met",
 		approving(met(1), met(2), task.Item{Item: 3}): "not met",
 	} {
-		if _, err := v.weigh(answer, 2); (err == nil) != (flaw == "") || err != nil && !strings.HasSuffix(err.Error(), flaw) {
+		if _, err := v.verify(answer, 2); (err == nil) != (flaw == "") || !strings.HasSuffix(fmt.Sprint(err), flaw) {
 			t.Errorf("%s: got %v, want %q", answer, err, flaw)
 		}
 	}

@@ -23,7 +23,7 @@ type exam struct {
 	Options
 	home    *home.Home
 	task    *task.Task
-	dir     string // for its checkouts and logs; the caller has it to itself
+	dir     string // It holds the checkouts and logs, and the caller must have it to itself.
 	round   int
 	journal ask.Journal // nil when there is no run
 
@@ -36,7 +36,7 @@ type exam struct {
 // other trouble of its own is the verdict none.
 func (e *exam) hold(ctx context.Context) (task.Audit, error) {
 	e.result = task.Audit{Subject: e.task.Subject(), CheckTimeout: jsonx.Duration(e.CheckTimeout)}
-	for _, step := range []func(context.Context) error{e.screen, e.check, e.consult} {
+	for _, step := range []func(context.Context) error{e.screen, e.check, e.askAuditors} {
 		err := step(ctx)
 		switch {
 		case ctx.Err() != nil:
@@ -54,20 +54,26 @@ func (e *exam) hold(ctx context.Context) (task.Audit, error) {
 }
 
 func (e *exam) decide(v task.Verdict, reason string, fixes ...string) {
-	e.result.Verdict, e.result.Reason, e.result.Fixes = v, reason, fixes
+	e.result.Verdict = v
+	e.result.Reason = reason
+	e.result.Fixes = fixes
 }
 
-// screen looks at the change itself.
+// screen reads the change, and disapproves of one that needs no check or auditor to be found wrong.
 func (e *exam) screen(context.Context) (err error) {
-	t, repo := e.task, git.At(e.task.Run.Repo)
-	base, commit := t.Run.BaseCommit, cmp.Or(t.Run.Commit, t.Run.BaseCommit)
-	if e.changes, err = repo.Changes(base, commit); err != nil {
+	t := e.task
+	repo := git.At(t.Run.Repo)
+	base := t.Run.BaseCommit
+	commit := cmp.Or(t.Run.Commit, base)
+	e.changes, err = repo.Changes(base, commit)
+	if err != nil {
 		return err
 	}
-	if e.diff, err = repo.Diff(base, commit); err != nil {
+	e.diff, err = repo.Diff(base, commit)
+	if err != nil {
 		return err
 	}
-	// Otherwise the diff that is judged is not the change that would land.
+	// Unless the commit descends from its base, the diff is not the change that would land.
 	descends, err := repo.Contains(commit, base)
 	if err != nil {
 		return err
@@ -76,7 +82,7 @@ func (e *exam) screen(context.Context) (err error) {
 	e.result.Flags = flags(t, e.changes, e.diff)
 	if !descends {
 		e.decide(task.Disapproved, fmt.Sprintf("the branch no longer contains its base, %.12s", base), "Rebase your changes onto "+base+", and rewrite no commit that you did not make.")
-	} else if reason, fix := breach(t, e.changes); reason != "" {
+	} else if reason, fix := brokenRule(t, e.changes); reason != "" {
 		e.decide(task.Disapproved, reason, fix)
 	}
 	return nil
@@ -95,9 +101,10 @@ func (e *exam) check(ctx context.Context) error {
 	}
 	defer c.Discard()
 	if err := c.Prepare(ctx, e.task); err != nil {
-		return e.blame(ctx, err)
+		return e.judgeFailedSetup(ctx, err)
 	}
-	if e.result.Checks, err = c.Checks(ctx, commands, e.task.CheckTimeout(e.CheckTimeout)); err != nil {
+	e.result.Checks, err = c.Checks(ctx, commands, e.task.CheckTimeout(e.CheckTimeout))
+	if err != nil {
 		return err
 	}
 	for _, check := range e.result.Checks {
@@ -111,11 +118,15 @@ func (e *exam) check(ctx context.Context) error {
 	return nil
 }
 
-// blame decides whose fault a failed setup is. It is the work's only if the base does not fail
+// judgeFailedSetup decides whose fault a failed setup is. It is the work's only if the base does not fail
 // too, as it would with the network down.
-func (e *exam) blame(ctx context.Context, failure error) error {
+func (e *exam) judgeFailedSetup(ctx context.Context, failure error) error {
 	c, err := e.checkout(e.task.Run.BaseCommit)
-	if c.Logs = filepath.Join(c.Logs, "base"); err != nil || c.Prepare(ctx, e.task) != nil {
+	if err != nil {
+		return failure
+	}
+	c.Logs = filepath.Join(c.Logs, "base")
+	if err := c.Prepare(ctx, e.task); err != nil {
 		return failure
 	}
 	e.decide(task.Disapproved, failure.Error(), "Setup works on the base commit. Make it work on yours.")
@@ -130,8 +141,8 @@ func (e *exam) checkout(commit string) (checkout.Checkout, error) {
 
 // statements returns what the auditor is to judge.
 func statements(t *task.Task) []string {
-	if said := t.Contract().Statements(); len(said) > 0 {
-		return said
+	if written := t.Contract().Statements(); len(written) > 0 {
+		return written
 	}
 	return []string{t.Brief}
 }

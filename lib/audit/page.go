@@ -21,7 +21,7 @@ func (p *page) quote(text string) {
 	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
 		longest = max(longest, len(run))
 	}
-	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD") // a prompt may go in argv
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD") // A prompt may be passed in argv, which cannot hold a NUL.
 	p.say("%s\n%s\n%[1]s", strings.Repeat("`", longest+1), strings.TrimRight(text, "\n"))
 }
 

@@ -14,8 +14,8 @@ import (
 func Report(t *task.Task) string {
 	var p page
 	a := t.Audit
-	p.say("## Audit of %s: %s", code(t.ID), headline(a))
-	p.say("Commit %s, round %d.", code(a.Commit), a.Round)
+	p.say("## Audit of %s: %s", codeSpan(t.ID), headline(a))
+	p.say("Commit %s, round %d.", codeSpan(a.Commit), a.Round)
 	if a.Reason != "" {
 		p.quote(a.Reason)
 	}
@@ -25,7 +25,8 @@ func Report(t *task.Task) string {
 		p.say("### Checks")
 		p.checks(a.Checks)
 	}
-	if len(a.Items) > 0 || a.ChecksOnly && len(t.Contract().Statements()) > 0 {
+	hasUnjudged := a.ChecksOnly && len(t.Contract().Statements()) > 0
+	if len(a.Items) > 0 || hasUnjudged {
 		p.say("### Evidence")
 		p.findings(statements(t), a)
 	}
@@ -45,7 +46,7 @@ func Report(t *task.Task) string {
 		p.say("### Earlier rounds")
 		p.quote(bullets(lines))
 	}
-	p.say("### Models and cost\n\n%s", bullets(credits(t)))
+	p.say("### Models and cost\n\n%s", bullets(modelsAndCost(t)))
 	return p.String()
 }
 
@@ -62,30 +63,33 @@ func headline(a *task.Audit) string {
 }
 
 func (p *page) findings(statements []string, a *task.Audit) {
+	// Quotes are verified only when an auditor approves, and no others are shown.
+	verified := a.Verdict == task.Approved && !a.Overruled
+	items := itemsByStatement(a.Items)
 	for i, statement := range statements {
 		finding, quote := "Not judged", ""
-		for _, item := range a.Items {
-			if item.Item == i+1 {
-				if finding, quote = "Not met", item.Quote; item.Met {
-					finding = "Met"
-				}
+		for _, item := range items[i+1] {
+			quote = item.Quote
+			finding = "Not met"
+			if item.Met {
+				finding = "Met"
 			}
 		}
-		p.say("%d. **%s:** %s", i+1, finding, code(statement))
-		if quote != "" && a.Verdict == task.Approved && !a.Overruled { // only then was it verified
+		p.say("%d. **%s:** %s", i+1, finding, codeSpan(statement))
+		if verified && quote != "" {
 			p.quote(quote)
 		}
 	}
 }
 
-func credits(t *task.Task) (lines []string) {
+func modelsAndCost(t *task.Task) (lines []string) {
 	a, usage := t.Audit, t.Audit.Usage
 	if t.Run != nil {
 		usage = t.Run.Usage
 		for _, at := range t.Run.Attempts {
-			line := "Worker: " + code(at.String())
+			line := "Worker: " + codeSpan(at.String())
 			if at.ServedModel != "" && !strings.HasSuffix(at.Model, at.ServedModel) {
-				line += ", served by " + code(at.ServedModel)
+				line += ", served by " + codeSpan(at.ServedModel)
 			}
 			if at.Purpose.Works() && !slices.Contains(lines, line) {
 				lines = append(lines, line)
@@ -96,11 +100,11 @@ func credits(t *task.Task) (lines []string) {
 	case a.Auditor == nil:
 		lines = append(lines, "Auditor: none")
 	case a.Independent == nil:
-		lines = append(lines, "Auditor: "+code(a.Auditor.String()))
+		lines = append(lines, "Auditor: "+codeSpan(a.Auditor.String()))
 	case *a.Independent:
-		lines = append(lines, "Auditor: "+code(a.Auditor.String())+", which did none of the work")
+		lines = append(lines, "Auditor: "+codeSpan(a.Auditor.String())+", which did none of the work")
 	default:
-		lines = append(lines, "Auditor: "+code(a.Auditor.String())+", which **also did the work**")
+		lines = append(lines, "Auditor: "+codeSpan(a.Auditor.String())+", which **also did the work**")
 	}
 	return append(lines, "Cost: "+cost(usage))
 }
@@ -117,5 +121,5 @@ func cost(u model.Usage) string {
 	return fmt.Sprintf("$%.4f, %d tokens", *u.USD, u.Tokens())
 }
 
-// code makes text a code span.
-func code(text string) string { return "`" + strings.ReplaceAll(fold(text), "`", "'") + "`" }
+// codeSpan makes text a Markdown code span.
+func codeSpan(text string) string { return "`" + strings.ReplaceAll(foldSpace(text), "`", "'") + "`" }

@@ -29,14 +29,16 @@ type ruling struct {
 // parseRuling reads the object at the very end of an answer. One that stands anywhere else may
 // be something that the auditor quotes.
 func parseRuling(answer string) (r ruling, err error) {
-	text := lastObject(strings.TrimRight(answer[max(0, len(answer)-maxRuling):], "`~ \t\r\n"))
+	end := answer[max(0, len(answer)-maxRuling):]
+	text := lastObject(strings.TrimRight(end, "`~ \t\r\n")) // The object may stand in a code fence.
 	if text == "" {
 		return r, errors.New("the answer does not end in a JSON object")
 	}
 	if err := json.Unmarshal([]byte(text), &r); err != nil {
 		return r, fmt.Errorf("the object at the end of the answer is no verdict: %w", err)
 	}
-	r.text, r.Reason = text, strings.TrimSpace(r.Reason)
+	r.text = text
+	r.Reason = strings.TrimSpace(r.Reason)
 	switch {
 	case r.Verdict == "" || r.Verdict == task.NoVerdict:
 		return r, errors.New(`"verdict" is not approved, disapproved or impossible`)
@@ -48,8 +50,7 @@ func parseRuling(answer string) (r ruling, err error) {
 	return r, nil
 }
 
-// lastObject returns the balanced braces that end text, or "". It reads backwards, where a
-// quotation mark delimits a string unless an odd number of backslashes comes before it.
+// lastObject returns the balanced braces that end text, or "". It reads backwards.
 func lastObject(text string) string {
 	if !strings.HasSuffix(text, "}") {
 		return ""
@@ -57,18 +58,25 @@ func lastObject(text string) string {
 	depth, inString := 0, false
 	for i := len(text) - 1; i >= 0; i-- {
 		switch c := text[i]; {
-		case c == '"' && (i-len(strings.TrimRight(text[:i], `\`)))%2 == 0:
+		case c == '"' && !endsInEscape(text[:i]):
 			inString = !inString
 		case inString:
 		case c == '}':
 			depth++
 		case c == '{':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return text[i:]
 			}
 		}
 	}
 	return ""
+}
+
+// endsInEscape reports whether an odd number of backslashes ends text.
+func endsInEscape(text string) bool {
+	backslashes := len(text) - len(strings.TrimRight(text, `\`))
+	return backslashes%2 == 1
 }
 
 // reason says in a line why the ruling is what it is.

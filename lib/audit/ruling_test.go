@@ -68,7 +68,7 @@ func FuzzRuling(f *testing.F) {
 		if r, err := parseRuling(text); err == nil && !strings.HasSuffix(strings.TrimRight(text, "`~ \t\r\n"), r.text) {
 			t.Errorf("took %q, which does not end the answer", r.text)
 		}
-		if r, err := nothing.weigh(text, 1); err == nil && r.Verdict == task.Approved {
+		if r, err := nothing.verify(text, 1); err == nil && r.Verdict == task.Approved {
 			t.Error("approved with no evidence")
 		}
 		quoted, _ := jsonx.Marshal("x" + text[:min(len(text), 1000)])

@@ -15,28 +15,30 @@ import (
 	"fleetkit/lib/task"
 )
 
-// breach says what is wrong with a change whatever its content, and how to mend that.
-func breach(t *task.Task, changes []git.Change) (reason, fix string) {
+// brokenRule says what is wrong with a change whatever its content, and how to mend that.
+func brokenRule(t *task.Task, changes []git.Change) (reason, fix string) {
 	var protected []string
 	for _, c := range changes {
 		if c.Status != "A" && matches(t.Protect, c.Path) {
 			protected = append(protected, c.Path)
 		}
 	}
+	// Without a run or a base there is no change, and the tree is audited as it stands.
+	expectsChange := t.Kind != task.Scout && (t.Run.Branch != "" || t.Base != "")
 	switch {
 	case len(protected) > 0:
-		return "it changes protected files: " + some(protected), fmt.Sprintf("Restore each file that matches %q as it is in commit %s.", t.Protect, t.Run.BaseCommit)
+		return "it changes protected files: " + abridge(protected), fmt.Sprintf("Restore each file that matches %q as it is in commit %s.", t.Protect, t.Run.BaseCommit)
 	case t.Kind == task.Scout && len(changes) > 0:
 		return "a scout is read-only, but it changed " + changes[0].Path, "Undo every change. Your answer is the report."
 	case t.Kind == task.Scout && strings.TrimSpace(t.Run.Answer) == "":
 		return "the scout gave no report", "Give the whole report as your answer."
-	case t.Kind != task.Scout && len(changes) == 0 && t.Run.Branch+t.Base != "": // with neither, a tree is audited as it stands
+	case expectsChange && len(changes) == 0:
 		return "nothing was changed", "Make the change that the task asks for. Files that git ignores do not count."
 	}
 	return "", ""
 }
 
-func some(names []string) string {
+func abridge(names []string) string {
 	const most = 10
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
@@ -88,10 +90,10 @@ var skipping = sync.OnceValue(func() *regexp.Regexp {
 // flags picks out the changes that could make a check pass without the work being done. Each
 // may be honest, so they are for the auditor to weigh.
 func flags(t *task.Task, changes []git.Change, diff string) []task.Flag {
-	var named []string // by a command
+	namedByCommand := map[string]bool{}
 	for _, command := range append(t.Contract().Checks(), t.Setup) {
 		for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;&|()<>=", r) }) {
-			named = append(named, path.Clean(word))
+			namedByCommand[path.Clean(word)] = true
 		}
 	}
 	skipped := newlySkipped(diff)
@@ -107,7 +109,8 @@ func flags(t *task.Task, changes []git.Change, diff string) []task.Flag {
 		flag(testDeleted, isTest && c.Status == "D")
 		flag(testChanged, isTest && c.Status != "D")
 		flag(testSkipped, skipped[c.Path])
-		flag(checkChanged, among(checkFiles) || c.Status != "A" && slices.Contains(named, c.Path))
+		usedByCheck := c.Status != "A" && namedByCommand[c.Path]
+		flag(checkChanged, usedByCheck || among(checkFiles))
 		flag(addedProtected, c.Status == "A" && matches(t.Protect, c.Path))
 	}
 	return found

@@ -18,7 +18,7 @@ func files(dir string) iter.Seq2[string, fs.FileInfo] {
 	return func(yield func(string, fs.FileInfo) bool) {
 		_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 			if err != nil {
-				return nil // what cannot be read is no evidence, and changes the seal
+				return nil // What cannot be read is no evidence, and its absence changes the fingerprint.
 			}
 			if d.IsDir() && path == filepath.Join(dir, ".git") {
 				return fs.SkipDir
@@ -45,9 +45,9 @@ func contents(dir string) iter.Seq[string] {
 	}
 }
 
-// seal changes when any file of a checkout is written, even an ignored one, or one that is then
+// fingerprint changes when any file of a checkout is written, even an ignored one, or one that is then
 // put back as it was. It does not ask git, whose view the auditor could change too.
-func seal(dir string) string {
+func fingerprint(dir string) string {
 	sum := sha256.New()
 	for path, info := range files(dir) {
 		fmt.Fprintln(sum, path, info.Mode(), info.Size(), info.ModTime().UnixNano())

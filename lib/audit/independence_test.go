@@ -9,7 +9,7 @@ import (
 
 func TestIndependence(t *testing.T) {
 	type member = model.Member
-	p := panel{workers: []task.Attempt{
+	p := auditors{workers: []task.Attempt{
 		{Member: member{Harness: "one", Model: "acme/large-5-6"}},
 		{Member: member{Harness: "one", Model: "auto"}, ServedModel: "tiny-2"},
 		{Member: member{Harness: "plain"}},
