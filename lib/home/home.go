@@ -19,7 +19,8 @@ type Home struct {
 
 // Find returns the home named by dir, FLEET_HOME or FM_HOME, or else ~/.fleet.
 func Find(dir string) (*Home, error) {
-	if dir = cmp.Or(dir, os.Getenv("FLEET_HOME"), os.Getenv("FM_HOME")); dir == "" {
+	dir = cmp.Or(dir, os.Getenv("FLEET_HOME"), os.Getenv("FM_HOME"))
+	if dir == "" {
 		user, err := os.UserHomeDir()
 		if err != nil {
 			return nil, fault.Refuse(fault.NoHome, "cannot find the fleet's home: %v; pass --home or set FLEET_HOME", err)
@@ -44,7 +45,7 @@ func (h *Home) Settings() (*Settings, error) {
 	return settings, err
 }
 
-// ReadSettings is Settings for a caller that must hear of a broken file.
+// ReadSettings is Settings for a caller that must be told when the file is broken.
 func (h *Home) ReadSettings() (*Settings, error) {
 	settings, err := h.readSettings()
 	if err != nil {

@@ -12,12 +12,12 @@ import (
 
 // Lane is another home, on this host or reached through ssh or a command prefix.
 type Lane struct {
-	Home    string            `json:"home"` // elsewhere than on this host, it may be left to that host's default
+	Home    string            `json:"home"` // On another host it may be empty, for that host's default.
 	SSH     string            `json:"ssh"`
 	SSHArgs []string          `json:"ssh_args"`
 	Via     []string          `json:"via"`
 	Bin     string            `json:"bin"`   // where fleetkit is installed there
-	Repos   map[string]string `json:"repos"` // a repository here -> the lane's copy of it
+	Repos   map[string]string `json:"repos"` // It maps a repository here to the lane's copy of it.
 }
 
 // Local reports whether the lane is a directory of this host.
@@ -30,6 +30,9 @@ func Expand(path string) string {
 	}
 	return path
 }
+
+// isRelative reports whether a path would depend on the current directory.
+func isRelative(path string) bool { return !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/") }
 
 func validateLanes(lanes map[string]Lane) error {
 	for _, name := range slices.Sorted(maps.Keys(lanes)) {
@@ -62,7 +65,7 @@ func (l Lane) validate() error {
 		paths = append(paths, here, l.Repos[here])
 	}
 	for _, path := range paths {
-		if path != "" && !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/") {
+		if path != "" && isRelative(path) {
 			return fmt.Errorf("%q would depend on the current directory; start it with / or ~/", path)
 		}
 	}

@@ -12,22 +12,24 @@ import (
 
 // Watchdogs says when an agent is stuck. Zero switches one off.
 type Watchdogs struct {
-	Stream  jsonx.Duration     `json:"stream"`  // of silence with no tool open
-	Command jsonx.Duration     `json:"command"` // of one tool call
-	Exempt  jsonx.List[string] `json:"exempt"`  // from Command: a tool's name, or text in its input
-	Backend jsonx.Duration     `json:"backend"` // of silence before the endpoint is tried
+	Stream  jsonx.Duration     `json:"stream"`  // The longest silence while no tool is running.
+	Command jsonx.Duration     `json:"command"` // The longest that one tool call may take.
+	Exempt  jsonx.List[string] `json:"exempt"`  // Calls that Command spares, by the tool's name or by text in its input.
+	Backend jsonx.Duration     `json:"backend"` // The silence after which the model's endpoint is probed.
 
-	Loop       Count `json:"loop"`        // of the same call with the same result, among the last 20
-	NoProgress Count `json:"no_progress"` // of failed or already-seen results in a row
-	Churn      Count `json:"churn"`       // of context windows filled by tool output
+	Loop       Count `json:"loop"`        // How often one call may give the same result, among the last 20.
+	NoProgress Count `json:"no_progress"` // How many results in a row may fail or repeat an earlier one.
+	Churn      Count `json:"churn"`       // How many context windows tool output may fill.
 }
 
 func defaultWatchdogs() Watchdogs {
 	return Watchdogs{
-		Stream:  jsonx.Duration(10 * time.Minute),
-		Command: jsonx.Duration(15 * time.Minute),
-		Backend: jsonx.Duration(3 * time.Minute),
-		Loop:    5, NoProgress: 8, Churn: 2,
+		Stream:     jsonx.Duration(10 * time.Minute),
+		Command:    jsonx.Duration(15 * time.Minute),
+		Backend:    jsonx.Duration(3 * time.Minute),
+		Loop:       5,
+		NoProgress: 8,
+		Churn:      2,
 	}
 }
 
@@ -46,25 +48,32 @@ func (c *Count) UnmarshalJSON(text []byte) error {
 
 // Recovery says what follows a failure or a kill.
 type Recovery struct {
-	Retries  Count          `json:"retries"`  // on the same model, after a transient error or a short rate limit
-	Pause    jsonx.Duration `json:"pause"`    // before a retry, unless the provider names a time
-	Short    jsonx.Duration `json:"short"`    // the longest such time that is sat out
-	Restarts Count          `json:"restarts"` // on the same model, after a watchdog's kill
+	Retries  Count          `json:"retries"`  // Tries on the same model after a transient error or a short rate limit.
+	Pause    jsonx.Duration `json:"pause"`    // The pause before a retry, unless the provider names a time.
+	Short    jsonx.Duration `json:"short"`    // The longest time named by a provider that is waited for.
+	Restarts Count          `json:"restarts"` // Tries on the same model after a watchdog's kill.
 
-	// The tries of a run whose whole chain is cooling, when no reset time is known.
+	// These say when a run tries again if its whole chain is cooling down and no reset time is known.
 	FirstWait jsonx.Duration `json:"first_wait"`
-	Wait      jsonx.Duration `json:"wait"` // the second, which doubles up to MaxWait
+	Wait      jsonx.Duration `json:"wait"` // The second wait, which then doubles up to MaxWait.
 	MaxWait   jsonx.Duration `json:"max_wait"`
-	Jitter    float64        `json:"jitter"` // the share by which a wait may be longer
-	Hourly    bool           `json:"hourly"` // also try just after each hour
+	Jitter    float64        `json:"jitter"` // The share by which a wait may be longer.
+	Hourly    bool           `json:"hourly"` // Whether to try just after each full hour too.
 	GiveUp    jsonx.Duration `json:"give_up"`
 }
 
 func defaultRecovery() Recovery {
 	return Recovery{
-		Retries: 1, Pause: jsonx.Duration(time.Second), Short: jsonx.Duration(15 * time.Second), Restarts: 2,
-		FirstWait: jsonx.Duration(5 * time.Second), Wait: jsonx.Duration(15 * time.Minute), MaxWait: jsonx.Duration(5 * time.Hour),
-		Jitter: 0.1, Hourly: true, GiveUp: jsonx.Duration(24 * time.Hour),
+		Retries:   1,
+		Pause:     jsonx.Duration(time.Second),
+		Short:     jsonx.Duration(15 * time.Second),
+		Restarts:  2,
+		FirstWait: jsonx.Duration(5 * time.Second),
+		Wait:      jsonx.Duration(15 * time.Minute),
+		MaxWait:   jsonx.Duration(5 * time.Hour),
+		Jitter:    0.1,
+		Hourly:    true,
+		GiveUp:    jsonx.Duration(24 * time.Hour),
 	}
 }
 

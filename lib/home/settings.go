@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"strings"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
@@ -26,7 +24,7 @@ type Settings struct {
 	Recovery  Recovery           `json:"recovery"`
 	Budget    Budgets            `json:"budget"`
 	Trust     []string           `json:"trust"`
-	Notify    jsonx.List[string] `json:"notify"` // one string is a shell command, more are an argv
+	Notify    jsonx.List[string] `json:"notify"` // One string is a shell command, and more are an argv.
 }
 
 // Defaults returns the settings of a home that has no fleet.json.
@@ -35,7 +33,8 @@ func Defaults() *Settings {
 }
 
 func (h *Home) readSettings() (*Settings, error) {
-	s, path := Defaults(), h.Config("fleet.json")
+	s := Defaults()
+	path := h.Config("fleet.json")
 	data, err := jsonx.ReadFile(path, jsonx.MaxConfig)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
@@ -74,9 +73,42 @@ func (s *Settings) validate() error {
 		return errors.New("jobs must be 1 or more")
 	}
 	for _, repo := range s.Trust {
-		if !filepath.IsAbs(repo) && !strings.HasPrefix(repo, "~/") {
+		if isRelative(repo) {
 			return fmt.Errorf("trust: %q must be an absolute path, or start with ~/", repo)
 		}
 	}
 	return errors.Join(s.Recovery.validate(), s.Budget.validate(), validateLanes(s.Lanes))
+}
+
+// Harness defines an agent CLI, or with Command alone says where a built-in one is installed.
+type Harness struct {
+	Command     string   `json:"command"`
+	Headless    Argv     `json:"headless"`
+	Interactive Argv     `json:"interactive"`
+	ReadOnly    Argv     `json:"read_only"` // added for permissions: read-only
+	Bypass      Argv     `json:"bypass"`    // added for permissions: bypass
+	Resume      Argv     `json:"resume"`    // added to continue the conversation {session}
+	Events      string   `json:"events"`    // jq from one line of output to events
+	Catalog     *Catalog `json:"catalog"`
+	TTY         bool     `json:"tty"` // give it a terminal although it is headless
+
+	// For an interactive harness: the patterns that its screen matches when it is idle or blocked,
+	// and the keys that interrupt its turn.
+	Idle      string `json:"idle"`
+	Blocked   string `json:"blocked"`
+	Interrupt string `json:"interrupt"`
+}
+
+// Argv is a command line template. A group of words is dropped when a placeholder in it is empty.
+type Argv []jsonx.List[string]
+
+// Catalog says how to list a harness's models.
+type Catalog struct {
+	Argv []string `json:"argv"`
+	JQ   string   `json:"jq"`
+}
+
+// Account pins a harness's config directory.
+type Account struct {
+	Dir string `json:"dir"`
 }

@@ -1,7 +1,13 @@
 // Package ledger keeps one line for each decision that a home makes.
+//
+// Many processes append to the one file, each a whole line under its lock. Readers take no lock:
+// they stop before an unfinished line, and can go on from the offset that they reached. Only gc
+// takes lines out, by replacing the file, so whoever keeps an offset must notice a replacement.
 package ledger
 
 import (
+	"os"
+
 	"github.com/go-json-experiment/json"
 
 	"fleetkit/lib/disk"
@@ -52,7 +58,8 @@ func Path(h *home.Home) string { return h.State("ledger.jsonl") }
 
 // Append stamps an entry and adds it durably.
 func Append(h *home.Home, e Entry) error {
-	e.Version, e.At = 1, task.Now()
+	e.Version = 1
+	e.At = task.Now()
 	line, err := jsonx.Marshal(e)
 	if err != nil {
 		return err
@@ -70,4 +77,41 @@ func Read(h *home.Home, offset int64, fn func(Entry) error) (int64, error) {
 		}
 		return nil
 	})
+}
+
+// Follower reads a home's ledger as it grows.
+type Follower struct {
+	Home *home.Home
+
+	file   os.FileInfo
+	offset int64
+}
+
+// Read calls fn for each entry not yet read, and reports whether the ledger has changed. When it
+// has been replaced or cut, restart is called first and every entry is new again.
+func (f *Follower) Read(restart func(), fn func(Entry)) (changed bool, err error) {
+	info, err := os.Stat(Path(f.Home))
+	if err != nil && !os.IsNotExist(err) {
+		return false, err
+	}
+	if f.file != nil && !f.continues(info) {
+		restart()
+		f.offset = 0
+		changed = true
+	}
+	f.file = info
+	if info == nil || info.Size() == f.offset {
+		return changed, nil
+	}
+	from := f.offset
+	f.offset, err = Read(f.Home, from, func(e Entry) error {
+		fn(e)
+		return nil
+	})
+	return changed || f.offset > from, err
+}
+
+// continues reports whether the ledger is still the file that was read before, at no less than that length.
+func (f *Follower) continues(info os.FileInfo) bool {
+	return info != nil && os.SameFile(f.file, info) && info.Size() >= f.offset
 }

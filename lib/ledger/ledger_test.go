@@ -48,7 +48,9 @@ func TestConcurrentWritersAfterATornLine(t *testing.T) {
 func TestTotals(t *testing.T) {
 	ts := Totals{}
 	add := func(model string, e Entry) {
-		e.Harness, e.Model, e.Role = "h", model, "r"
+		e.Harness = "h"
+		e.Model = model
+		e.Role = "r"
 		ts.Add(e)
 	}
 	add("free", Entry{Kind: Attempt, Task: "a", Usage: model.Usage{Input: 7}})

@@ -32,7 +32,8 @@ type Totals map[[3]string]*Total
 // Add counts an entry, if it is of a kind that counts.
 func (ts Totals) Add(e Entry) {
 	firstAudit := e.Kind == Verdict && e.Round == 1 && e.Verdict != task.NoVerdict && e.By != Person
-	if e.Harness == "" || e.Kind != Attempt && !firstAudit {
+	counts := e.Kind == Attempt || firstAudit
+	if !counts || e.Harness == "" {
 		return
 	}
 	key := [3]string{e.Role, e.Harness, e.Model}
@@ -42,19 +43,21 @@ func (ts Totals) Add(e Entry) {
 		ts[key] = t
 	}
 	t.tasks[e.Task] = true
-	e.Usage.Context = 0 // a level, which has no sum
+	e.Usage.Context = 0 // The size of a context is not spent, so it does not add up.
 	t.Usage = t.Usage.Plus(e.Usage)
-	t.Tasks, t.Tokens = len(t.tasks), t.Usage.Tokens()
+	t.Tasks = len(t.tasks)
+	t.Tokens = t.Usage.Tokens()
 	if !firstAudit {
 		return
 	}
-	if t.Audited++; e.Verdict == task.Approved {
+	t.Audited++
+	if e.Verdict == task.Approved {
 		t.ApprovedFirst++
 	}
 	t.ApprovalRate = new(float64(t.ApprovedFirst) / float64(t.Audited))
 }
 
-// Sorted lists the totals, the dearest first.
+// Sorted lists the totals, the most expensive first.
 func (ts Totals) Sorted() []*Total {
 	return slices.SortedFunc(maps.Values(ts), func(a, b *Total) int {
 		return cmp.Or(cmp.Compare(b.Usage.Dollars(), a.Usage.Dollars()), cmp.Compare(b.Tokens, a.Tokens),

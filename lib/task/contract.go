@@ -22,16 +22,37 @@ type Clause struct {
 
 // ParseClause reads a line of prose. It is a check if it is just a backticked command and
 // "passes", "succeeds" or "exits 0".
+//
+// It reads from the end and stops as soon as it knows, because a Markdown item is parsed again
+// for each line that is added to it.
 func ParseClause(text string) Clause {
 	text = strings.TrimSpace(text)
-	if quoted, ok := strings.CutPrefix(text, "`"); ok {
-		command, rest, _ := strings.Cut(quoted, "`")
-		verb := strings.Join(strings.Fields(strings.ToLower(strings.TrimSuffix(rest, "."))), " ")
-		if strings.TrimSpace(command) != "" && slices.Contains([]string{"passes", "succeeds", "exits 0"}, verb) {
-			return Clause{Run: command}
-		}
+	statement := Clause{Statement: text}
+
+	rest, verb := cutLastWord(strings.TrimSuffix(text, "."))
+	if verb == "0" {
+		rest, verb = cutLastWord(rest)
+		verb += " 0"
 	}
-	return Clause{Statement: text}
+	if !slices.Contains([]string{"passes", "succeeds", "exits 0"}, strings.ToLower(verb)) {
+		return statement
+	}
+	rest, closed := strings.CutSuffix(strings.TrimSpace(rest), "`")
+	if !closed || strings.LastIndexByte(rest, '`') != 0 {
+		return statement
+	}
+	command := rest[1:]
+	if strings.TrimSpace(command) == "" {
+		return statement
+	}
+	return Clause{Run: command}
+}
+
+// cutLastWord splits off the letters and digits that end a text.
+func cutLastWord(text string) (rest, word string) {
+	text = strings.TrimSpace(text)
+	rest = strings.TrimRightFunc(text, alphanumeric)
+	return rest, text[len(rest):]
 }
 
 // Checks returns the commands, each once.
@@ -44,8 +65,10 @@ func (c Contract) Statements() []string {
 
 func (c Contract) collect(part func(Clause) string) []string {
 	var all []string
+	seen := map[string]bool{}
 	for _, clause := range c {
-		if text := part(clause); text != "" && !slices.Contains(all, text) {
+		if text := part(clause); text != "" && !seen[text] {
+			seen[text] = true
 			all = append(all, text)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
@@ -20,10 +21,10 @@ const MaxID = 64
 
 // CheckID refuses an id that could not name both a directory and a branch.
 func CheckID(id string) error {
-	valid := id != "" && len(id) <= MaxID && alphanumeric(rune(id[0])) &&
-		!strings.ContainsFunc(id, func(r rune) bool { return !idRune(r) }) &&
-		!strings.Contains(id, "..") && !strings.HasSuffix(id, ".") && !strings.HasSuffix(id, ".lock")
-	if !valid {
+	startsWell := id != "" && alphanumeric(rune(id[0]))
+	hasOddRune := strings.ContainsFunc(id, func(r rune) bool { return !idRune(r) })
+	gitRefuses := strings.Contains(id, "..") || strings.HasSuffix(id, ".") || strings.HasSuffix(id, ".lock")
+	if !startsWell || hasOddRune || gitRefuses || len(id) > MaxID {
 		return fault.Refuse(fault.BadID, "%.80q is not a valid id; use up to %d letters, digits, '.', '_' and '-' that make a git branch name", id, MaxID)
 	}
 	return nil
@@ -36,7 +37,7 @@ func Numbered(id string, n int) string {
 }
 
 func alphanumeric(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
 }
 
 func idRune(r rune) bool { return alphanumeric(r) || r == '.' || r == '_' || r == '-' }
@@ -67,7 +68,7 @@ func (t *Task) Revision() string {
 }
 
 func digest(spec Spec) string {
-	text, _ := jsonx.Marshal(spec) // a Spec holds nothing that cannot be encoded
+	text, _ := jsonx.Marshal(spec) // A Spec holds nothing that cannot be encoded.
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:16])
 }
@@ -78,29 +79,34 @@ func (t *Task) RepoDir() string {
 	if t.Run != nil && t.Run.Repo != "" {
 		return t.Run.Repo
 	}
-	if top, ok := tops.Load(t.Repo); ok {
+	if top, ok := checkoutTops.Load(t.Repo); ok {
 		return top.(string)
 	}
 	top := checkoutTop(t.Repo)
-	tops.Store(t.Repo, top)
+	checkoutTops.Store(t.Repo, top)
 	return top
 }
 
-var tops sync.Map // a batch mostly names one repository
+// checkoutTops remembers what checkoutTop found, because the tasks of a batch mostly name one repository.
+var checkoutTops sync.Map
 
 func checkoutTop(path string) string {
 	abs, _ := filepath.Abs(path)
 	start, err := filepath.EvalSymlinks(abs)
 	if err != nil {
-		return abs // spawn refuses it, unless it is a path on a lane
+		return abs // The path may exist on a lane. If it does not, spawn refuses it.
 	}
 	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		// A bare repository has no .git, and must not be taken for part of a checkout around it.
-		if exists(dir, ".git") || exists(dir, "HEAD") && exists(dir, "objects") && exists(dir, "refs") {
+		if exists(dir, ".git") || isBareRepo(dir) {
 			return dir
 		}
 	}
 	return start
+}
+
+func isBareRepo(dir string) bool {
+	return exists(dir, "HEAD") && exists(dir, "objects") && exists(dir, "refs")
 }
 
 func exists(dir, name string) bool {

@@ -27,12 +27,13 @@ func FromMarkdown(path string, data []byte) (*Task, error) {
 	var brief []string
 	var fence string
 	for i := 0; i < len(lines); i++ {
-		inline, isLabel := doneWhen(lines[i])
-		if fence = nextFence(fence, lines[i]); fence != "" || !isLabel {
+		inline, isLabel := doneWhenLabel(lines[i])
+		fence = nextFence(fence, lines[i])
+		if fence != "" || !isLabel {
 			brief = append(brief, lines[i])
 			continue
 		}
-		items, n := listItems(lines[i+1:])
+		items, linesTaken := listItems(lines[i+1:])
 		if inline != "" {
 			items = slices.Insert(items, 0, inline)
 		}
@@ -42,7 +43,7 @@ func FromMarkdown(path string, data []byte) (*Task, error) {
 		for _, item := range items {
 			spec.DoneWhen = append(spec.DoneWhen, ParseClause(item))
 		}
-		i += n
+		i += linesTaken
 	}
 	var limit jsontext.Value
 	spec.Brief, limit = cutCheckTimeout(strings.TrimSpace(strings.Join(brief, "\n")))
@@ -68,8 +69,8 @@ func cutCheckTimeout(brief string) (rest string, limit jsontext.Value) {
 	var kept []string
 	for _, line := range lines[1:end] {
 		key, value, _ := strings.Cut(line, ":")
-		indented := strings.TrimLeft(key, " \t") != key // Such a key belongs to the one above it.
-		if indented || (key != checkTimeoutKey && !isMisspelling(key, checkTimeoutKey)) {
+		// An indented key belongs to the one above it, and is not ours.
+		if isIndented(line) || looseSpelling(key) != looseSpelling(checkTimeoutKey) {
 			kept = append(kept, line)
 			continue
 		}
@@ -106,47 +107,68 @@ func nextFence(open, line string) string {
 		return open
 	}
 	for _, mark := range []string{"`", "~"} {
-		if rest := strings.TrimLeft(line, mark); len(line)-len(rest) >= 3 && !strings.Contains(rest, mark) {
-			return line[:len(line)-len(rest)]
+		rest := strings.TrimLeft(line, mark)
+		fence := line[:len(line)-len(rest)]
+		if len(fence) >= 3 && !strings.Contains(rest, mark) {
+			return fence
 		}
 	}
 	return ""
 }
 
-// doneWhen recognises the contract's label, and returns the clause that follows its colon, if any.
-func doneWhen(line string) (inline string, ok bool) {
+// doneWhenLabel recognises the contract's label, and returns the clause that follows its colon, if any.
+func doneWhenLabel(line string) (inline string, ok bool) {
 	label, inline, _ := strings.Cut(line, ":")
 	words := strings.Fields(strings.Trim(strings.TrimSpace(label), "#*_ "))
 	return strings.TrimSpace(strings.TrimLeft(inline, "*_")), strings.EqualFold(strings.Join(words, " "), "done when")
 }
 
 // listItems reads the list at the start of lines, and says how many lines it took.
-func listItems(lines []string) (items []string, n int) {
-	afterBlank := false
+func listItems(lines []string) (items []string, linesTaken int) {
+	var item *strings.Builder // It is nil before the first bullet.
+	endItem := func() {
+		if item != nil && item.Len() > 0 {
+			items = append(items, item.String())
+		}
+	}
 	for i, line := range lines {
 		text := strings.TrimSpace(line)
-		item, isItem := listItem(text)
-		switch {
-		case text == "":
-			afterBlank = true
+		if text == "" {
 			continue
-		case i == 0 && strings.Trim(text, "-=") == "": // the label's underline
-		case isItem:
-			items = append(items, item)
-		case len(items) > 0 && (line[0] == ' ' || line[0] == '\t' || !afterBlank && wrapped(items[len(items)-1], text)):
-			items[len(items)-1] += " " + text
-		default:
-			return slices.DeleteFunc(items, func(s string) bool { return s == "" }), n
 		}
-		n, afterBlank = i+1, false
+		afterBlank := i > linesTaken
+		underlinesLabel := i == 0 && strings.Trim(text, "-=") == ""
+		start, startsItem := listItem(text)
+		switch {
+		case underlinesLabel:
+		case startsItem:
+			endItem()
+			item = &strings.Builder{}
+			item.WriteString(start)
+		case item != nil && continuesItem(item.String(), line, afterBlank):
+			item.WriteString(" " + text)
+		default:
+			endItem()
+			return items, linesTaken
+		}
+		linesTaken = i + 1
 	}
-	return slices.DeleteFunc(items, func(s string) bool { return s == "" }), n
+	endItem()
+	return items, linesTaken
 }
 
-// wrapped reports whether an unindented line continues the item above it. A check is
-// complete as it stands, and more words would quietly turn it into a statement.
-func wrapped(item, line string) bool {
-	return ParseClause(item).Run == "" && line[0] != '#' && nextFence("", line) == ""
+// continuesItem reports whether a line that has no bullet belongs to the item above it.
+func continuesItem(item, line string, afterBlank bool) bool {
+	if isIndented(line) {
+		return true
+	}
+	startsBlock := afterBlank || strings.HasPrefix(strings.TrimSpace(line), "#") || nextFence("", line) != ""
+	// A check is complete as it stands, and more words would quietly turn it into a statement.
+	return !startsBlock && ParseClause(item).Run == ""
+}
+
+func isIndented(line string) bool {
+	return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t")
 }
 
 // listItem strips a bullet or a number, and then a checkbox.

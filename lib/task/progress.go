@@ -38,13 +38,13 @@ const (
 
 // Loop repeats a task's brief, keeping only the turns that improve a number.
 type Loop struct {
-	Measure   string    `json:"measure,omitzero"` // without one, every change is kept
+	Measure   string    `json:"measure,omitzero"` // Without a measure, every change is kept.
 	Direction Direction `json:"direction,omitzero"`
 	Max       int       `json:"max,omitzero"`
 	Plateau   int       `json:"plateau,omitzero"`
 }
 
-// Limits returns the most turns, and the most in a row that bring nothing.
+// Limits returns the most turns, and the most in a row that may bring no improvement.
 func (l *Loop) Limits() (turns, plateau int) { return cmp.Or(l.Max, 50), cmp.Or(l.Plateau, 5) }
 
 func (l *Loop) validate(s *Spec) error {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 
@@ -45,10 +44,17 @@ var specKeys = sync.OnceValue(func() []string { return jsonx.Keys(reflect.TypeFo
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-// isMisspelling reports whether name differs from key only in letter case and separators.
-func isMisspelling(name, key string) bool {
-	return name != key && strings.EqualFold(separators.Replace(name), separators.Replace(key))
-}
+// looseSpelling drops a key's letter case and separators, so that "Done When" equals "done_when".
+func looseSpelling(key string) string { return strings.ToLower(separators.Replace(key)) }
+
+// keysByLooseSpelling finds the key of Spec that a misspelt one was meant to be.
+var keysByLooseSpelling = sync.OnceValue(func() map[string]string {
+	keys := map[string]string{}
+	for _, key := range specKeys() {
+		keys[looseSpelling(key)] = key
+	}
+	return keys
+})
 
 // Kind says whether a task changes code. The zero value means Ship.
 type Kind string
@@ -80,13 +86,9 @@ func (t *Task) Validate() error {
 func (t *Task) validate() error {
 	// Unknown keys pass through, but ignoring "Done_When" would silently drop the contract.
 	for _, field := range t.fields {
-		if slices.Contains(specKeys(), field.Name) {
-			continue
-		}
-		for _, key := range specKeys() {
-			if isMisspelling(field.Name, key) {
-				return fmt.Errorf("the key %q would be ignored; write it as %q", field.Name, key)
-			}
+		key, ours := keysByLooseSpelling()[looseSpelling(field.Name)]
+		if ours && field.Name != key {
+			return fmt.Errorf("the key %q would be ignored; write it as %q", field.Name, key)
 		}
 	}
 	if strings.TrimSpace(t.Brief) == "" {

@@ -21,46 +21,83 @@ var summaryLabels = []string{"outcome", "changed", "evidence", "tests", "unresol
 // ReadAnswer finds the labelled lines in a worker's answer. A label's text runs to the next
 // label or blank line. A question counts only when nothing labelled follows it.
 func ReadAnswer(answer string) (summary *Summary, question string) {
-	s := &Summary{}
-	fields := map[string]*string{
-		"outcome": &s.Outcome, "changed": &s.Changed, "evidence": &s.Evidence,
-		"tests": &s.Tests, "unresolved": &s.Unresolved, "next": &s.Next, "question": &question,
-	}
-	var open *string
-	var fence string
-	quoted := false // fenced text is, but models like to fence their summary too
+	reader := answerReader{lines: map[string][]string{}}
 	for line := range strings.Lines(answer) {
-		line = strings.TrimSpace(line)
-		label, text := labelled(line)
-		was := fence
-		fence = nextFence(fence, line)
-		switch field := fields[label]; {
-		case fence != was:
-			if quoted = fence != ""; !quoted {
-				open = nil
-			}
-		case field != nil && (!quoted || field == &s.Outcome && open == nil):
-			question, quoted = "", false
-			open, *field = field, text
-		case open == nil:
-		case line == "" && !quoted && open != &question && *open != "":
-			open = nil
-		default:
-			*open += "\n" + line
-		}
+		reader.read(strings.TrimSpace(line))
 	}
-	for _, field := range fields {
-		*field = strings.TrimSpace(*field)
+	summary = &Summary{
+		Outcome:    reader.text("outcome"),
+		Changed:    reader.text("changed"),
+		Evidence:   reader.text("evidence"),
+		Tests:      reader.text("tests"),
+		Unresolved: reader.text("unresolved"),
+		Next:       reader.text("next"),
 	}
 	for _, label := range summaryLabels {
-		if *fields[label] == "" {
-			s.Missing = append(s.Missing, label)
+		if reader.text(label) == "" {
+			summary.Missing = append(summary.Missing, label)
 		}
 	}
+	question = reader.text(questionLabel)
 	if slices.Contains([]string{"none", "n/a"}, strings.ToLower(strings.Trim(question, ".`*_"))) {
 		question = ""
 	}
-	return s, question
+	return summary, question
+}
+
+const questionLabel = "question"
+
+// answerReader sorts the lines of an answer under their labels.
+type answerReader struct {
+	lines   map[string][]string // The key is the label.
+	current string              // The next line continues this label's text, if there is one.
+	fence   string              // This code fence is open.
+	quoting bool                // The open fence holds quoted output, whose labels do not count.
+}
+
+func (r *answerReader) read(line string) {
+	if fence := nextFence(r.fence, line); fence != r.fence {
+		r.fence = fence
+		r.quoting = fence != ""
+		if fence == "" {
+			r.current = ""
+		}
+		return
+	}
+	label, text := labelled(line)
+	switch {
+	case r.accepts(label):
+		delete(r.lines, questionLabel)
+		r.lines[label] = []string{text}
+		r.current = label
+		r.quoting = false
+	case r.current == "":
+	case line == "" && r.endsAtBlankLine():
+		r.current = ""
+	default:
+		r.lines[r.current] = append(r.lines[r.current], line)
+	}
+}
+
+// accepts reports whether a label starts a new part of the summary.
+func (r *answerReader) accepts(label string) bool {
+	if r.quoting {
+		// Models often put the summary itself in a fence. Its first label tells it from quoted output.
+		return label == "outcome" && r.current == ""
+	}
+	return label == questionLabel || slices.Contains(summaryLabels, label)
+}
+
+// endsAtBlankLine is false for a question and for quoted output, which may have paragraphs, and
+// directly after a label that stands alone.
+func (r *answerReader) endsAtBlankLine() bool {
+	lines := r.lines[r.current]
+	begun := len(lines) > 1 || lines[0] != ""
+	return begun && !r.quoting && r.current != questionLabel
+}
+
+func (r *answerReader) text(label string) string {
+	return strings.TrimSpace(strings.Join(r.lines[label], "\n"))
 }
 
 // labelled splits a line at its first colon, and strips the Markdown from the label.

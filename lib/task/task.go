@@ -3,7 +3,6 @@ package task
 
 import (
 	"cmp"
-	"errors"
 	"reflect"
 	"slices"
 
@@ -17,45 +16,12 @@ import (
 
 // Task is what a person submitted, plus the key that each stage added.
 type Task struct {
-	// Spec is a reading of the submitted fields. Change those with Set.
+	// Spec holds the submitted fields that we know, parsed. Change those with Set.
 	Spec
 	Stages
 
 	// fields is what is written back, so that unknown keys and big numbers pass unchanged.
 	fields jsonx.Object
-}
-
-// Stages holds the keys that the stages add.
-type Stages struct {
-	Route  *Route       `json:"route,omitzero"`
-	Run    *Run         `json:"run,omitzero"`
-	Audit  *Audit       `json:"audit,omitzero"`
-	Landed *Landed      `json:"landed,omitzero"`
-	DryRun *DryRun      `json:"dry_run,omitzero"`
-	Sent   *Receipt     `json:"sent,omitzero"`  // of the message that control send was given; never stored
-	Error  *fault.Error `json:"error,omitzero"` // of this pass through the pipe; never stored
-}
-
-var stageKeys = jsonx.Keys(reflect.TypeFor[Stages]())
-
-// Landed says where a task's work went.
-type Landed struct {
-	Commit string `json:"commit"`
-	Into   string `json:"into"`
-	Work   string `json:"work,omitzero"` // the run's commit, which Commit is or contains
-	At     Time   `json:"at,omitzero"`
-	// Fetched says that it landed in the repository of the home that sent the task here.
-	Fetched bool `json:"fetched,omitzero"`
-}
-
-// DryRun is what spawn would start.
-type DryRun struct {
-	Harness    string   `json:"harness"`
-	Model      string   `json:"model,omitzero"`
-	Argv       []string `json:"argv"`
-	Worktree   string   `json:"worktree"`
-	Branch     string   `json:"branch"`
-	BaseCommit string   `json:"base_commit"`
 }
 
 // New returns a task with the given fields.
@@ -80,26 +46,34 @@ func Parse(item jsonx.Item) (*Task, error) {
 	}
 	err := item.Redecode(&typed)
 	if err == nil {
-		err = checkInner(item, t.fields)
+		err = checkInnerKeys(item, t.fields)
 	}
-	if t.fields = t.fields.Without(stageKeys...); err != nil {
-		// A fault that an earlier stage has reported is passed on, not found again.
-		var known struct {
-			Error *fault.Error `json:"error"`
-		}
-		_ = json.Unmarshal(t.fields.Get("id"), &t.ID)
-		if item.Decode(&known) == nil && known.Error != nil {
-			t.Error, err = known.Error, nil
-		}
-		return t, err
+	t.fields = t.fields.Without(stageKeys...)
+	if err != nil {
+		return t, t.salvage(item, err)
 	}
-	t.Spec, t.Stages = typed.Spec, typed.Stages
+	t.Spec = typed.Spec
+	t.Stages = typed.Stages
 	return t, nil
 }
 
-// checkInner refuses an unknown key inside one of our fields, where ignoring it would drop a
+// salvage reads the id of a task that could not be parsed, and returns the error to report. There
+// is none when an earlier stage has reported it: the task then carries that stage's error on.
+func (t *Task) salvage(item jsonx.Item, parseErr error) error {
+	_ = json.Unmarshal(t.fields.Get("id"), &t.ID) // The id may be the very thing that is wrong.
+	var reported struct {
+		Error *fault.Error `json:"error"`
+	}
+	if item.Decode(&reported) != nil || reported.Error == nil {
+		return parseErr
+	}
+	t.Error = reported.Error
+	return nil
+}
+
+// checkInnerKeys refuses an unknown key inside one of our fields, where ignoring it would drop a
 // limit or a check.
-func checkInner(item jsonx.Item, fields jsonx.Object) error {
+func checkInnerKeys(item jsonx.Item, fields jsonx.Object) error {
 	if fields.Get("budget") == nil && fields.Get("loop") == nil && fields.Get("milestones") == nil {
 		return nil
 	}
@@ -128,7 +102,7 @@ func (t *Task) Set(name string, value any) error {
 	}
 	var spec Spec
 	item := jsonx.Item{At: jsonx.Start("task"), Text: text}
-	if err := cmp.Or(item.Decode(&spec), checkInner(item, fields)); err != nil {
+	if err := cmp.Or(item.Decode(&spec), checkInnerKeys(item, fields)); err != nil {
 		return err
 	}
 	t.Spec, t.fields = spec, fields
@@ -141,11 +115,19 @@ func (t *Task) Field(name string) jsontext.Value { return t.fields.Get(name) }
 // Carry gives a stored task the fields of its piped copy that are not ours, so that they
 // too reach the end of the pipe.
 func (t *Task) Carry(piped *Task) {
-	for _, m := range piped.fields {
-		if !slices.Contains(specKeys(), m.Name) {
-			t.fields = t.fields.With(m.Name, m.Value)
+	fields := slices.Clone(t.fields) // Copies of a task share its fields.
+	position := make(map[string]int, len(fields))
+	for i, field := range fields {
+		position[field.Name] = i
+	}
+	for _, field := range piped.fields.Without(specKeys()...) {
+		if i, stored := position[field.Name]; stored {
+			fields[i] = field
+		} else {
+			fields = append(fields, field)
 		}
 	}
+	t.fields = fields
 }
 
 // Submitted returns a copy without what the stages added.
@@ -158,10 +140,15 @@ func (t *Task) MarshalJSONTo(enc *jsontext.Encoder) error {
 	}
 	stages := reflect.ValueOf(&t.Stages).Elem()
 	for i, key := range stageKeys {
-		if stage := stages.Field(i); !stage.IsNil() {
-			if err := errors.Join(enc.WriteToken(jsontext.String(key)), json.MarshalEncode(enc, stage.Interface())); err != nil {
-				return err
-			}
+		value := stages.Field(i)
+		if value.IsNil() {
+			continue
+		}
+		if err := enc.WriteToken(jsontext.String(key)); err != nil {
+			return err
+		}
+		if err := json.MarshalEncode(enc, value.Interface()); err != nil {
+			return err
 		}
 	}
 	return enc.WriteToken(jsontext.EndObject)
@@ -176,7 +163,8 @@ func (t *Task) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if err := json.UnmarshalDecode(dec, &read); err != nil {
 		return err
 	}
-	if *t = (Task{Stages: read.Stages}); read.Rest == nil {
+	*t = Task{Stages: read.Stages}
+	if read.Rest == nil {
 		return nil
 	}
 	if err := json.Unmarshal(read.Rest, &t.fields); err != nil {

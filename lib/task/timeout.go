@@ -36,7 +36,7 @@ func (t *Task) ownCheckTimeout() jsonx.Duration {
 // CheckTimeoutNotice says why a limit that the task seems to set is not applied, or returns "".
 func (t *Task) CheckTimeoutNotice() string {
 	for _, field := range t.fields {
-		if isMisspelling(field.Name, checkTimeoutKey) {
+		if field.Name != checkTimeoutKey && looseSpelling(field.Name) == looseSpelling(checkTimeoutKey) {
 			return fmt.Sprintf("the key %q is ignored; write it as %q", field.Name, checkTimeoutKey)
 		}
 	}

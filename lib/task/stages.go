@@ -1,0 +1,65 @@
+package task
+
+import (
+	"reflect"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
+)
+
+// Stages holds the keys that the stages of the pipe, from dispatch-resolve to control land, add.
+type Stages struct {
+	Route  *Route       `json:"route,omitzero"`
+	Run    *Run         `json:"run,omitzero"`
+	Audit  *Audit       `json:"audit,omitzero"`
+	Landed *Landed      `json:"landed,omitzero"`
+	DryRun *DryRun      `json:"dry_run,omitzero"`
+	Sent   *Receipt     `json:"sent,omitzero"`  // What became of the message of control send. It is never stored.
+	Error  *fault.Error `json:"error,omitzero"` // What stopped this pass through the pipe. It is never stored.
+}
+
+var stageKeys = jsonx.Keys(reflect.TypeFor[Stages]())
+
+// Route is the decision of dispatch-resolve.
+type Route struct {
+	Status     RouteStatus    `json:"status"`
+	Reason     string         `json:"reason"`
+	Rule       int            `json:"rule,omitzero"`
+	Tier       model.Tier     `json:"tier,omitzero"`
+	Judge      string         `json:"judge,omitzero"` // the model that was asked, if one was
+	Confidence *float64       `json:"confidence,omitzero"`
+	Generation string         `json:"generation"`
+	Chain      []model.Member `json:"chain"`
+	Skipped    []model.Skip   `json:"skipped"`
+}
+
+// RouteStatus says whether a task may be started.
+type RouteStatus string
+
+// Only a clear route is started.
+const (
+	Clear     RouteStatus = "clear"
+	Ambiguous RouteStatus = "ambiguous"
+	Escalate  RouteStatus = "escalate"
+)
+
+// Landed says where a task's work went.
+type Landed struct {
+	Commit string `json:"commit"`
+	Into   string `json:"into"`
+	Work   string `json:"work,omitzero"` // the run's commit, which Commit is or contains
+	At     Time   `json:"at,omitzero"`
+	// Fetched says that it landed in the repository of the home that sent the task here.
+	Fetched bool `json:"fetched,omitzero"`
+}
+
+// DryRun is what spawn would start.
+type DryRun struct {
+	Harness    string   `json:"harness"`
+	Model      string   `json:"model,omitzero"`
+	Argv       []string `json:"argv"`
+	Worktree   string   `json:"worktree"`
+	Branch     string   `json:"branch"`
+	BaseCommit string   `json:"base_commit"`
+}
