@@ -15,78 +15,120 @@ import (
 	"fleetkit/lib/task"
 )
 
-// maxBlank is how many results in a row may have no number.
-const maxBlank = 5
+// maxUnmeasured is how many iterations in a row may give no number.
+const maxUnmeasured = 5
 
-// reviewIteration measures the latest turn, keeps or undoes it, and asks for another.
+// reviewIteration measures the latest turn, keeps or undoes it, and asks for another. Before
+// the first turn, it measures the base commit.
 func (s *supervisor) reviewIteration(ctx context.Context, t *task.Task) (*task.Task, error) {
-	loop, state := t.Loop, t.Run.Loop
-	if state != nil && state.Stopped != "" { // what follows the loop, such as rework, is not measured
-		return s.update(func(r *task.Run) { r.Reviewed = r.Turns + 1 })
+	state := t.Run.Loop
+	if state != nil && state.Stopped != "" {
+		// A turn that follows the loop, such as a rework, is not measured.
+		return s.update(markReviewed)
 	}
-	it := task.Iteration{Commit: cmp.Or(t.Run.Commit, t.Run.BaseCommit)}
-	var trouble string
-	if loop.Measure != "" {
-		err := s.inFreshCheckout(ctx, t, func(c checkout.Checkout) error {
-			result, stdout, err := c.Measure(ctx, loop.Measure, t.CheckTimeout(0))
-			if result.TimedOutAfter > 0 {
-				s.journal.Note("the measure was stopped after %s; %s", result.TimedOutAfter, checkout.RaiseLimit)
-			}
-			if trouble = checkout.Report([]task.Check{result}); trouble == "" {
-				it.Value = lastNumber(stdout)
-			}
-			return err
-		})
-		if fault.Is(err, fault.Setup) && state != nil { // the turn broke it
-			trouble = err.Error()
-		} else if err != nil {
-			return nil, err
-		}
+
+	value, failure, err := s.measure(ctx, t)
+	if fault.Is(err, fault.Setup) && state != nil {
+		// Setup worked on the base commit, so it is the turn that broke it.
+		failure = err.Error()
+	} else if err != nil {
+		return nil, err
 	}
+
+	commit := cmp.Or(t.Run.Commit, t.Run.BaseCommit)
 	if state == nil {
-		state = &task.LoopState{Start: it.Value, Best: it.Value, BestCommit: it.Commit}
-	} else if state = stepLoop(loop, *state, it); it.Commit != state.BestCommit {
-		// Before the record is written: a crash in between costs one turn and keeps nothing bad.
+		state = &task.LoopState{Start: value, Best: value, BestCommit: commit}
+	} else {
+		state = stepLoop(t.Loop, *state, task.Iteration{Commit: commit, Value: value})
+	}
+	if commit != state.BestCommit {
+		// The turn is undone before the record is written, so a crash in between costs one turn
+		// and keeps nothing bad.
 		if err := git.At(t.Run.Worktree).Reset(state.BestCommit); err != nil {
 			return nil, err
 		}
 	}
 	return s.update(func(r *task.Run) {
-		if r.Loop, r.Commit, r.Reviewed = state, state.BestCommit, r.Turns+1; state.Stopped == "" {
-			r.Post(task.Message{Text: loopPrompt(loop, state, trouble)})
+		r.Loop = state
+		r.Commit = state.BestCommit
+		markReviewed(r)
+		if state.Stopped == "" {
+			r.Post(task.Message{Text: loopPrompt(t.Loop, state, failure)})
 		}
 	})
 }
 
+// measure runs the loop's measure, if it has one, on the run's commit. When the command fails
+// there is no value, and failure tells the worker why.
+func (s *supervisor) measure(ctx context.Context, t *task.Task) (value *float64, failure string, err error) {
+	if t.Loop.Measure == "" {
+		return nil, "", nil
+	}
+	err = s.inFreshCheckout(ctx, t, func(c checkout.Checkout) error {
+		result, stdout, err := c.Measure(ctx, t.Loop.Measure, t.CheckTimeout(0))
+		if result.TimedOutAfter > 0 {
+			s.journal.Note("the measure was stopped after %s; %s", result.TimedOutAfter, checkout.RaiseLimit)
+		}
+		failure = checkout.Report([]task.Check{result})
+		if failure == "" {
+			value = lastNumber(stdout)
+		}
+		return err
+	})
+	return value, failure, err
+}
+
 // stepLoop adds an iteration to a loop, and decides whether it is kept and whether it is the last.
 func stepLoop(loop *task.Loop, state task.LoopState, it task.Iteration) *task.LoopState {
-	it.N, it.Kept = len(state.History)+1, it.Commit != state.BestCommit
-	if loop.Measure != "" {
-		it.Kept = it.Kept && it.Value != nil && (state.Best == nil ||
-			loop.Direction == task.Min && *it.Value < *state.Best || loop.Direction == task.Max && *it.Value > *state.Best)
+	it.N = len(state.History) + 1
+	it.Kept = it.Commit != state.BestCommit && improves(loop, it.Value, state.Best)
+	state.History = append(state.History, it)
+	if it.Kept {
+		state.Best = it.Value
+		state.BestCommit = it.Commit
 	}
-	if state.History = append(state.History, it); it.Kept {
-		state.Best, state.BestCommit = it.Value, it.Commit
-	}
-	blank, flat := 0, 0
-	for _, past := range slices.Backward(state.History) {
-		if past.Kept {
-			break
-		} else if past.Value != nil || loop.Measure == "" {
-			flat++
-		} else if flat == 0 {
-			blank++
-		}
-	}
+
+	unmeasured, unimproved := sinceLastKept(loop, state.History)
 	switch turns, plateau := loop.Limits(); {
-	case blank >= maxBlank:
+	case unmeasured >= maxUnmeasured:
 		state.Stopped = "no-number"
-	case flat >= plateau:
+	case unimproved >= plateau:
 		state.Stopped = "plateau"
 	case it.N >= turns:
 		state.Stopped = "max"
 	}
 	return &state
+}
+
+// improves reports whether a value beats the best so far. Without a measure, any change does.
+func improves(loop *task.Loop, value, best *float64) bool {
+	switch {
+	case loop.Measure == "":
+		return true
+	case value == nil:
+		return false
+	case best == nil:
+		return true
+	case loop.Direction == task.Min:
+		return *value < *best
+	}
+	return *value > *best
+}
+
+// sinceLastKept counts the iterations after the last one that was kept: those in a row at the
+// end that gave no number, and all that were judged and were no better.
+func sinceLastKept(loop *task.Loop, history []task.Iteration) (unmeasured, unimproved int) {
+	for _, it := range slices.Backward(history) {
+		if it.Kept {
+			break
+		}
+		if it.Value != nil || loop.Measure == "" {
+			unimproved++
+		} else if unimproved == 0 {
+			unmeasured++
+		}
+	}
+	return unmeasured, unimproved
 }
 
 // endLoop stops a loop in mid-turn, at its best commit.
@@ -98,14 +140,19 @@ func (s *supervisor) endLoop(t *task.Task, why string) (*task.Task, error) {
 		t.Run.Commit = t.Run.Loop.BestCommit
 	}
 	return s.update(func(r *task.Run) {
-		r.Loop.Stopped, r.Commit = why, t.Run.Commit
-		r.Turns, r.Delivered, r.Answered = r.Turns+1, len(r.Messages), len(r.Messages)
+		r.Loop.Stopped = why
+		r.Commit = t.Run.Commit
+
+		// The turn that was cut short counts as ended, so that its prompt is not given again.
+		r.Turns++
+		r.Delivered = len(r.Messages)
+		r.Answered = len(r.Messages)
 	})
 }
 
 func overBudget(err error) bool { return fault.Is(err, fault.Budget) }
 
-func loopPrompt(loop *task.Loop, state *task.LoopState, trouble string) string {
+func loopPrompt(loop *task.Loop, state *task.LoopState, failure string) string {
 	var p page
 	p.add("# Iteration %d", len(state.History)+1)
 	if loop.Measure == "" {
@@ -117,9 +164,12 @@ func loopPrompt(loop *task.Loop, state *task.LoopState, trouble string) string {
 	} else if n > 0 {
 		p.add("Your last change measured %s and was undone. Try something else.", number(state.History[n-1].Value))
 	}
-	p.section("Why there was no number", trouble)
-	p.add("The best so far is %s, and %s is better. It is measured by this command: %s", number(state.Best),
-		map[task.Direction]string{task.Min: "lower", task.Max: "higher"}[loop.Direction], loop.Measure)
+	p.section("Why there was no number", failure)
+	better := "higher"
+	if loop.Direction == task.Min {
+		better = "lower"
+	}
+	p.add("The best so far is %s, and %s is better. It is measured by this command: %s", number(state.Best), better, loop.Measure)
 	p.add("Make one change that should beat it, then end your answer. A change that does not is undone.")
 	return p.String()
 }
@@ -138,13 +188,13 @@ var numbers = sync.OnceValue(func() *regexp.Regexp {
 
 // lastNumber reads the last number on the last line. A comma may only group thousands.
 func lastNumber(output string) *float64 {
-	matches := numbers().FindAllStringSubmatch(output[strings.LastIndexByte(output, '\n')+1:], -1)
+	lastLine := output[strings.LastIndexByte(output, '\n')+1:]
+	matches := numbers().FindAllStringSubmatch(lastLine, -1)
 	if len(matches) == 0 {
 		return nil
 	}
 	text := matches[len(matches)-1][1]
-	whole, fraction, _ := strings.Cut(text, ".")
-	if strings.Contains(fraction, ",") || slices.ContainsFunc(strings.Split(whole, ",")[1:], func(group string) bool { return len(group) != 3 }) {
+	if !commasGroupThousands(text) {
 		return nil
 	}
 	v, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
@@ -152,4 +202,14 @@ func lastNumber(output string) *float64 {
 		return nil
 	}
 	return &v
+}
+
+func commasGroupThousands(number string) bool {
+	whole, fraction, _ := strings.Cut(number, ".")
+	for _, group := range strings.Split(whole, ",")[1:] {
+		if len(group) != 3 {
+			return false
+		}
+	}
+	return !strings.Contains(fraction, ",")
 }

@@ -3,6 +3,7 @@ package supervise
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"fleetkit/lib/checkout"
@@ -12,8 +13,8 @@ import (
 )
 
 const (
-	milestoneTries = 3   // how often failed checks go back to the worker
-	fullContext    = 0.6 // past this, the next milestone starts a fresh conversation
+	milestoneTries = 3   // How often failed checks go back to the worker.
+	fullContext    = 0.6 // Past this share of the context window, the next milestone starts a new conversation.
 )
 
 // currentMilestone returns the index of the first milestone that is not done, or -1.
@@ -41,30 +42,50 @@ func (s *supervisor) reviewMilestone(ctx context.Context, t *task.Task) (*task.T
 // stepMilestones moves a run on, given the results of the present milestone's checks.
 func stepMilestones(r *task.Run, milestones []task.Milestone, checks []task.Check) error {
 	i := currentMilestone(r)
-	switch failure := checkout.Failure(checks); {
+	switch {
 	case r.Milestones == nil:
 		for _, m := range milestones {
 			r.Milestones = append(r.Milestones, task.Progress{Title: m.Title, State: task.MilestonePending})
 		}
 		beginMilestone(r, milestones, 0)
 	case i < 0:
-	case failure == "":
+		// Every milestone is done, and this turn was a rework or an answer to a person.
+	case checkout.Failure(checks) == "":
 		r.Milestones[i].State = task.MilestoneDone
 		if i+1 < len(milestones) {
 			beginMilestone(r, milestones, i+1)
 		}
-	case r.Milestones[i].Tries >= milestoneTries && r.Milestones[i].State == task.MilestoneWorking:
-		r.Milestones[i].State = task.MilestoneFailed // and unreviewed, so that a retry starts here
-		return fault.Fail(fault.Milestone, "milestone %d, %q, still fails after %d corrections: %s", i+1, milestones[i].Title, milestoneTries, failure)
 	default:
-		progress := &r.Milestones[i]
-		progress.State, progress.Tries = task.MilestoneWorking, progress.Tries%milestoneTries+1
-		var p page
-		p.add("Milestone %d is not done: its checks fail on what you left. Mend that.", i+1)
-		p.add("%s", checkout.Report(checks))
-		r.Post(task.Message{Text: p.String()})
+		if err := correctMilestone(r, i, checks); err != nil {
+			return err // The turn stays unreviewed, so that a retry starts with these checks.
+		}
 	}
-	r.Reviewed = r.Turns + 1
+	markReviewed(r)
+	return nil
+}
+
+// markReviewed notes that the milestone or the loop has judged every turn so far.
+func markReviewed(r *task.Run) { r.Reviewed = r.Turns + 1 }
+
+// correctMilestone gives a milestone's failed checks back to the worker, until its tries are used up.
+func correctMilestone(r *task.Run, i int, checks []task.Check) error {
+	progress := &r.Milestones[i]
+	if progress.Tries >= milestoneTries {
+		if progress.State == task.MilestoneWorking {
+			progress.State = task.MilestoneFailed
+			return fault.Fail(fault.Milestone, "milestone %d, %q, still fails after %d corrections: %s",
+				i+1, progress.Title, milestoneTries, checkout.Failure(checks))
+		}
+		// A person has retried the failed run, so the milestone gets all its tries again.
+		progress.Tries = 0
+	}
+	progress.State = task.MilestoneWorking
+	progress.Tries++
+
+	var p page
+	p.add("Milestone %d is not done: its checks fail on what you left. Mend that.", i+1)
+	p.add("%s", checkout.Report(checks))
+	r.Post(task.Message{Text: p.String()})
 	return nil
 }
 
@@ -94,7 +115,8 @@ func contextIsFull(r *task.Run) bool {
 // sway a check, and what the check leaves would be committed.
 func (s *supervisor) inFreshCheckout(ctx context.Context, t *task.Task, fn func(checkout.Checkout) error) error {
 	r := t.Run
-	c, err := checkout.Fresh(git.At(r.Repo), cmp.Or(r.Commit, r.BaseCommit), s.store.Dir(s.id, "review", "checkout"), s.store.Dir(s.id, "review"))
+	logs := s.store.Dir(s.id, "review")
+	c, err := checkout.Fresh(git.At(r.Repo), cmp.Or(r.Commit, r.BaseCommit), filepath.Join(logs, "checkout"), logs)
 	if err != nil {
 		return err
 	}

@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	shipping = `You are working unattended, in a git worktree of your own. Stay on its branch and do not push. What you leave
+	shipInstructions = `You are working unattended, in a git worktree of your own. Stay on its branch and do not push. What you leave
 in it is committed for you, and then checked in a fresh clone by somebody else. Do not weaken, skip or delete tests to get there.`
 
-	scouting = `You are working unattended and read-only. Change nothing: your answer is the report, and somebody else will check it.`
+	scoutInstructions = `You are working unattended and read-only. Change nothing: your answer is the report, and somebody else will check it.`
 
-	closing = `End every answer with six lines, labelled "Outcome:", "Changed:", "Evidence:", "Tests:", "Unresolved:" and "Next:".
+	summaryInstructions = `End every answer with six lines, labelled "Outcome:", "Changed:", "Evidence:", "Tests:", "Unresolved:" and "Next:".
 Write "none" after a label if there is nothing to say. If you cannot go on without an answer from a person, end instead with
 one line that starts with "Question:".`
 )
@@ -48,7 +48,8 @@ func bullets(c task.Contract) (lines []string) {
 	return lines
 }
 
-// nextPrompt is what the worker has yet to answer. It is the same until a turn ends on it.
+// nextPrompt is what the worker has yet to answer, among the first given messages of the inbox.
+// It stays the same until a turn that answers it has ended.
 func nextPrompt(t *task.Task, needs []*task.Task, given int) ask.Prompt {
 	prompt := ask.Prompt{Purpose: task.Work}
 	var p page
@@ -56,19 +57,18 @@ func nextPrompt(t *task.Task, needs []*task.Task, given int) ask.Prompt {
 		p.add("%s", assignment(t, needs))
 	}
 	for _, m := range t.Run.Messages[min(t.Run.Answered, given):given] {
-		if m.Raw { // it was for the harness, not the model
-			continue
+		if m.Raw {
+			continue // It was a command for the harness, not a message for the model.
 		}
 		p.add("%s", m.Text)
-		if prompt.Fresh = prompt.Fresh || m.Fresh; m.Purpose != "" {
-			prompt.Purpose = m.Purpose
-		}
+		prompt.Fresh = prompt.Fresh || m.Fresh
+		prompt.Purpose = cmp.Or(m.Purpose, prompt.Purpose)
 	}
 	prompt.Text = p.String()
 	return prompt
 }
 
-// describe is the task as every model that works on it is told it.
+// describe writes the part of the prompt that the designer and the worker share: the task itself.
 func describe(t *task.Task, needs []*task.Task) *page {
 	p := &page{}
 	p.add("# Task\n\n%s", t.Brief)
@@ -86,15 +86,15 @@ func assignment(t *task.Task, needs []*task.Task) string {
 	p := describe(t, needs)
 	p.section("A design to follow", t.Run.Design)
 	if t.Kind == task.Scout {
-		p.section("How to work", scouting, "", closing)
+		p.section("How to work", scoutInstructions, "", summaryInstructions)
 	} else {
-		p.section("How to work", shipping, "", closing)
+		p.section("How to work", shipInstructions, "", summaryInstructions)
 	}
 	return p.String()
 }
 
-// handover brings a new conversation to where the old one was. The messages up to given,
-// if they are unanswered, follow in the prompt.
+// handover tells a new conversation what the old one knew. It leaves out the unanswered
+// messages among the first given ones, because the prompt that follows it holds those.
 func (s *supervisor) handover(t *task.Task, given int) string {
 	if now, err := s.store.Load(s.id); err == nil {
 		t = now
@@ -112,8 +112,10 @@ func (s *supervisor) handover(t *task.Task, given int) string {
 	}
 	p.section("Milestones that are done", milestones...)
 	const recalled = 10
-	said := slices.Concat(r.Messages[:r.Answered], r.Messages[given:max(given, r.Delivered)])
-	for _, m := range said[max(0, len(said)-recalled):] {
+	answered := r.Messages[:r.Answered]
+	deliveredMidTurn := r.Messages[given:max(given, r.Delivered)]
+	earlier := slices.Concat(answered, deliveredMidTurn)
+	for _, m := range earlier[max(0, len(earlier)-recalled):] {
 		p.section("An earlier message to the worker", m.Text)
 	}
 	p.section("The worker's last answer", r.Answer)
@@ -124,13 +126,14 @@ func (s *supervisor) handover(t *task.Task, given int) string {
 func changedFiles(r *task.Run) []string {
 	const listed = 200
 	worktree := git.At(r.Worktree)
-	files, _ := worktree.Uncommitted(r.Leftovers) // the agent can look for itself if git fails us
+	files, _ := worktree.Uncommitted(r.Leftovers) // If git fails, the agent can look for itself.
 	committed, _ := worktree.Changes(r.BaseCommit, "HEAD")
 	for _, c := range committed {
 		files = append(files, c.Path)
 	}
 	slices.Sort(files)
-	if files = slices.Compact(files); len(files) > listed {
+	files = slices.Compact(files)
+	if len(files) > listed {
 		files = append(files[:listed], fmt.Sprintf("and %d more", len(files)-listed))
 	}
 	return files
@@ -143,7 +146,8 @@ func commitMessage(t *task.Task, purpose task.Purpose) string {
 		subject = t.Run.Milestones[i].Title
 	}
 	subject, _, _ = strings.Cut(strings.TrimLeft(subject, "# \t\r\n"), "\n")
-	if subject = strings.Join(strings.FieldsFunc(subject, unprintable), " "); purpose == task.Rework {
+	subject = strings.Join(strings.FieldsFunc(subject, unprintable), " ")
+	if purpose == task.Rework {
 		subject = "Rework: " + subject
 	}
 	if runes := []rune(subject); len(runes) > width {
