@@ -19,6 +19,7 @@ import (
 	"fleetkit/lib/home"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 // largeHome is a home of 1,000 runs in one plan: copies of one that was really worked and audited, an hour ago.
@@ -33,7 +34,11 @@ func newLargeHome(b *testing.B) *largeHome {
 	c.sh(`echo '{"id": "run-XXXX", "brief": "Fix the flaky login test, and explain why it failed", "use": {"harness": "scripted"},
 			"done_when": [{"run": "true"}, "It is fixed"], "plan": {"goal": "Stability", "sprint": "Sprint YY", "task": "Task XXXX"}}' |
 		spawn | control wait | audit-run`)
-	c.change("run-XXXX", func(r *task.Run) { r.Since, r.Supervised = r.Since.Add(-time.Hour), false })
+	_, err := c.store().Update("run-XXXX", func(t *task.Task) error {
+		t.Run.Since = t.Run.Since.Add(-time.Hour)
+		return nil
+	})
+	c.must(err)
 	state := c.path("home/state")
 	record, err := os.ReadFile(state + "/runs/run-XXXX/record.json")
 	c.must(err)
@@ -52,11 +57,10 @@ func newLargeHome(b *testing.B) *largeHome {
 	return c
 }
 
-func (c *largeHome) change(id string, change func(*task.Run)) {
+func (c *largeHome) store() runs.Store {
 	h, err := home.Find(c.path("home"))
 	c.must(err)
-	_, err = runs.Store{Home: h}.Update(id, func(t *task.Task) error { change(t.Run); return nil })
-	c.must(err)
+	return runs.Store{Home: h}
 }
 
 func (c *largeHome) control(args ...string) *exec.Cmd {
@@ -137,7 +141,8 @@ func BenchmarkViews(b *testing.B) {
 		var onPage, onScreen time.Duration
 		for i := range 10 {
 			began := time.Now()
-			c.change(fmt.Sprintf("run-%04d", i), func(r *task.Run) { r.Enter(task.Stopped, "") })
+			_, err := c.store().Record(fmt.Sprintf("run-%04d", i), nil, lifecycle.Post{}, lifecycle.Stop{})
+			c.must(err)
 			want := fmt.Sprint(i+1, " stopped")
 			for !strings.Contains(<-shown, want) {
 			}

@@ -11,6 +11,7 @@ import (
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/pipeline"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
@@ -71,11 +72,9 @@ func (c *command) Run(ctx context.Context, app *cli.App) error {
 	if !c.Again {
 		app.Persist(0)
 	}
+	driver := pipeline.Driver{Queue: app.Queue(), Lanes: app.Lanes(), Notice: app.Notice}
 	tasks := progress.Follow(ctx, app.Select(ctx, c.Selection))
-	return audit.All(ctx, app.Store(), tasks, c.Jobs, o, func(before, after *task.Task, err error) {
-		if err == nil {
-			after, err = audit.StoreCheckTimeout(app.Store(), after, o.CheckTimeout)
-		}
+	return driver.SideBySide(ctx, tasks, c.Jobs, pipeline.Plan{Audit: &o}, func(before, after *task.Task, err error) {
 		after = cmp.Or(after, before)
 		after.Carry(before)
 		if notice := after.CheckTimeoutNotice(); notice != "" {
@@ -120,12 +119,21 @@ func (c *command) standalone(ctx context.Context, app *cli.App, spec task.Spec, 
 	case c.ChecksOnly && len(spec.DoneWhen.Checks()) == 0:
 		return fault.Refuse(fault.Usage, "--checks-only needs a --check")
 	}
-	o.ChecksOnly = o.ChecksOnly || c.Brief == "" && len(spec.DoneWhen.Statements()) == 0 // an auditor would have nothing to judge
-	spec.Brief, spec.Repo, spec.Base, spec.Setup = cmp.Or(c.Brief, "Meet the contract"), c.Repo, c.Base, c.Setup
+	nothingToJudge := c.Brief == "" && len(spec.DoneWhen.Statements()) == 0
+	o.ChecksOnly = o.ChecksOnly || nothingToJudge
+	spec.Brief = cmp.Or(c.Brief, "Meet the contract")
+	spec.Repo = c.Repo
+	spec.Base = c.Base
+	spec.Setup = c.Setup
 	t, err := task.New(spec)
 	if err != nil {
 		return err
 	}
+	release, err := app.Queue().AwaitCheckSlot(ctx, t.ID, func() { app.Notice("waiting for a turn to run checks, as check_jobs is reached") })
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err = audit.Standalone(ctx, app.Home, t, o); ctx.Err() == nil {
 		c.write(app, t, err)
 	}

@@ -53,7 +53,7 @@ type recordCmd struct {
 }
 
 func (c *recordCmd) Run(app *cli.App) error {
-	t, err := app.Store().Refresh(c.ID)
+	t, err := app.Queue().Refresh(c.ID)
 	return answer(app, t, err)
 }
 
@@ -92,7 +92,7 @@ func (c *landedCmd) Run(app *cli.App) error {
 	if err := json.UnmarshalRead(os.Stdin, &landed); err != nil {
 		return err
 	}
-	_, err := land.Record(app.Store(), c.ID, landed)
+	_, err := land.Record(app.Queue(), c.ID, landed)
 	return err
 }
 
@@ -105,6 +105,6 @@ func (c *reworkCmd) Run(app *cli.App) error {
 	if err := json.UnmarshalRead(os.Stdin, &m); err != nil {
 		return err
 	}
-	t, err := land.SendBack(app.Store(), c.ID, m)
+	t, err := land.SendBack(app.Queue(), c.ID, m)
 	return answer(app, t, err)
 }

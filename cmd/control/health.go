@@ -41,7 +41,7 @@ func (c *cooldowns) Run(app *cli.App) error {
 		}
 	}
 	if c.Clear {
-		return app.Store().Wake()
+		return app.Queue().Wake()
 	}
 	return nil
 }

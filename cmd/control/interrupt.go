@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
 )
 
@@ -18,6 +19,6 @@ Examples:
 }
 
 func (c *interrupt) Run(ctx context.Context, app *cli.App) error {
-	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) { return app.Store().Interrupt(ctx, t.ID) })
+	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) { return steer.Interrupt(ctx, app.Queue(), t.ID) })
 	return nil
 }

@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"slices"
 
-	"fleetkit/lib/audit"
 	"fleetkit/lib/cli"
-	"fleetkit/lib/fault"
 	"fleetkit/lib/land"
 	"fleetkit/lib/lane/remote"
-	"fleetkit/lib/lane/transfer"
+	"fleetkit/lib/pipeline"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
@@ -31,58 +28,18 @@ Examples:
 
 func (c *landing) Run(ctx context.Context, app *cli.App) error {
 	proc.Adopt()
-	var early []*task.Task // they wait for a dependency that may be further down the input
-	// tryLand writes a task on and returns true, unless it is too early or ctx has ended.
-	tryLand := func(t *task.Task) bool {
-		after, err := c.land(ctx, app, t)
-		if fault.Is(err, fault.NeedsUnlanded) || ctx.Err() != nil {
-			return false
-		}
-		app.Result(t, after, err)
-		return true
-	}
-	for t := range app.SelectHere(ctx, c.Selection, func(p *remote.Pointer) bool { return p.Mapping != nil }) {
-		if !tryLand(t) {
-			early = append(early, t)
-			continue
-		}
-		for before := -1; before != len(early); {
-			before, early = len(early), slices.DeleteFunc(early, tryLand)
-		}
-	}
-	for _, t := range early {
-		if after, err := c.land(ctx, app, t); ctx.Err() == nil {
-			app.Result(t, after, err)
-		}
-	}
+	driver := pipeline.Driver{Queue: app.Queue(), Lanes: app.Lanes(), Notice: app.Notice}
+	tasks := app.SelectHere(ctx, c.Selection, func(p *remote.Pointer) bool { return p.Mapping != nil })
+	driver.InOrder(ctx, tasks, c.plan, app.Result)
 	return nil
 }
 
-func (c *landing) land(ctx context.Context, app *cli.App, t *task.Task) (*task.Task, error) {
-	store, o := app.Store(), land.Options{Into: c.Into}
+func (c *landing) plan(t *task.Task) pipeline.Plan {
+	options := land.Options{Into: c.Into}
 	if c.Rework {
-		o.Rework = land.OnceMore(t)
+		options.Rework = land.OnceMore(t)
 	}
-	put := func() (*task.Task, error) { return land.Land(ctx, store, t.ID, o) }
-	judge := func(options audit.Options) (*task.Task, error) { return audit.Run(ctx, store, t.ID, options) }
-	if p, _ := remote.Find(app.Home, t.ID); p != nil { // SelectHere has just read it without error
-		put = func() (*task.Task, error) { return transfer.Land(ctx, app.Lanes(), p, t, o) }
-		judge = func(options audit.Options) (*task.Task, error) {
-			return transfer.Audit(ctx, app.Lanes(), p, options.ChecksOnly)
-		}
-	}
-	for {
-		after, err := put()
-		if err != nil || after.Run.Settled() || after.IsLanded() {
-			return after, err
-		}
-		app.Notice("%s: does not merge, so it has gone back to its worker", t.ID)
-		// The new commit is held to the standard of the old: no auditor where there was none.
-		options := audit.Options{ChecksOnly: after.Audit.ChecksOnly, CheckTimeout: after.Audit.CheckTimeout.D(), Notice: app.Notice}
-		if t, err = judge(options); err != nil {
-			return t, err
-		}
-	}
+	return pipeline.Plan{Land: &options}
 }
 
 type remove struct {
@@ -100,6 +57,6 @@ Examples:
 }
 
 func (c *remove) Run(ctx context.Context, app *cli.App) error {
-	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) { return land.Remove(ctx, app.Store(), t.ID, c.Force) })
+	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) { return land.Remove(ctx, app.Queue(), t.ID, c.Force) })
 	return nil
 }

@@ -40,13 +40,13 @@ type control struct {
 	Land    landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
 	Rm      remove  `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
 
-	Queue  queue     `cmd:"" group:"The whole home:" help:"List, reorder, pause or resume the queue."`
-	Resume resume    `cmd:"" group:"The whole home:" help:"Restart lost runs and the queue after a crash or a reboot."`
-	Health cooldowns `cmd:"" group:"The whole home:" help:"List the models that are cooling down."`
-	Ledger decisions `cmd:"" group:"The whole home:" help:"List the decisions that were made."`
-	Usage  usage     `cmd:"" group:"The whole home:" help:"Total cost, tokens and first-time approvals by role and model."`
-	Doctor checkup   `cmd:"" group:"The whole home:" help:"Look for what would keep runs from working, and say how to mend it."`
-	Gc     collect   `cmd:"" group:"The whole home:" help:"Delete old logs, ledger lines, generations and temporary files."`
+	Queue  queueVerbs `cmd:"" group:"The whole home:" help:"List, reorder, pause or resume the queue."`
+	Resume resume     `cmd:"" group:"The whole home:" help:"Take up all that a crash, a reboot or another passing cause has stopped."`
+	Health cooldowns  `cmd:"" group:"The whole home:" help:"List the models that are cooling down."`
+	Ledger decisions  `cmd:"" group:"The whole home:" help:"List the decisions that were made."`
+	Usage  usage      `cmd:"" group:"The whole home:" help:"Total cost, tokens and first-time approvals by role and model."`
+	Doctor checkup    `cmd:"" group:"The whole home:" help:"Look for what would keep runs from working, and say how to mend it."`
+	Gc     collect    `cmd:"" group:"The whole home:" help:"Delete old logs, ledger lines, generations and temporary files."`
 }
 
 func main() {

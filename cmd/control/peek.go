@@ -11,6 +11,7 @@ import (
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
+	"fleetkit/lib/tmux"
 )
 
 type peek struct {
@@ -92,5 +93,5 @@ func (c *attach) Run(app *cli.App) error {
 	case !t.Run.Supervised || t.Run.State.Ended():
 		return fault.Fail(fault.NoWindow, "%s is %s, so it has no window now; control relaunch %[1]s opens one, once it has a slot", t.ID, t.Run.State)
 	}
-	return t.Run.Window.Attach()
+	return tmux.Place(*t.Run.Window).Attach()
 }

@@ -4,17 +4,18 @@ import (
 	"slices"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
 )
 
-type queue struct {
+type queueVerbs struct {
 	List   queueList   `cmd:"" default:"1" help:"List the runs that wait to start, in order."`
 	Next   queueNext   `cmd:"" help:"Move runs to the head of the queue."`
 	Pause  queuePause  `cmd:"" help:"Start nothing more. Live runs go on."`
 	Resume queueResume `cmd:"" help:"Start queued runs again."`
 }
 
-func (*queue) Help() string {
+func (*queueVerbs) Help() string {
 	return `Examples:
 
   control queue --jq .id
@@ -24,10 +25,8 @@ func (*queue) Help() string {
 type queueList struct{}
 
 func (queueList) Run(app *cli.App) error {
-	waiting, paused, err := app.Store().Queue()
-	if paused != "" {
-		app.Notice("the queue is paused: %s", paused)
-	}
+	waiting, paused, err := app.Queue().List()
+	sayPaused(app, paused)
 	for _, t := range waiting {
 		app.Print(t)
 	}
@@ -40,27 +39,29 @@ type queueNext struct {
 
 func (c *queueNext) Run(app *cli.App) error {
 	for _, id := range slices.Backward(c.IDs) {
-		t, err := app.Store().Promote(id)
+		t, err := app.Queue().Promote(id)
 		if t == nil {
 			return err
 		}
 		app.Emit(t, err)
 	}
-	_, err := app.Store().Advance()
+	_, err := app.Queue().Advance()
 	return err
 }
 
 type queuePause struct{}
 
-func (queuePause) Run(app *cli.App) error { return app.Store().Pause(true) }
+func (queuePause) Run(app *cli.App) error { return app.Queue().Pause(true) }
 
 type queueResume struct{}
 
 func (queueResume) Run(app *cli.App) error {
-	if err := app.Store().Pause(false); err != nil {
+	if err := app.Queue().Pause(false); err != nil {
 		return err
 	}
-	return advance(app)
+	outlook, err := app.Queue().Advance()
+	sayPaused(app, outlook.Paused)
+	return err
 }
 
 type resume struct{}
@@ -74,29 +75,19 @@ Examples:
 }
 
 func (resume) Run(app *cli.App) error {
-	store := app.Store()
-	for t, err := range store.All() {
-		switch {
-		case err != nil:
+	outlook, err := steer.Resume(app.Queue(), func(t *task.Task, err error) {
+		if t == nil {
 			app.Abort(err)
-		case t.Run.State == task.Lost:
-			after, err := store.Change(t.ID, func(t *task.Task) error {
-				if t.Run.State == task.Lost {
-					t.Run.Family.Sweep() // now, since its turn in the queue may be far off
-					t.Run.Requeue()
-				}
-				return nil
-			})
-			app.Result(t, after, err)
+		} else {
+			app.Emit(t, err)
 		}
-	}
-	return advance(app)
+	})
+	sayPaused(app, outlook.Paused)
+	return err
 }
 
-func advance(app *cli.App) error {
-	outlook, err := app.Store().Advance()
-	if outlook.Paused != "" {
-		app.Notice("the queue is paused: %s", outlook.Paused)
+func sayPaused(app *cli.App, why string) {
+	if why != "" {
+		app.Notice("the queue is paused: %s", why)
 	}
-	return err
 }

@@ -8,13 +8,13 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/lane/push"
 	"fleetkit/lib/lane/remote"
-	"fleetkit/lib/relaunch"
+	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
 )
 
 type relaunching struct {
 	cli.Selection
-	relaunch.Options
+	steer.Replacement
 	Stale bool `help:"Select every live or queued run whose role now resolves to another id."`
 }
 
@@ -35,7 +35,7 @@ func (c *relaunching) Run(ctx context.Context, app *cli.App) error {
 	if err != nil {
 		return err
 	}
-	l := relaunch.Relauncher{Store: app.Store(), Router: router, Options: c.Options}
+	l := steer.Relauncher{Store: app.Queue(), Router: router, Replacement: c.Replacement}
 	done := func(before, after *task.Task, err error) {
 		if err == nil && !c.DryRun {
 			err = push.Relaunched(app.Home, before.ID)

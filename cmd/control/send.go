@@ -10,6 +10,7 @@ import (
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
 )
 
@@ -38,7 +39,7 @@ func (c *send) Run(ctx context.Context, app *cli.App) error {
 	if away, err := app.Follow(ctx, c.ID, strings.NewReader(text)); away {
 		return err
 	}
-	t, sent, err := app.Store().Send(ctx, c.ID, task.Message{Text: text, Raw: c.Raw, Key: app.CallKey()})
+	t, sent, err := steer.Send(ctx, app.Queue(), c.ID, task.Message{Text: text, Raw: c.Raw, Key: app.CallKey()})
 	if t == nil || sent.State == "" {
 		return err
 	}

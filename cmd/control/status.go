@@ -39,7 +39,7 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 		var gap string
 		for t := range app.SelectHere(ctx, c.Selection, cli.Always) {
 			if forPerson {
-				fmt.Fprint(app, gap, screen.Card(view.Examine(app.Store(), t)))
+				fmt.Fprint(app, gap, screen.Card(view.NewRun(t)))
 				gap = "\n"
 			} else {
 				app.Print(t)

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
 )
 
@@ -22,7 +23,7 @@ func (c *stop) Run(ctx context.Context, app *cli.App) error {
 	// their grace period side by side.
 	var live []*task.Task
 	one := func(t *task.Task) {
-		after, err := app.Store().Stop(ctx, t.ID)
+		after, err := steer.Stop(ctx, app.Queue(), t.ID)
 		app.Result(t, after, err)
 	}
 	for t := range app.Select(ctx, c.Selection) {

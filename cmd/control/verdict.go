@@ -39,7 +39,7 @@ func (c *amend) Run(ctx context.Context, app *cli.App) error {
 	if away, err := app.Follow(ctx, c.ID, bytes.NewReader(text)); away {
 		return err
 	}
-	t, err := audit.Amend(app.Store(), c.ID, with)
+	t, err := audit.Amend(app.Queue(), c.ID, with)
 	if err == nil {
 		app.Emit(t, nil)
 	}
@@ -80,6 +80,6 @@ Examples:
 }
 
 func (c *approve) Run(ctx context.Context, app *cli.App) error {
-	each(ctx, app, cli.Selection{IDs: []string{c.ID}}, func(t *task.Task) (*task.Task, error) { return audit.Approve(app.Store(), t.ID, c.Reason) })
+	each(ctx, app, cli.Selection{IDs: []string{c.ID}}, func(t *task.Task) (*task.Task, error) { return audit.Approve(app.Queue(), t.ID, c.Reason) })
 	return nil
 }

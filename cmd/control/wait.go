@@ -8,7 +8,7 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 	"fleetkit/lib/view/terminal"
 )
@@ -39,8 +39,8 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 	}
 	var said string
 	progress := c.Progress(app)
-	w := runs.Waiter{
-		Store: app.Store(),
+	w := queue.Waiter{
+		Queue: app.Queue(),
 		Until: c.over,
 		Done: func(t *task.Task, err error) {
 			if err == nil {
@@ -48,16 +48,16 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 			}
 			// Storing the loss meets what the supervisor could not report, such as a full disk.
 			if fault.Is(err, fault.Lost) {
-				if _, cause := app.Store().Advance(); cause != nil {
+				if _, cause := app.Queue().Advance(); cause != nil {
 					app.Report(cause)
 				}
 			}
 			progress.Done(t, err)
 			app.Emit(t, err)
 		},
-		Tick: func(left map[string]*task.Task, o runs.Outlook) {
+		Tick: func(left map[string]*task.Task, o queue.Outlook) {
 			app.MindReader()
-			if why := app.Store().Standstill(left, o); why != said {
+			if why := app.Queue().Standstill(left, o); why != said {
 				if said = why; why != "" {
 					app.Notice("%s", why)
 				}

@@ -9,7 +9,7 @@ import (
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/launch"
-	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/supervise"
 	"fleetkit/lib/task"
 )
@@ -27,7 +27,7 @@ type spawn struct {
 	cli.Globals
 	Files []string `arg:"" optional:"" help:"Tasks as JSON, or one as Markdown (default: stdin)." name:"file"`
 
-	Jobs       int              `help:"Start these tasks only while fewer than N runs are live (default: jobs in fleet.json)." placeholder:"N"`
+	Jobs       int              `help:"Start these tasks only while fewer than N agents are at work, and audit or land at most N at once (default: jobs in fleet.json)." placeholder:"N"`
 	Lane       string           `help:"Run the tasks that name no lane on this one." placeholder:"LANE"`
 	Retry      bool             `help:"Continue runs that failed or were stopped." xor:"rerun"`
 	Again      bool             `help:"Make a new run, under a new id, of a task that already has one." xor:"rerun"`
@@ -38,10 +38,11 @@ type spawn struct {
 	Terminal   terminal         `embed:""`
 	Routing    dispatch.Options `embed:""`
 
-	Supervise string `hidden:""`
-	LockFrom  string `hidden:""`
-	Alarm     bool   `hidden:""`
-	Notify    bool   `hidden:""`
+	Supervise  string `hidden:""`
+	OpenWindow string `hidden:""`
+	LockFrom   string `hidden:""`
+	Alarm      bool   `hidden:""`
+	Notify     bool   `hidden:""`
 }
 
 func main() {
@@ -51,13 +52,15 @@ func main() {
 func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	switch {
 	case c.LockFrom != "":
-		return supervise.InPane(ctx, app.Store(), c.Supervise, c.LockFrom)
+		return supervise.InPane(ctx, app.Queue(), c.Supervise, c.LockFrom)
+	case c.OpenWindow != "":
+		return app.Queue().OpenWindow(ctx, c.OpenWindow, disk.Inherit(queue.LockFD))
 	case c.Notify:
-		return app.Store().Notify(ctx)
+		return app.Queue().Notify(ctx)
 	case c.Supervise != "":
-		return supervise.Run(ctx, app.Store(), c.Supervise, disk.Inherit(runs.LockFD))
+		return supervise.Run(ctx, app.Queue(), c.Supervise, disk.Inherit(queue.LockFD))
 	case c.Alarm:
-		return app.Store().Alarm(ctx, disk.Inherit(runs.LockFD))
+		return app.Queue().Alarm(ctx, disk.Inherit(queue.LockFD))
 	case c.Jobs < 0 || c.Rework < 0:
 		return fault.Refuse(fault.Usage, "--jobs and --rework cannot be negative")
 	case c.Finish == "" && (c.Rework > 0 || c.ChecksOnly):
@@ -69,7 +72,7 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 		return err
 	}
 	l := &launch.Launcher{
-		Store: app.Store(), Router: router, Notice: app.Notice,
+		Store: app.Queue(), Router: router, Notice: app.Notice,
 		Jobs: c.Jobs, Retry: c.Retry, Again: c.Again, DryRun: c.DryRun,
 	}
 	if c.Finish != "" {

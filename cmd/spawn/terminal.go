@@ -26,7 +26,8 @@ func (c terminal) apply(l *launch.Launcher) error {
 	switch {
 	case c.Tmux:
 		place, err := tmux.Locate(c.TmuxSocket, c.TmuxSession)
-		l.Mode, l.Window = task.Tmux, &place
+		l.Mode = task.Tmux
+		l.Window = (*task.Window)(&place)
 		return err
 	case c.TmuxSession+c.TmuxSocket != "":
 		return fault.Refuse(fault.Usage, "--tmux-session and --tmux-socket need --tmux")
@@ -52,7 +53,7 @@ func (c *spawn) foreground(ctx context.Context, app *cli.App, l *launch.Launcher
 	l.All(ctx, slices.Values(tasks), func(before, t *task.Task, err error) {
 		if err == nil && !t.Run.State.Ended() {
 			if err = supervise.InForeground(ctx, l.Store, t.ID, tty); err == nil {
-				t, err = l.Store.Load(t.ID)
+				t, err = l.Store.Await(ctx, t.ID, func(t *task.Task) bool { return !t.Run.Finishing() })
 			}
 			if err == nil {
 				err = t.Outcome()

@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/model"
 	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 )
 
@@ -26,8 +26,7 @@ type Options struct {
 	Auditor      model.Chain   // in place of the configured one
 	Notice       func(format string, args ...any)
 	Step         func(format string, args ...any) // hears of each long step as it begins
-
-	slots chan struct{} // bounds the audits in progress; waiting for a worker takes none
+	OnCooling    func(until time.Time)            // hears that every auditor is cooling down, before the wait
 }
 
 func (o Options) notice(format string, args ...any) {
@@ -47,72 +46,42 @@ func (o Options) accepts(a *task.Audit) bool {
 	if a.Verdict != task.Approved || a.Overruled || o.ChecksOnly {
 		return true
 	}
-	return !a.ChecksOnly && (!o.Independent || a.Independent != nil && *a.Independent)
+	independent := a.Independent != nil && *a.Independent
+	return !a.ChecksOnly && (independent || !o.Independent)
 }
 
-// All is Run for each task as its work ends, with at most jobs audits in progress.
-func All(ctx context.Context, store runs.Store, tasks <-chan *task.Task, jobs int, o Options, done func(before, after *task.Task, err error)) error {
-	o.slots = make(chan struct{}, jobs)
-	var audits sync.WaitGroup
-	defer audits.Wait()
-	_, err := runs.Waiter{Store: store, Until: atRest, Done: func(t *task.Task, _ error) {
-		audits.Go(func() {
-			if after, err := Run(ctx, store, t.ID, o); ctx.Err() == nil {
-				done(t, after, err)
-			}
-		})
-	}}.Wait(ctx, tasks)
-	return err
+// Due reports whether Judge would examine a run's work, and not go by the stored audit.
+func (o Options) Due(t *task.Task, asked time.Time) bool {
+	last := t.Audit
+	switch {
+	case t.IsLanded() && !o.Again:
+		return false
+	case t.Verdict() == "" || !o.accepts(last) || t.CheckTimeoutRaised(o.CheckTimeout):
+		return true
+	case last.At.After(asked): // Another process has made it while this one waited.
+		return false
+	}
+	return o.Again || last.Verdict == task.NoVerdict
 }
 
-// Run waits for a run's work, audits it, and does so again after each rework.
-func Run(ctx context.Context, store runs.Store, id string, o Options) (*task.Task, error) {
+// Judge audits a run's present commit, unless that has a verdict, and stores the result. The
+// caller holds the run's step lock, for which it has waited since asked. When Judge sends a
+// disapproval back for rework, it returns at once with no error. Otherwise the error says why
+// the task cannot go on.
+func Judge(ctx context.Context, q queue.Queue, id string, o Options, asked time.Time) (*task.Task, error) {
 	for {
-		if t, err := store.Await(ctx, id, atRest); err != nil {
-			return t, err
-		}
-		t, err := Once(ctx, store, id, o)
-		if !fault.Is(err, fault.Unfinished) && (err != nil || t.Verdict() != task.Disapproved || t.IsLanded()) {
-			return t, err
-		}
-		o.Again = o.Again && err != nil
-	}
-}
-
-// Once audits a run's present commit, unless that has a verdict, and stores the result. When it
-// sends a disapproval back for rework, it returns at once with no error. Otherwise the error
-// says why the task cannot go on.
-func Once(ctx context.Context, store runs.Store, id string, o Options) (*task.Task, error) {
-	asked := task.Now()
-	if o.slots != nil {
-		select {
-		case o.slots <- struct{}{}:
-			defer func() { <-o.slots }()
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-	}
-	t, err := store.Load(id)
-	if err != nil || t.Run.Removed { // taking the lock would bring its directory back
-		return t, err
-	}
-	lock, err := store.LockAudit(ctx, id)
-	if err != nil {
-		return t, err
-	}
-	defer lock.Release()
-	for {
-		if t, err = store.Refresh(id); err != nil {
-			return t, err
-		}
-		if err := ready(t); err != nil || t.IsLanded() && !o.Again {
-			return t, err
-		}
-		a, err := nextRound(ctx, store, t, o, asked)
+		t, err := q.Refresh(id)
 		if err != nil {
 			return t, err
 		}
-		if t, err = conclude(ctx, store, t, a, o); !errors.Is(err, errOvertaken) {
+		if err := Ready(t); err != nil || (t.IsLanded() && !o.Again) {
+			return t, err
+		}
+		a, err := nextRound(ctx, q.Store, t, o, asked)
+		if err != nil {
+			return t, err
+		}
+		if t, err = conclude(ctx, q, t, a, o); !errors.Is(err, errOvertaken) {
 			return t, err
 		}
 		o.notice("%s: the audit of %.12s is void, because %v", id, a.Commit, err)
@@ -121,19 +90,17 @@ func Once(ctx context.Context, store runs.Store, id string, o Options) (*task.Ta
 
 // nextRound returns the audit that is to stand: the stored one, or a new one.
 func nextRound(ctx context.Context, store runs.Store, t *task.Task, o Options, asked time.Time) (*task.Audit, error) {
-	if last := t.Audit; t.Verdict() != "" && o.accepts(last) && !t.CheckTimeoutRaised(o.CheckTimeout) {
-		switch {
-		case last.SentBack && !o.Again: // the rework changed nothing, so the findings are the same
-			return following(last, task.Audit{
-				Verdict: last.Verdict, Reason: last.Reason, Subject: last.Subject, Diff: last.Diff, Checks: last.Checks,
-				Flags: last.Flags, Items: last.Items, Fixes: last.Fixes, Auditor: last.Auditor, Independent: last.Independent,
-				CheckTimeout: last.CheckTimeout,
-			}), nil
-		case last.At.After(asked): // by the process whose lock we waited for
-			return last, nil
-		case last.Verdict != task.NoVerdict && !o.Again:
+	if last := t.Audit; !o.Due(t, asked) {
+		if !last.SentBack {
 			return last, nil
 		}
+
+		// The rework has changed nothing, so the findings are the same.
+		return following(last, task.Audit{
+			Verdict: last.Verdict, Reason: last.Reason, Subject: last.Subject, Diff: last.Diff, Checks: last.Checks,
+			Flags: last.Flags, Items: last.Items, Fixes: last.Fixes, Auditor: last.Auditor, Independent: last.Independent,
+			CheckTimeout: last.CheckTimeout,
+		}), nil
 	}
 	journal := store.Journal(t.ID)
 	defer journal.Close()
@@ -145,15 +112,15 @@ func nextRound(ctx context.Context, store runs.Store, t *task.Task, o Options, a
 	return following(t.Audit, a), nil
 }
 
-// atRest reports whether a run has got as far as it can by itself.
-func atRest(t *task.Task) bool { return t.Run.Settled() && !told(t.Run) }
+// AtRest reports whether a run has got as far as it can by itself.
+func AtRest(t *task.Task) bool { return t.Run.Settled() && !told(t.Run) }
 
 // told reports whether an idle agent is about to start on a message.
 func told(r *task.Run) bool { return r.State == task.Idle && len(r.Unanswered()) > 0 }
 
-// ready says why a run has no work to judge, or returns nil.
-func ready(t *task.Task) error {
-	if r := t.Run; r.State == task.Finished || r.State == task.Idle && !told(r) {
+// Ready says why a run has no work to judge, or returns nil.
+func Ready(t *task.Task) error {
+	if r := t.Run; r.State == task.Finished || (r.State == task.Idle && !told(r)) {
 		return nil
 	}
 	return cmp.Or(t.Err(), fault.TryLater(fault.Unfinished, "is still %s; control wait %s waits for it", t.Run.State, t.ID))

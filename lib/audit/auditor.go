@@ -158,6 +158,9 @@ func (e *exam) turn(ctx context.Context, asker *ask.Asker, text string) (ask.Rep
 		if e.Timeout > 0 && cooling.Until.Sub(began) > e.Timeout {
 			return reply, err
 		}
+		if e.OnCooling != nil {
+			e.OnCooling(cooling.Until)
+		}
 		if !announced {
 			e.notice("%s: waiting until %s for an auditor: %v", e.task.ID, cooling.Until.Local().Format(time.DateTime), err)
 			announced = true

@@ -1,13 +1,15 @@
 package audit
 
 import (
+	"errors"
 	"os"
 	"strings"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 // notItsAgent keeps a run's own agents, which are told its id and home, from using a person's powers on it.
@@ -19,51 +21,50 @@ func notItsAgent(id string) error {
 }
 
 // Approve records that a person approves a run's present commit, whatever the audit found.
-func Approve(store runs.Store, id, reason string) (*task.Task, error) {
+func Approve(q queue.Queue, id, reason string) (*task.Task, error) {
 	if err := notItsAgent(id); err != nil {
 		return nil, err
 	}
 	if reason = strings.TrimSpace(reason); reason == "" {
 		return nil, fault.Refuse(fault.Usage, "--reason is empty; say why the audit is overruled")
 	}
-	t, err := store.Refresh(id)
+	t, err := q.Refresh(id)
 	if err != nil || t.Verdict() == task.Approved {
 		return t, err
 	}
-	t, err = store.Change(id, func(t *task.Task) error {
-		if err := ready(t); err != nil {
-			return err
-		}
+
+	// The approval is made under the record's lock, so that it is of the commit that is there.
+	approval := new(task.Audit)
+	approve := func(t *task.Task) error {
 		a := task.Audit{Verdict: task.Approved, Reason: reason, Subject: t.Subject(), Overruled: true}
-		if t.Verdict() != "" { // what was overruled stays in sight
-			a.Checks, a.Flags, a.Items = t.Audit.Checks, t.Audit.Flags, t.Audit.Items
+
+		// What was overruled stays in sight.
+		if t.Verdict() != "" {
+			a.Checks = t.Audit.Checks
+			a.Flags = t.Audit.Flags
+			a.Items = t.Audit.Items
 			a.CheckTimeout = t.Audit.CheckTimeout
 		}
-		t.Audit = following(t.Audit, a)
-		if f := t.Run.Finish; f != nil { // the stored pipeline goes on from here
-			f.Due, f.Error = f.Due || f.Land, nil
-		}
-		return nil
-	})
-	if err == nil {
-		err = ledger.Append(store.Home, verdictEntry(t))
+		*approval = *following(t.Audit, a)
+		return Ready(t)
 	}
-	if err == nil {
-		_, err = store.Advance()
+	t, err = q.ApplyAfter(id, approve, lifecycle.Overrule{Audit: approval})
+	if queue.Stored(err) {
+		err = errors.Join(err, ledger.Append(q.Home, verdictEntry(t)))
 	}
 	return t, err
 }
 
 // Amend replaces those of a task's brief, done_when and protect that are set in with. The new
 // revision voids the verdict. The task keeps its identity, so the first pipeline still resumes it.
-func Amend(store runs.Store, id string, with task.Spec) (*task.Task, error) {
+func Amend(q queue.Queue, id string, with task.Spec) (*task.Task, error) {
 	if err := notItsAgent(id); err != nil {
 		return nil, err
 	}
 	if with.Brief == "" && with.DoneWhen == nil && with.Protect == nil {
 		return nil, fault.Refuse(fault.Usage, "there is nothing to amend; give --brief, --check, --claim, --protect or a task file")
 	}
-	t, err := store.Update(id, func(t *task.Task) (err error) {
+	amend := func(t *task.Task) (err error) {
 		if t.IsLanded() {
 			return fault.Refuse(fault.Landed, "has landed, so its terms can no longer change; spawn a new task")
 		}
@@ -83,7 +84,8 @@ func Amend(store runs.Store, id string, with task.Spec) (*task.Task, error) {
 			t.Run.Amendments = append(t.Run.Amendments, was)
 		}
 		return t.Validate()
-	})
+	}
+	t, err := q.ApplyAfter(id, amend, lifecycle.Revise{})
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 var errOvertaken = errors.New("the work, its contract or its verdict changed meanwhile")
@@ -38,46 +39,51 @@ func rounds(a *task.Audit) []task.Audit {
 
 // following makes a the round that comes after last.
 func following(last *task.Audit, a task.Audit) *task.Audit {
-	a.Round, a.At, a.Earlier = roundAfter(last), task.Now(), rounds(last)
-	if n := len(a.Earlier); n > 0 {
-		if before := a.Earlier[n-1]; before.SentBack && before.Diff == a.Diff && before.Report == a.Report && before.Revision == a.Revision {
-			a.Stalled = before.Stalled%patience + 1 // it was sent back at the limit only to a new tier
-		}
+	a.Round = roundAfter(last)
+	a.At = task.Now()
+	a.Earlier = rounds(last)
+	if len(a.Earlier) == 0 {
+		return &a
+	}
+	before := a.Earlier[len(a.Earlier)-1]
+	unchanged := before.Diff == a.Diff && before.Report == a.Report && before.Revision == a.Revision
+
+	// Work that had used up its patience went back on a new tier, where the count starts again.
+	if before.SentBack && unchanged {
+		a.Stalled = before.Stalled%patience + 1
 	}
 	return &a
 }
 
 // conclude stores an audit of seen, together with the rework that it leads to, so that nobody
 // can take a disapproval for final when it is not.
-func conclude(ctx context.Context, store runs.Store, seen *task.Task, a *task.Audit, o Options) (t *task.Task, err error) {
+func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit, o Options) (*task.Task, error) {
 	isNew := a != seen.Audit
-	route := reworkRoute(ctx, store.Home, seen, a, o)
+	route := reworkRoute(ctx, q.Home, seen, a, o)
 	if !isNew && route == nil {
 		return seen, outcome(a)
 	}
-	if _, err := store.Refresh(seen.ID); err != nil {
+	if _, err := q.Refresh(seen.ID); err != nil {
 		return seen, err
 	}
-	stored := false
-	keep := func(t *task.Task) error {
-		if t.Subject() != a.Subject || ready(t) != nil || t.Audit != nil && (seen.Audit == nil || !t.Audit.At.Equal(seen.Audit.At)) {
+	judge := lifecycle.Judge{Audit: a}
+	if route != seen.Route {
+		judge.Route = route
+	}
+	events := []lifecycle.Event{judge}
+	if route != nil {
+		a.SentBack = true
+		events = append(events, lifecycle.Post{Message: task.Message{Text: reworkMessage(seen, a), Purpose: task.Rework}})
+	}
+	notOvertaken := func(t *task.Task) error {
+		if t.Subject() != a.Subject || Ready(t) != nil || !auditedAt(t).Equal(auditedAt(seen)) {
 			return errOvertaken
-		}
-		if t.Audit, stored = a, true; route != nil {
-			if a.SentBack = true; route != seen.Route {
-				t.Route = route
-				t.Run.Forgive()
-			}
 		}
 		return nil
 	}
-	if route != nil {
-		t, err = store.Post(seen.ID, task.Message{Text: reworkMessage(seen, a), Purpose: task.Rework}, keep)
-	} else if t, err = store.Update(seen.ID, keep); err == nil {
-		_, err = store.Advance()
-	}
-	if stored && isNew {
-		err = errors.Join(err, ledger.Append(store.Home, verdictEntry(t)))
+	t, err := q.ApplyAfter(seen.ID, notOvertaken, events...)
+	if isNew && queue.Stored(err) {
+		err = errors.Join(err, ledger.Append(q.Home, verdictEntry(t)))
 	}
 	switch {
 	case err != nil:
@@ -89,9 +95,16 @@ func conclude(ctx context.Context, store runs.Store, seen *task.Task, a *task.Au
 	if route != seen.Route {
 		o.notice("%s: %s", t.ID, route.Reason)
 		m := route.Chain[0]
-		err = ledger.Append(store.Home, ledger.Entry{Kind: ledger.Route, Task: t.ID, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: route.Reason})
+		err = ledger.Append(q.Home, ledger.Entry{Kind: ledger.Route, Task: t.ID, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: route.Reason})
 	}
 	return t, err
+}
+
+func auditedAt(t *task.Task) task.Time {
+	if t.Audit == nil {
+		return task.Time{}
+	}
+	return t.Audit.At
 }
 
 func verdictEntry(t *task.Task) ledger.Entry {
@@ -99,7 +112,9 @@ func verdictEntry(t *task.Task) ledger.Entry {
 	e := ledger.Entry{Kind: ledger.Verdict, Task: t.ID, Verdict: a.Verdict, Round: a.Round, Commit: a.Commit, Message: a.Reason}
 	for _, at := range t.Run.Attempts {
 		if at.Purpose.Works() {
-			e.Harness, e.Model, e.Role = at.Harness, at.Model, at.Role
+			e.Harness = at.Harness
+			e.Model = at.Model
+			e.Role = at.Role
 		}
 	}
 	if a.Overruled {

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -73,10 +74,14 @@ func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
 		return nil
 	}
 	result, err := c.run(ctx, t.Setup, "setup.log", SetupTimeout)
-	if err == nil && result.Exit != 0 {
-		err = fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s", t.Setup, result.Exit, Gist(result.Output))
+	switch signal := syscall.Signal(result.Exit - 128); {
+	case err != nil, result.Exit == 0:
+		return err
+	case signal == syscall.SIGTERM, signal == syscall.SIGHUP, signal == syscall.SIGKILL:
+		// Our own signals come with an error or a timeout, so this is a shutdown or the like.
+		return fault.Fail(fault.Lost, "setup `%s` was ended from outside (%v)", t.Setup, signal)
 	}
-	return err
+	return fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s", t.Setup, result.Exit, Gist(result.Output))
 }
 
 // Copies lists the files that a task's copy names, each being a file, a directory or a glob.

@@ -10,17 +10,19 @@ import (
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 )
 
 // Selection is the arguments by which a command is told which runs to act on.
 type Selection struct {
-	IDs     []string       `arg:"" optional:"" name:"id" help:"Task ids."`
-	State   []task.State   `help:"Select the runs in these states." placeholder:"STATE"`
-	Verdict []task.Verdict `help:"Select the runs with these verdicts on their present commit." placeholder:"VERDICT"`
-	Landed  *bool          `negatable:"" help:"Select the runs that have landed, or that have not."`
-	Since   Moment         `help:"Select the runs that entered their state since then: 12h, 2026-01-31, or RFC 3339." placeholder:"WHEN"`
-	All     bool           `help:"Select every run."`
+	IDs      []string        `arg:"" optional:"" name:"id" help:"Task ids."`
+	State    []task.State    `help:"Select the runs in these states." placeholder:"STATE"`
+	Standing []task.Standing `help:"Select the runs with these standings, such as approved or not-landed." placeholder:"STANDING"`
+	Verdict  []task.Verdict  `help:"Select the runs with these verdicts on their present commit." placeholder:"VERDICT"`
+	Landed   *bool           `negatable:"" help:"Select the runs that have landed, or that have not."`
+	Since    Moment          `help:"Select the runs that entered their state since then: 12h, 2026-01-31, or RFC 3339." placeholder:"WHEN"`
+	All      bool            `help:"Select every run."`
 }
 
 // Moment is a time, given as one or as how long ago it was.
@@ -43,12 +45,13 @@ func (m *Moment) UnmarshalText(text []byte) error {
 
 // Piped reports whether the runs are to be read from stdin, no others being named.
 func (s Selection) Piped() bool {
-	return len(s.IDs)+len(s.State)+len(s.Verdict) == 0 && s.Landed == nil && s.Since.IsZero() && !s.All
+	return len(s.IDs)+len(s.State)+len(s.Standing)+len(s.Verdict) == 0 && s.Landed == nil && s.Since.IsZero() && !s.All
 }
 
 // Matches reports whether a run passes the selecting flags.
 func (s Selection) Matches(t *task.Task) bool {
 	return (len(s.State) == 0 || slices.Contains(s.State, t.Run.State)) &&
+		(len(s.Standing) == 0 || slices.Contains(s.Standing, t.Standing())) &&
 		(len(s.Verdict) == 0 || slices.Contains(s.Verdict, t.Verdict())) &&
 		(s.Landed == nil || *s.Landed == t.IsLanded()) &&
 		!t.Run.Since.Before(s.Since.Time)
@@ -56,6 +59,9 @@ func (s Selection) Matches(t *task.Task) bool {
 
 // Store returns the home's runs.
 func (a *App) Store() runs.Store { return runs.Store{Home: a.Home} }
+
+// Queue returns the home's runs, for a command that moves them.
+func (a *App) Queue() queue.Queue { return queue.Queue{Store: a.Store()} }
 
 // Select delivers the stored record of each selected run, then closes the channel. It also
 // closes it when ctx ends. A run that cannot be loaded is written on with its error.

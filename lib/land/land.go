@@ -1,4 +1,8 @@
 // Package land puts approved work into its base branch, and clears away runs that are over.
+//
+// A branch moves only to the approved commit itself, or to a merge on which the checks have
+// passed, and only from the tip that was checked. The branch moves before the record says so:
+// a landing that is cut short in between is recognised by the next.
 package land
 
 import (
@@ -12,7 +16,9 @@ import (
 	"fleetkit/lib/git"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 // Options adjust a landing.
@@ -23,39 +29,46 @@ type Options struct {
 	SendBack func(task.Message) (*task.Task, error)
 }
 
+// Due reports whether a run has work to land, or else says why it may not land.
+func Due(t *task.Task) (bool, error) {
+	if t.IsLanded() {
+		return false, nil
+	}
+
+	// A scout's report is all that there is.
+	return t.Kind != task.Scout, approved(t)
+}
+
 // Land puts a run's approved commit into its branch and returns the record. If the work
 // went back to the worker instead, the run in it is no longer finished.
-func Land(ctx context.Context, store runs.Store, id string, o Options) (*task.Task, error) {
-	t, err := store.Refresh(id)
+func Land(ctx context.Context, q queue.Queue, id string, o Options) (*task.Task, error) {
+	t, err := q.Refresh(id)
 	if err != nil {
 		return nil, err
 	}
-	if t.IsLanded() {
-		return t, dropEnv(store, t)
-	}
-	if err := approved(t); err != nil {
+	if due, err := Due(t); err != nil {
 		return t, err
+	} else if !due {
+		return t, dropEnv(q.Store, t)
 	}
-	if t.Kind == task.Scout { // its report is all there is
-		return t, dropEnv(store, t)
-	}
-	l := landing{store: store, task: t, repo: git.At(t.Run.Repo), into: cmp.Or(o.Into, t.Run.Into), forced: o.Into != ""}
+	l := landing{store: q.Store, task: t, repo: git.At(t.Run.Repo), into: cmp.Or(o.Into, t.Run.Into), forced: o.Into != ""}
 	if l.into == "" {
 		return t, fault.Refuse(fault.NoBranch, "it did not start from a local branch; say where it should land with --into")
 	}
-	if err := afterNeeds(ctx, store, t, l.forced); err != nil {
+	if err := afterNeeds(q.Store, t, l.forced); err != nil {
 		return t, err
 	}
 	commit, err := l.run(ctx)
-	if (fault.Is(err, fault.Conflict) || fault.Is(err, fault.MergeCheckFailed)) && merges(t) < o.Rework {
+	mendable := fault.Is(err, fault.Conflict) || fault.Is(err, fault.MergeCheckFailed)
+	if mendable && merges(t) < o.Rework {
 		if o.SendBack != nil {
 			return o.SendBack(l.rework(err))
 		}
-		return SendBack(store, t.ID, l.rework(err))
+		return SendBack(q, t.ID, l.rework(err))
 	} else if err != nil {
 		return t, err
 	}
-	return Record(store, t.ID, task.Landed{Commit: commit, Into: l.into, Work: t.Run.Commit, At: task.Now()})
+	return Record(q, t.ID, task.Landed{Commit: commit, Into: l.into, Work: t.Run.Commit, At: task.Now()})
 }
 
 func approved(t *task.Task) error {
@@ -77,9 +90,9 @@ func approved(t *task.Task) error {
 }
 
 // afterNeeds refuses a run whose commit would carry in the work of a dependency that has not landed.
-func afterNeeds(ctx context.Context, store runs.Store, t *task.Task, forced bool) error {
+func afterNeeds(store runs.Store, t *task.Task, forced bool) error {
 	for _, id := range t.Needs {
-		need, err := store.Await(ctx, id, func(need *task.Task) bool { return need.Landed != nil || need.Run.Settled() })
+		need, err := store.Load(id)
 		switch {
 		case fault.Is(err, fault.NoSuchRun):
 			if !forced {
@@ -88,7 +101,7 @@ func afterNeeds(ctx context.Context, store runs.Store, t *task.Task, forced bool
 		case err != nil:
 			return fmt.Errorf("it needs %s: %w", id, err)
 		case need.Kind == task.Scout:
-			if err := afterNeeds(ctx, store, need, forced); err != nil {
+			if err := afterNeeds(store, need, forced); err != nil {
 				return err
 			}
 		case need.Landed == nil:
@@ -98,20 +111,24 @@ func afterNeeds(ctx context.Context, store runs.Store, t *task.Task, forced bool
 	return nil
 }
 
+var errRecorded = errors.New("another process has recorded the landing")
+
 // Record notes that a run has landed.
-func Record(store runs.Store, id string, landed task.Landed) (*task.Task, error) {
-	fresh := true
-	t, err := store.Update(id, func(t *task.Task) error {
-		if fresh = t.Landed == nil || t.Landed.Work != landed.Work; fresh { // or another process got here first
-			t.Landed = &landed
+func Record(q queue.Queue, id string, landed task.Landed) (*task.Task, error) {
+	isNews := func(t *task.Task) error {
+		if t.Landed != nil && t.Landed.Work == landed.Work {
+			return errRecorded
 		}
 		return nil
-	})
-	if err != nil || !fresh {
+	}
+	t, err := q.ApplyAfter(id, isNews, lifecycle.Land{Landed: landed})
+	if errors.Is(err, errRecorded) {
+		return t, nil
+	} else if !queue.Stored(err) {
 		return t, err
 	}
 	entry := ledger.Entry{Kind: ledger.Landing, Task: t.ID, Commit: landed.Commit, Message: "into " + landed.Into}
-	return t, errors.Join(dropEnv(store, t), ledger.Append(store.Home, entry))
+	return t, errors.Join(dropEnv(q.Store, t), ledger.Append(q.Home, entry))
 }
 
 // dropEnv deletes the keys of a run that is over. One that has been given more to do keeps them.
@@ -141,8 +158,11 @@ func (l *landing) run(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer lock.Release()
-	for { // until nobody commits to the branch while we check
-		if l.tip, err = l.repo.Commit(git.Heads + l.into); err != nil {
+
+	// This starts over whenever somebody commits to the branch while the checks run.
+	for {
+		l.tip, err = l.repo.Commit(git.Heads + l.into)
+		if err != nil {
 			return "", err
 		} else if l.tip == "" {
 			return "", fault.Refuse(fault.NoBranch, "%s has no branch %q; create it, or name another with --into", l.repo.Dir, l.into)
@@ -199,7 +219,9 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	if err := l.repo.Take(c.Repo); err != nil { // before any check can touch the clone
+
+	// The merge is fetched before any check can touch the clone.
+	if err := l.repo.Take(c.Repo); err != nil {
 		return "", err
 	}
 	if commands := t.Contract().Checks(); len(commands) > 0 {

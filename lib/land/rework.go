@@ -8,8 +8,9 @@ import (
 	"fleetkit/lib/checkout"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
-	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 // merges counts how often a run has been sent back for not merging.
@@ -42,8 +43,8 @@ func (l *landing) settled() error {
 func OnceMore(t *task.Task) int { return merges(t) + 1 }
 
 // SendBack gives a message to the worker of a run that is still approved.
-func SendBack(store runs.Store, id string, m task.Message) (*task.Task, error) {
-	return store.Post(id, m, approved)
+func SendBack(q queue.Queue, id string, m task.Message) (*task.Task, error) {
+	return q.ApplyAfter(id, approved, lifecycle.Post{Message: m})
 }
 
 // rework has the branch merged into the run's worktree, and asks the worker to settle it.

@@ -18,14 +18,13 @@ import (
 	"fleetkit/lib/harness"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/model"
-	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
-	"fleetkit/lib/tmux"
 )
 
 // Launcher starts tasks in one home.
 type Launcher struct {
-	Store  runs.Store
+	Store  queue.Queue
 	Router *dispatch.Router
 	Notice func(format string, args ...any)
 
@@ -34,7 +33,7 @@ type Launcher struct {
 	Retry, Again bool
 	DryRun       bool
 	Mode         task.Mode // when it is not headless
-	Window       *tmux.Place
+	Window       *task.Window
 
 	said sync.Map // the warnings that are given once
 }
@@ -47,7 +46,7 @@ func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error)
 	case err != nil:
 		return nil, err
 	case !l.Again:
-		return l.rerun(t, stored)
+		return l.rerun(ctx, t, stored)
 	default:
 		if t, err = l.renamed(t); err != nil {
 			return nil, err
@@ -77,21 +76,27 @@ func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error)
 	if err := ledger.Append(l.Store.Home, entry); err != nil {
 		l.Notice("%s: the ledger lacks its route: %v", fresh.ID, err)
 	}
-	return l.advance(fresh.ID)
+	return l.advance(ctx, fresh.ID)
 }
 
-func (l *Launcher) advance(id string) (*task.Task, error) {
+// advance starts what can start, and returns the run as it then is.
+func (l *Launcher) advance(ctx context.Context, id string) (*task.Task, error) {
 	outlook, err := l.Store.Advance()
 	if outlook.Paused != "" {
 		l.once("the queue is paused: " + outlook.Paused)
 	}
-	t, loadErr := l.Store.Load(id)
 	if err != nil {
-		err = fmt.Errorf("is stored but not started: %w; then run control resume", err)
-	} else if loadErr == nil && t.Run.State == task.Failed && t.Run.Window != nil && t.Run.Window.Pane == "" { // tmux refused
+		t, _ := l.Store.Load(id)
+		return t, fmt.Errorf("is stored but not started: %w; then run control resume", err)
+	}
+
+	// A script may attach as soon as spawn returns, and must hear if tmux has refused.
+	windowless := func(t *task.Task) bool { return t.Run.Mode == task.Tmux && t.Run.Window.Pane == "" }
+	t, err := l.Store.Await(ctx, id, func(t *task.Task) bool { return t.Run.State != task.Starting || !windowless(t) })
+	if err == nil && t.Run.State == task.Failed && windowless(t) {
 		err = t.Err()
 	}
-	return t, cmp.Or(err, loadErr)
+	return t, err
 }
 
 func (l *Launcher) once(warning string) {

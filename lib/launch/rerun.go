@@ -2,22 +2,25 @@ package launch
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"time"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 // rerun deals with a task that already has a run.
-func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
+func (l *Launcher) rerun(ctx context.Context, piped, stored *task.Task) (*task.Task, error) {
 	// The second comparison is for a record that was amended, listed and piped back in.
 	if identity := piped.Identity(); identity != stored.Run.Identity && identity != stored.Identity() {
 		return nil, fault.Refuse(fault.IDTaken, "this id belongs to a different task, spawned at %s; give this one another id, or pass --again",
 			stored.Run.Created.Local().Format(time.DateTime))
 	}
 	r := stored.Run
-	if r.State.Ended() && !l.restarts(r) && !r.Finishing() && !l.refinishes(stored) {
+	if r.State.Ended() && !l.restarts(stored) && !r.Finishing() && !l.refinishes(stored) {
 		hint := "--again makes a new run"
 		switch {
 		case l.Finish != nil && r.State == task.Finished && !stored.IsLanded():
@@ -29,21 +32,17 @@ func (l *Launcher) rerun(piped, stored *task.Task) (*task.Task, error) {
 		}
 		l.Notice("%s: already ended (%s) at %s; %s", stored.ID, r.State, r.Since.Local().Format(time.DateTime), hint)
 	}
-	if l.DryRun || r.Removed || stored.IsLanded() && r.State == task.Finished {
+	landed := stored.IsLanded() && r.State == task.Finished
+	if l.DryRun || r.Removed || landed {
 		return stored, nil
 	}
 	if err := l.updateCheckTimeout(piped, stored); err != nil {
 		return stored, err
 	}
-	if l.restarts(r) || l.refinishes(stored) || l.Finish != nil && !r.Finishing() {
-		if err := l.Store.SaveEnv(stored.ID); err != nil { // a mended key or PATH is often why it is run again
-			return stored, err
-		}
-		if _, err := l.Store.Change(stored.ID, l.restart); err != nil {
-			return stored, err
-		}
+	if err := l.takeUp(stored); err != nil {
+		return stored, err
 	}
-	return l.advance(stored.ID)
+	return l.advance(ctx, stored.ID)
 }
 
 // updateCheckTimeout lets a task whose check timed out be mended by spawning it with a longer limit.
@@ -61,30 +60,51 @@ func (l *Launcher) updateCheckTimeout(piped, stored *task.Task) error {
 	return err
 }
 
-func (l *Launcher) restarts(r *task.Run) bool {
-	stuck := r.State == task.Blocked && !r.Prepared // on a conflict among its dependencies
-	return r.State == task.Lost || l.Retry && (r.State == task.Failed || r.State == task.Stopped || stuck)
+func (l *Launcher) restarts(t *task.Task) bool {
+	return t.Run.State == task.Lost || (l.Retry && lifecycle.Allows(t, lifecycle.Retry{}))
 }
 
-// refinishes reports whether --retry takes up a stored audit or landing that ended badly.
+// refinishes reports whether a stored plan that ended badly is to be taken up. One that lost its
+// supervisors is, as a lost run is, without --retry.
 func (l *Launcher) refinishes(t *task.Task) bool {
-	return l.Retry && t.Run.State == task.Finished && !t.Run.Finishing() && t.Outcome() != nil
+	if t.Run.State != task.Finished || t.Outcome() == nil {
+		return false
+	}
+	return l.Retry || fault.Is(t.Outcome(), fault.Lost)
 }
 
-func (l *Launcher) restart(t *task.Task) error {
-	r := t.Run
-	if l.restarts(r) {
-		r.Requeue()
-		if r.Jobs = l.Jobs; l.Mode != "" {
-			r.Mode, r.Window = l.Mode, l.Window
+// takeUp gives a stored run what this spawn asks for.
+func (l *Launcher) takeUp(t *task.Task) error {
+	var events []lifecycle.Event
+	if l.restarts(t) {
+		events = append(events, lifecycle.Retry{Mode: l.Mode, Window: l.Window})
+	}
+	if l.Finish != nil || l.refinishes(t) {
+		events = append(events, lifecycle.Plan{Finish: *cmp.Or(l.Finish, t.Run.Finish)})
+	}
+	if len(events) == 0 {
+		return nil
+	}
+
+	// A mended key or PATH is often why it is run again.
+	if err := l.Store.SaveEnv(t.ID); err != nil {
+		return err
+	}
+	setJobs := func(t *task.Task) error {
+		if l.restarts(t) || l.Jobs > 0 {
+			t.Run.Jobs = l.Jobs
+		}
+		return nil
+	}
+	_, err := l.Store.Record(t.ID, setJobs, events...)
+
+	// Another command has restarted it since it was read.
+	if errors.Is(err, lifecycle.ErrRefused) {
+		if t, err = l.Store.Load(t.ID); err == nil {
+			return l.takeUp(t)
 		}
 	}
-	if l.refinishes(t) || l.Finish != nil && !r.Finishing() {
-		finish := *cmp.Or(l.Finish, r.Finish)
-		finish.Due, finish.Error = r.State == task.Finished, nil
-		r.Finish = &finish
-	}
-	return nil
+	return err
 }
 
 // renamed returns the task under the first free id of the form ID-2, ID-3.

@@ -8,6 +8,7 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
 	"fleetkit/lib/proc"
+	"fleetkit/lib/task"
 )
 
 // The environment holds keys, so it has a file of its own. It is not JSON because its
@@ -35,10 +36,14 @@ func (s Store) Env(id string) ([]string, error) {
 // DropEnv deletes the environment that was kept for a run.
 func (s Store) DropEnv(id string) error { return disk.Remove(s.envPath(id)) }
 
-// keepEnv is SaveEnv for a run that has none, having landed.
-func (s Store) keepEnv(id string) error {
-	if _, err := os.Stat(s.envPath(id)); err == nil {
+// keepEnv is SaveEnv for a run that has landed, and so has none, but has been given more to do.
+func (s Store) keepEnv(t *task.Task) error {
+	planDue := t.Run.Finishing() && !t.IsLanded()
+	if !t.Run.State.Pending() && !planDue {
 		return nil
 	}
-	return s.SaveEnv(id)
+	if _, err := os.Stat(s.envPath(t.ID)); err == nil {
+		return nil
+	}
+	return s.SaveEnv(t.ID)
 }

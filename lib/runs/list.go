@@ -7,12 +7,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/task"
 )
 
 // IDs lists the home's runs, in the order of their names.
-func (s Store) IDs() ([]string, error) { return names(s.Home.State("runs")) }
+func (s Store) IDs() ([]string, error) { return disk.Names(s.Home.State("runs")) }
 
 // Loaded is a record, or why it cannot be read. It is neither when there is no such run.
 type Loaded struct {
@@ -31,7 +32,7 @@ func (s Store) LoadMany(ids []string) []Loaded {
 				switch t, err := s.Load(ids[i]); {
 				case err == nil && !t.Run.Removed:
 					loaded[i].Task = t
-				case err == nil, fault.Is(err, fault.NoSuchRun), fault.Is(err, fault.BadID): // half made, half removed, or not ours
+				case err == nil, fault.Is(err, fault.NoSuchRun), fault.Is(err, fault.BadID): // It is half made, half removed, or not ours.
 				default:
 					loaded[i].Err = err
 				}
@@ -57,7 +58,7 @@ func (s Store) All() iter.Seq2[*task.Task, error] {
 				return
 			}
 		}
-		slices.SortStableFunc(all, oldestFirst)
+		slices.SortStableFunc(all, OldestFirst)
 		for _, t := range all {
 			if !yield(t, nil) {
 				return
@@ -66,4 +67,5 @@ func (s Store) All() iter.Seq2[*task.Task, error] {
 	}
 }
 
-func oldestFirst(a, b *task.Task) int { return a.Run.Created.Compare(b.Run.Created) }
+// OldestFirst orders runs by when they were submitted.
+func OldestFirst(a, b *task.Task) int { return a.Run.Created.Compare(b.Run.Created) }

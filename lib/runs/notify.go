@@ -79,7 +79,9 @@ func (s Store) startNotifier(t *task.Task, event string, log *os.File) error {
 	}
 	cmd := exec.Command(spawn, "--notify", "--home", s.Home.Dir)
 	cmd.Env = append(os.Environ(), "FLEET_HOME="+s.Home.Dir, "FLEET_TASK="+t.ID, "FLEET_EVENT="+event)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = s.Home.Dir, stdin, log
+	cmd.Dir = s.Home.Dir
+	cmd.Stdin = stdin
+	cmd.Stderr = log
 	return proc.Detach(cmd)
 }
 
@@ -96,7 +98,8 @@ func (s Store) Notify(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, notifyLimit, fmt.Errorf("it was ended after %s", notifyLimit))
 	defer cancel()
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stderr, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 	if err := proc.Run(ctx, cmd); err != nil {
 		return fmt.Errorf("the notify command failed: %w", err)
 	}

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -9,51 +8,75 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
-// Remove deletes a run that has ended. clear is called first, while the run cannot be
-// started, to remove what lies outside the store or to refuse. If it leaves the task
-// landed, the id is remembered, so that running the pipeline again does not repeat it.
-func (s Store) Remove(ctx context.Context, id string, clear func(*task.Task) error) (*task.Task, error) {
+// Remove deletes a run that is over. clear is called first, while the run cannot be started,
+// to remove what lies outside the store or to refuse. It returns the landing that it has found,
+// if the record lacks one. The id of a landed task is remembered, so that running the pipeline
+// again does not repeat it.
+func (s Store) Remove(ctx context.Context, id string, clear func(*task.Task) (*task.Landed, error)) (*task.Task, error) {
 	t, err := s.Load(id)
-	if err != nil || t.Run.Removed {
-		return t, cmp.Or(err, s.deleteDir(t))
+	if err != nil {
+		return nil, err
 	}
-	busy := func(t *task.Task) error {
-		if r := t.Run; r.Finishing() || !r.State.Ended() && (r.Supervised || r.State != task.Blocked) {
-			return fault.Fail(fault.Live, "is still %s; stop it first, or pass --force", r.Doing())
-		}
-		return nil
+	if t.Run.Removed {
+		return t, s.deleteDir(t)
 	}
-	if err := busy(t); err != nil {
+	if err := Busy(t); err != nil {
 		return t, err
 	}
-	lock, err := disk.Acquire(ctx, s.lockPath(id)) // its supervisor may still be leaving
+
+	// Its supervisor may still be leaving.
+	lock, err := disk.Acquire(ctx, s.supervisorLockPath(id))
 	if err != nil {
 		return t, err
 	}
 	defer lock.Release()
-	removed, err := s.Update(id, func(t *task.Task) error {
-		abandon(t.Run)
-		if err := busy(t); err != nil {
-			return err
-		}
-		t.Run.Removed = true
-		return clear(t)
-	})
+	removed, err := s.rewrite(id, func(t *task.Task) error { return s.clearAway(t, clear) })
 	if err != nil {
 		return t, err
 	}
 	return removed, s.deleteDir(removed)
 }
 
+// Busy says why a run cannot be removed yet, or returns nil.
+func Busy(t *task.Task) error {
+	if t.Run.Over() {
+		return nil
+	}
+	return fault.Fail(fault.Live, "is still %s; stop it first, or pass --force", t.Run.Doing())
+}
+
+func (s Store) clearAway(t *task.Task, clear func(*task.Task) (*task.Landed, error)) error {
+	// The supervisor's lock is ours, so one that the record claims has died.
+	if t.Run.Supervised {
+		if err := lifecycle.Apply(t, lifecycle.Lose{Why: "its supervisor died"}); err != nil {
+			return err
+		}
+	}
+	if err := Busy(t); err != nil {
+		return err
+	}
+	landed, err := clear(t)
+	if err != nil {
+		return err
+	}
+	if landed != nil {
+		if err := lifecycle.Apply(t, lifecycle.Land{Landed: *landed}); err != nil {
+			return err
+		}
+	}
+	if err := lifecycle.Apply(t, lifecycle.Remove{}); err != nil {
+		return err
+	}
+	return s.markChanged(t.ID)
+}
+
 // deleteDir deletes the directory of a run whose record says that it is removed. The record
 // of one that has landed is moved to landed/ first.
 func (s Store) deleteDir(t *task.Task) error {
-	if t == nil {
-		return nil
-	}
-	defer s.announce(t.ID)
+	defer s.Announce(t.ID)
 	if err := s.DropEnv(t.ID); err != nil {
 		return err
 	}

@@ -1,12 +1,12 @@
-// Package runs stores runs and decides when each may start.
+// Package runs stores runs. A run's record is the truth, and is written whole and durably under
+// its lock. What belongs to the life cycle changes only by Record, which takes events.
 //
-// A run's record is the truth. Beside the records are three indexes, so that nothing has to
-// read them all: queue/ has an entry for each run that waits to start, live/ for each that
-// should have a supervisor, and skipped/ for each that a dependency has kept from starting.
-// An entry is made before the record says so and removed after, so a crash leaves only spare
-// entries, which Advance drops.
+// A process proves that it lives by holding a lock. A record that claims a supervisor or a step
+// whose lock is free is read as if that process had reported its own end.
 //
-// Locks are taken in this order: the queue's, a supervisor's, a record's.
+// A process that waits for a lock holds only locks that come earlier in this list: a run's
+// supervisor, its step, a repository's landings, the queue, a record. The queue takes a
+// supervisor's lock too, but never waits for it.
 package runs
 
 import (
@@ -14,8 +14,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -28,6 +26,9 @@ import (
 
 // Store is the runs of one home.
 type Store struct{ Home *home.Home }
+
+// LiveIndex is the directory under state/ with an entry for each run that may have a supervisor.
+const LiveIndex = "live"
 
 // version is the format of a stored record.
 const version = 1
@@ -43,37 +44,33 @@ func (s Store) Dir(id string, elem ...string) string {
 }
 
 func (s Store) recordPath(id string) string { return s.Dir(id, "record.json") }
-func (s Store) lockPath(id string) string   { return s.Dir(id, "supervisor.lock") }
 func (s Store) landedPath(id string) string { return s.Home.State("landed", id+".json") }
 
 // Load returns a run's record. One whose supervisor has died reads as lost.
 func (s Store) Load(id string) (*task.Task, error) {
-	t, err := s.read(id)
-	if err != nil || !s.orphaned(t) {
+	t, err := s.Read(id)
+	if err != nil || !s.noteDeaths(t) {
 		return t, err
 	}
-	// It may only have ended between the reading and the look at its lock.
-	if t, err = s.read(id); err == nil && s.orphaned(t) {
-		since := t.Run.Since
-		abandon(t.Run)
-		t.Run.Since = since // when it died is not known
+
+	// The process may only have ended between the reading and the look at its lock.
+	if t, err = s.Read(id); err != nil {
+		return nil, err
 	}
-	return t, err
+	since := t.Run.Since
+	s.noteDeaths(t)
+	t.Run.Since = since // When it died is not known.
+	return t, nil
 }
 
-func (s Store) orphaned(t *task.Task) bool {
-	return t.Run.Supervised && !disk.Held(s.lockPath(t.ID))
+// Exists reports whether there is a record of a run, even one that cannot be read.
+func (s Store) Exists(id string) bool {
+	_, err := os.Stat(s.recordPath(id))
+	return err == nil
 }
 
-// abandon notes that a run's supervisor is gone.
-func abandon(r *task.Run) {
-	if r.Supervised = false; !r.State.Ended() && !r.State.Pending() {
-		r.Enter(task.Lost, "its supervisor died")
-		r.Activity = ""
-	}
-}
-
-func (s Store) read(id string) (*task.Task, error) {
+// Read returns a run's record as it was written, whether or not its processes live.
+func (s Store) Read(id string) (*task.Task, error) {
 	if err := task.CheckID(id); err != nil {
 		return nil, err
 	}
@@ -101,57 +98,16 @@ func (s Store) read(id string) (*task.Task, error) {
 	if err != nil {
 		return nil, fault.Fail(fault.CorruptRecord, "%s is damaged (%v); repair it or move its directory away", path, err)
 	}
+	r.Task.Describe()
 	return r.Task, nil
 }
 
 func (s Store) write(t *task.Task) error {
-	if t.Audit != nil {
-		t.Audit.Void = t.Verdict() == ""
-	}
+	t.Describe()
 	data, err := jsonx.Marshal(record{version, t})
 	if err != nil {
 		return err
 	}
-	defer s.announce(t.ID)
+	defer s.Announce(t.ID)
 	return disk.Write(s.recordPath(t.ID), append(data, '\n'), disk.PrivateFile)
-}
-
-// Update changes a record, durably and with no other writer in between, and returns it. If
-// change fails, nothing is written.
-func (s Store) Update(id string, change func(*task.Task) error) (t *task.Task, err error) {
-	if _, err := os.Stat(s.recordPath(id)); err != nil { // taking the lock would create the directory
-		if _, err := s.read(id); err != nil {
-			return nil, err
-		}
-		return nil, fault.Refuse(fault.Removed, "%s has landed and been removed; use spawn --again for a new run", id)
-	}
-	var before newsworthy
-	err = disk.Locked(s.Dir(id, "record.lock"), func() error {
-		if t, err = s.read(id); err != nil {
-			return err
-		}
-		before = newsOf(t)
-		if err := change(t); err != nil {
-			return err
-		}
-		return s.write(t)
-	})
-	if err == nil {
-		s.notify(t, newsOf(t).since(before))
-	}
-	return t, err
-}
-
-// names lists a directory that need not exist, in order.
-func names(dir string) ([]string, error) {
-	d, err := os.Open(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer d.Close()
-	all, err := d.Readdirnames(0)
-	slices.Sort(all)
-	return slices.DeleteFunc(all, func(name string) bool { return strings.HasPrefix(name, ".") }), err
 }

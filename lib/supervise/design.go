@@ -9,6 +9,7 @@ import (
 	"fleetkit/lib/ask"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 const designing = `Do not carry this task out, and change nothing. Read the repository, then write a design for the agent who will:
@@ -30,7 +31,7 @@ func (s *supervisor) design(ctx context.Context, t *task.Task) (*task.Task, erro
 		}
 	}
 	asker.ReadOnly, asker.Scratch = true, s.store.Dir(s.id, "designer")
-	if _, err := s.update(func(r *task.Run) { r.Enter(task.Working, "") }); err != nil {
+	if _, err := s.apply(nil, lifecycle.Work{}); err != nil {
 		return nil, err
 	}
 	p := describe(t, s.needs(t))

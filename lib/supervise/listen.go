@@ -5,6 +5,7 @@ import (
 
 	"fleetkit/lib/harness"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 // liveTurn is the worker's turn in progress.
@@ -18,7 +19,9 @@ type liveTurn struct {
 func (s *supervisor) listen(ctx context.Context, bell <-chan struct{}, stop context.CancelCauseFunc) {
 	mail := make(chan struct{}, 1)
 	defer close(mail)
-	go func() { // by itself, since a harness that shows a dialog takes no message
+
+	// Delivery may block, since a harness that shows a dialog takes no message.
+	go func() {
 		for range mail {
 			s.deliver(ctx)
 		}
@@ -29,7 +32,9 @@ func (s *supervisor) listen(ctx context.Context, bell <-chan struct{}, stop cont
 			return
 		case <-bell:
 		}
-		cut, live := s.cut.Load(), s.live.Load() // before the record, or they might be a successor's
+
+		// These are read before the record, or a request could reach the turn after the one that it was meant for.
+		cut, live := s.cut.Load(), s.live.Load()
 		t, err := s.store.Load(s.id)
 		switch {
 		case err != nil:
@@ -39,7 +44,8 @@ func (s *supervisor) listen(ctx context.Context, bell <-chan struct{}, stop cont
 		case t.Run.Relaunch.Is(task.Asked) && cut != nil:
 			(*cut)(errRelaunched)
 		case t.Run.Interrupt && live != nil && !live.interrupted:
-			if live.interrupted = true; live.Interrupt() != nil {
+			live.interrupted = true
+			if live.Interrupt() != nil {
 				live.Close()
 			}
 		}
@@ -64,8 +70,8 @@ func (s *supervisor) deliver(ctx context.Context) {
 		return
 	}
 	send := func(m task.Message) error {
-		if m.Raw && s.desk != nil {
-			return s.desk.Command(m.Text, ctx.Done())
+		if m.Raw && s.terminal != nil {
+			return s.terminal.Command(m.Text, ctx.Done())
 		}
 		return live.Send(m.Text)
 	}
@@ -81,34 +87,44 @@ func (s *supervisor) deliver(ctx context.Context) {
 // opener returns the way to start the harness on a prompt that holds the first n messages.
 func (s *supervisor) opener(n int) func(*harness.Harness, harness.Request) (harness.Conversation, error) {
 	open := (*harness.Harness).Open
-	if s.desk != nil {
-		open, s.desk.OnStatus = s.desk.Open, s.teller(n)
+	if s.terminal != nil {
+		open = s.terminal.Open
+		s.terminal.OnStatus = s.statusRecorder(n)
 	}
 	return func(h *harness.Harness, req harness.Request) (harness.Conversation, error) {
 		c, err := open(h, req)
 		if err != nil {
 			return nil, err
 		}
-		_, err = s.update(func(r *task.Run) {
-			if r.Family.Roots = c.Roots(); s.desk == nil { // or else the desk tells when the prompt is in
-				r.Enter(task.Working, "")
-				r.Delivered = max(r.Delivered, n)
-			}
-		})
-		if err != nil {
+		if err := s.recordOpened(c, n); err != nil {
 			c.Close()
-			for range c.Events() { // wait for it to go
+			for range c.Events() { // The channel closes when it has gone.
 			}
 			return nil, err
 		}
 		s.live.Store(&liveTurn{Conversation: c, given: n})
-		s.store.Ring(s.id) // for messages that came while there was no turn
+		s.store.Bell(s.id).Ring() // Messages may have come while there was no turn.
 		return c, nil
 	}
 }
 
-// hangUp ends live delivery, so that the count of delivered messages is final for this turn.
-func (s *supervisor) hangUp() {
+// recordOpened notes the agent's processes. A headless agent has its prompt from the start; an
+// interactive one says when it has.
+func (s *supervisor) recordOpened(c harness.Conversation, given int) (err error) {
+	if s.terminal != nil {
+		_, err = s.update(func(r *task.Run) { r.Family.Roots = c.Roots() })
+		return err
+	}
+	opened := func(r *task.Run) {
+		r.Family.Roots = c.Roots()
+		r.Delivered = max(r.Delivered, given)
+	}
+	_, err = s.apply(opened, lifecycle.Work{})
+	return err
+}
+
+// endDelivery ends live delivery, so that the count of delivered messages is final for this turn.
+func (s *supervisor) endDelivery() {
 	s.delivering.Lock()
 	defer s.delivering.Unlock()
 	s.live.Store(nil)

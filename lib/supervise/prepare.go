@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"fleetkit/lib/checkout"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 )
 
@@ -47,7 +49,12 @@ func (s *supervisor) prepare(ctx context.Context) (*task.Task, error) {
 			return nil, err
 		}
 	}
-	return s.update(func(r *task.Run) { r.Prepared, r.BaseCommit, r.Leftovers = true, base, left })
+	return s.update(func(r *task.Run) {
+		r.Prepared = true
+		r.BaseCommit = base
+		r.Leftovers = left
+		r.Thread.Answer = nil // The work that it spoke of is not in a new worktree.
+	})
 }
 
 // setAside keeps the files of a worktree that git no longer knows, since they may be work.
@@ -64,7 +71,7 @@ func (s *supervisor) setAside(t *task.Task) error {
 func (s *supervisor) needs(t *task.Task) []*task.Task {
 	var needs []*task.Task
 	for _, id := range t.Needs {
-		if need, err := s.store.Load(id); err == nil { // the queue has seen to it that they are there
+		if need, err := s.store.Load(id); err == nil { // The queue has seen to it that they are there.
 			needs = append(needs, need)
 		}
 	}
@@ -83,17 +90,27 @@ func (s *supervisor) mergeNeeds(t *task.Task) (string, error) {
 		}
 		commit := need.Run.Commit
 		if need.IsLanded() && need.Landed.Into == t.Run.Into {
-			commit = need.Landed.Commit // its conflicts with earlier landings are settled there
+			commit = need.Landed.Commit // Its conflicts with earlier landings are settled there.
 		}
 		var err error
 		head, err = worktree.Merge(commit, fmt.Sprintf("Merge %s into %s", need.Run.Branch, t.Run.Branch), worktree)
 		if conflict, ok := errors.AsType[*git.Conflict](err); ok {
-			return "", errors.Join(fault.NeedPerson(fault.Conflict,
-				"merging %s, which it needs, gives a %v; land its dependencies with control land --rework, then spawn --retry it",
-				need.ID, conflict), worktree.Reset(t.Run.BaseCommit))
+			return "", errors.Join(s.needsConflict(t, need, conflict), worktree.Reset(t.Run.BaseCommit))
 		} else if err != nil {
 			return "", err
 		}
 	}
 	return head, nil
+}
+
+// needsConflict says what is to be done about dependencies whose work conflicts. Landing them
+// settles that, so the run waits for any that have yet to land.
+func (s *supervisor) needsConflict(t, need *task.Task, conflict *git.Conflict) error {
+	unlanded := slices.ContainsFunc(s.needs(t), func(need *task.Task) bool { return queue.MustLandFirst(need, t) })
+	if unlanded {
+		return fault.Fail(fault.NeedsUnlanded,
+			"merging %s, which it needs, gives a %v; land its dependencies with control land --rework, and it goes on", need.ID, conflict)
+	}
+	return fault.NeedPerson(fault.Conflict,
+		"merging %s, which it needs, gives a %v; remove it, and spawn it on a base that has the work of both", need.ID, conflict)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"fleetkit/lib/harness"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 var (
@@ -24,7 +24,9 @@ var (
 func (s *supervisor) askWorker(ctx context.Context, prompt ask.Prompt, given int) (ask.Reply, error) {
 	for {
 		turn, cut := context.WithCancelCause(ctx)
-		s.cut.Store(&cut) // before the record is read, so that no relaunch falls in between
+
+		// This is stored before the record is read, so that no relaunch falls in between.
+		s.cut.Store(&cut)
 		t, err := s.acceptRelaunch()
 		if err != nil {
 			return ask.Reply{}, err
@@ -38,9 +40,11 @@ func (s *supervisor) askWorker(ctx context.Context, prompt ask.Prompt, given int
 			tried = s.try(asker, cut)
 		}
 		reply, err := asker.Turn(turn, prompt)
-		s.hangUp()
+		s.endDelivery()
 		undone := tried != nil && tried.end(turn, err)
-		if cut(nil); ctx.Err() != nil || !undone && !errors.Is(err, errRelaunched) {
+		cut(nil)
+		rerouted := undone || errors.Is(err, errRelaunched)
+		if ctx.Err() != nil || !rerouted {
 			return reply, err
 		}
 	}
@@ -52,15 +56,11 @@ func (s *supervisor) acceptRelaunch() (*task.Task, error) {
 	if err != nil || !t.Run.Relaunch.Is(task.Asked) {
 		return t, err
 	}
-	if s.desk != nil {
-		s.desk.Close()
+	if s.terminal != nil {
+		s.terminal.Close()
 	}
 	s.journal.Note("relaunching on %s", t.Route.Chain[0])
-	return s.update(func(r *task.Run) {
-		r.Forgive()
-		r.Enter(task.Starting, "")
-		r.Relaunch.State, r.Thread.Next = task.Trying, strings.TrimSpace(r.Thread.Next+"\n\n"+r.Relaunch.Note)
-	})
+	return s.apply(nil, lifecycle.Replace{})
 }
 
 // trial watches a replacement until it is known whether it has started. It has when its model
@@ -80,11 +80,13 @@ func (s *supervisor) try(asker *ask.Asker, cut context.CancelCauseFunc) *trial {
 	asker.Journal = t
 	asker.Open = func(h *harness.Harness, req harness.Request) (harness.Conversation, error) {
 		this := h.Name + ":" + req.Model
-		if first = cmp.Or(first, this); this != first && t.fail(cmp.Or(t.failure, errPassedOver.Error())) {
+		first = cmp.Or(first, this)
+		if this != first && t.fail(cmp.Or(t.failure, errPassedOver.Error())) {
 			cut(errRelaunched)
 			return nil, errPassedOver
 		}
-		if t.timer.Reset(time.Minute); !h.CountsTokens { // it will say nothing that we can read
+		t.timer.Reset(time.Minute)
+		if !h.CountsTokens { // It will say nothing that we can read.
 			t.timer.Reset(5 * time.Second)
 		}
 		return open(h, req)
@@ -93,7 +95,8 @@ func (s *supervisor) try(asker *ask.Asker, cut context.CancelCauseFunc) *trial {
 }
 
 func (t *trial) Log(attempt int, e model.Event) {
-	switch t.Journal.Log(attempt, e); {
+	t.Journal.Log(attempt, e)
+	switch {
 	case e.Kind == model.Failed && e.Failure != nil:
 		t.failure = e.Failure.Message
 		t.timer.Stop()
@@ -125,7 +128,8 @@ func (t *trial) fail(why string) bool {
 func (t *trial) judge(outcome func(*task.Task)) (recorded bool) {
 	t.judged.Do(func() {
 		_, err := t.s.store.Update(t.s.id, func(run *task.Task) error {
-			if recorded = run.Run.Relaunch.Is(task.Trying); recorded {
+			recorded = run.Run.Relaunch.Is(task.Trying)
+			if recorded {
 				outcome(run)
 				run.Run.Relaunch.Previous = nil
 			}

@@ -1,7 +1,10 @@
-// Package supervise carries one run from its start to its next rest.
+// Package supervise carries one run from its start until it next has to wait: through its
+// work, or through its stored plan, never both. In between, the queue decides whose turn it is.
 //
-// The supervisor keeps nothing that matters in memory: each step is read from the record and
-// written back to it, so its successor can go on from any moment.
+// A supervisor keeps nothing that matters in memory: each step is read from the record and
+// written back to it, so its successor can go on from any moment. It records how to find its
+// processes before it starts any, ends them all before it records its leaving, and lets go of the
+// run's lock before it advances the queue.
 package supervise
 
 import (
@@ -11,20 +14,22 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/console"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/pipeline"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 type supervisor struct {
-	store   runs.Store
+	store   queue.Queue
 	id      string
 	journal *runs.Journal
 
@@ -34,20 +39,20 @@ type supervisor struct {
 	rung       chan struct{}
 
 	// For an interactive run.
-	terminal   *console.Console
-	desk       *harness.Terminal
+	console    *console.Console
+	terminal   *harness.Terminal
 	unanswered bool // the latest turn was interrupted
 }
 
-func newSupervisor(store runs.Store, id string, terminal *console.Console) *supervisor {
-	return &supervisor{store: store, id: id, journal: store.Journal(id), terminal: terminal, rung: make(chan struct{}, 1)}
+func newSupervisor(store queue.Queue, id string, tty *console.Console) *supervisor {
+	return &supervisor{store: store, id: id, journal: store.Journal(id), console: tty, rung: make(chan struct{}, 1)}
 }
 
 var errStopped = errors.New("stopped by a person")
 
 // Run supervises a run whose lock the caller holds. If ctx ends first, as at a shutdown,
 // the run is left lost, to be resumed.
-func Run(ctx context.Context, store runs.Store, id string, lock *disk.Lock) error {
+func Run(ctx context.Context, store queue.Queue, id string, lock *disk.Lock) error {
 	return newSupervisor(store, id, nil).supervise(ctx, lock)
 }
 
@@ -59,17 +64,12 @@ func (s *supervisor) supervise(ctx context.Context, lock *disk.Lock) error {
 	if ctx.Err() != nil {
 		return err
 	}
-	return errors.Join(err, s.advanceQueue())
-}
-
-// advanceQueue starts what can start now, by settings that may have changed since the run began.
-func (s *supervisor) advanceQueue() error {
-	_, err := runs.Store{Home: s.store.Home}.Advance()
-	return err
+	_, advanceErr := s.store.Advance()
+	return errors.Join(err, advanceErr)
 }
 
 func (s *supervisor) run(process context.Context) error {
-	bell, err := s.store.Bell(s.id)
+	rings, err := s.store.Bell(s.id).Listen()
 	if err != nil {
 		return err
 	}
@@ -82,41 +82,79 @@ func (s *supervisor) run(process context.Context) error {
 	if t.Run.Stop {
 		stop(errStopped)
 	}
-	if s.terminal != nil {
-		s.furnish(t)
+	if s.console != nil {
+		s.openTerminal(t)
 	}
-	go s.listen(ctx, bell, stop)
+	go s.listen(ctx, rings, stop)
 
-	if !t.Run.Finishing() {
-		outcome := s.work(ctx)
-		if s.desk != nil {
-			s.desk.Close()
-		}
-		if left := t.Run.Family.Sweep(); len(left) > 0 {
-			s.journal.Note("processes %v outlived SIGKILL", left)
-		}
-		if process.Err() != nil {
-			return nil
-		}
-		if t, err = s.settle(outcome); err != nil {
-			return err
-		}
-		// Whoever lifted a cooldown before the record said waiting could not wake this run.
-		if cooling, ok := errors.AsType[ask.Cooling](outcome); ok && cooling.Lifted(s.store.Home) {
-			t, err = s.update(func(r *task.Run) { r.WakeAt = time.Time{} })
-		}
-		if err != nil || !t.Run.Finishing() {
-			return err
-		}
-		if _, err := s.store.Advance(); err != nil { // the slot is free already
-			s.journal.Note("%v", err)
-		}
+	var leaving lifecycle.Event
+	var outcome error
+	if t.Run.SupervisesPlan() {
+		leaving = s.finish(ctx, t)
+	} else {
+		outcome = s.work(ctx)
+		leaving = endOfWork(outcome)
 	}
-	outcome := s.finish(ctx, t)
+	if s.terminal != nil {
+		s.terminal.Close()
+	}
+	if left := t.Run.Family.Sweep(); len(left) > 0 {
+		s.journal.Note("processes %v outlived SIGKILL", left)
+	}
+
+	// At a shutdown the outcome says nothing about the work, so the run is left to be found lost.
 	if process.Err() != nil {
 		return nil
 	}
-	return s.leave(outcome)
+	return s.leave(leaving, outcome)
+}
+
+// finish carries out the plan that spawn --finish stored.
+func (s *supervisor) finish(ctx context.Context, t *task.Task) lifecycle.Event {
+	leaving := pipeline.Driver{Queue: s.store, Notice: s.journal.Note}.Finish(ctx, t)
+	if leave, ok := leaving.(lifecycle.Leave); ok && leave.Err != nil {
+		s.journal.Note("%v", leave.Err)
+	}
+	return leaving
+}
+
+// endOfWork is the event for how the work ended.
+func endOfWork(outcome error) lifecycle.Event {
+	cooling, isCooling := errors.AsType[ask.Cooling](outcome)
+	switch {
+	case outcome == nil:
+		return lifecycle.Finish{}
+	case isCooling:
+		return lifecycle.Cool{Until: cooling.Until, Why: cooling.Reason}
+	case fault.Is(outcome, fault.Lost):
+		return lifecycle.Lose{Why: outcome.Error()}
+	case fault.Is(outcome, fault.NeedsUnlanded):
+		return lifecycle.AwaitLandings{Why: outcome.Error()}
+	case fault.From(outcome).Exit == fault.ExitPerson:
+		return lifecycle.Escalate{Err: outcome}
+	}
+	return lifecycle.Fail{Err: outcome}
+}
+
+// leave records the supervisor's last event. The queue is advanced once the run's lock is free.
+func (s *supervisor) leave(leaving lifecycle.Event, outcome error) error {
+	t, err := s.store.Record(s.id, nil, leaving)
+	if err != nil {
+		return err
+	}
+	if t.Run.Reason != "" {
+		s.journal.Note("%s: %s", t.Run.State, t.Run.Reason)
+	}
+
+	// Whoever lifted a cooldown before the record said waiting could not wake this run.
+	cooling, isCooling := errors.AsType[ask.Cooling](outcome)
+	if isCooling && t.Run.State == task.Waiting && cooling.Lifted(s.store.Home) {
+		_, err = s.store.Record(s.id, nil, lifecycle.Wake{})
+	}
+	if errors.Is(err, lifecycle.ErrRefused) {
+		return nil
+	}
+	return err
 }
 
 // takeOver ends whatever an earlier supervisor left running, and records how to find what
@@ -133,7 +171,7 @@ func (s *supervisor) takeOver() (*task.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.terminal != nil {
+	if s.console != nil {
 		env = inTerminal(env)
 	}
 	family := proc.Family{Mark: rand.Text()}
@@ -149,38 +187,19 @@ func (s *supervisor) update(change func(*task.Run)) (*task.Task, error) {
 	})
 }
 
-// settle records how the work ended. It decides under the record's lock, so a message or a
-// stop that arrives at the last moment is not missed.
-func (s *supervisor) settle(outcome error) (*task.Task, error) {
-	return s.store.Change(s.id, func(t *task.Task) error {
-		r := t.Run
-		cooling, isCooling := errors.AsType[ask.Cooling](outcome)
-		switch {
-		case r.Stop:
-			r.Enter(task.Stopped, "")
-		case isCooling:
-			r.Enter(task.Waiting, cooling.Reason)
-			r.WakeAt = cooling.Until
-			r.Background()
-		case outcome != nil && fault.From(outcome).Exit == fault.ExitPerson:
-			r.Enter(task.Blocked, outcome.Error())
-		case outcome != nil:
-			r.Enter(task.Failed, outcome.Error())
-		case len(r.Unanswered()) > 0 || r.Relaunch.Is(task.Asked):
-			r.Requeue()
-		case r.Question != "":
-			r.Enter(task.Blocked, "")
-		default:
-			if r.Enter(task.Finished, ""); r.Finish != nil {
-				r.Finish.Due, r.Finish.Error = true, nil
-			}
-		}
-		if r.Stop, r.Interrupt, r.Activity, r.Supervised = false, false, "", r.Finishing(); !r.Supervised {
-			r.Family = proc.Family{}
-		}
-		if r.Reason != "" {
-			s.journal.Note("%s: %s", r.State, r.Reason)
+// apply makes a change, if one is given, and applies an event in the same write. A queue that
+// cannot move is no fault of this run's.
+func (s *supervisor) apply(change func(*task.Run), e lifecycle.Event) (*task.Task, error) {
+	first := func(t *task.Task) error {
+		if change != nil {
+			change(t.Run)
 		}
 		return nil
-	})
+	}
+	t, err := s.store.ApplyAfter(s.id, first, e)
+	if err != nil && queue.Stored(err) {
+		s.journal.Note("%v", err)
+		return t, nil
+	}
+	return t, err
 }

@@ -16,7 +16,8 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
 	"fleetkit/lib/harness"
-	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
+	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
 )
 
@@ -25,13 +26,14 @@ import (
 var ofTerminal = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "LINES", "COLUMNS"}
 
 // InPane is Run in a tmux pane. If the pane is killed, the run is left lost, to be resumed.
-func InPane(ctx context.Context, store runs.Store, id, lockFrom string) error {
-	lock, err := runs.LockFrom(lockFrom)
+func InPane(ctx context.Context, store queue.Queue, id, lockFrom string) error {
+	lock, err := queue.LockFrom(lockFrom)
 	if err != nil {
 		return err
 	}
 	if log, err := disk.Open(store.Dir(id, "supervisor.log"), os.O_WRONLY|os.O_APPEND); err == nil {
-		_ = unix.Dup2(int(log.Fd()), syscall.Stderr) // or a crash would be told only to a window that is closing
+		// A crash would otherwise be told only to a window that is closing.
+		_ = unix.Dup2(int(log.Fd()), syscall.Stderr)
 		log.Close()
 	}
 	terminal, err := console.Open()
@@ -45,13 +47,13 @@ func InPane(ctx context.Context, store runs.Store, id, lockFrom string) error {
 }
 
 // InForeground is Run in the caller's terminal. If that closes, the run is stopped.
-func InForeground(ctx context.Context, store runs.Store, id string, terminal *console.Console) error {
-	lock, err := store.Seize(id)
+func InForeground(ctx context.Context, store queue.Queue, id string, terminal *console.Console) error {
+	lock, err := store.StartHere(id)
 	if err != nil {
 		return err
 	}
 	lasting := context.WithoutCancel(ctx)
-	go whenOver(ctx, terminal, func() { _, _ = store.Stop(lasting, id) }) // the record tells how that went
+	go whenOver(ctx, terminal, func() { _, _ = steer.Stop(lasting, store, id) }) // The record tells how that went.
 	return newSupervisor(store, id, terminal).supervise(lasting, lock)
 }
 
@@ -79,16 +81,16 @@ func inTerminal(env []string) []string {
 	return env
 }
 
-// furnish gives an interactive run the desk at which its harnesses sit.
-func (s *supervisor) furnish(t *task.Task) {
+// openTerminal starts the terminal that an interactive run's harnesses share.
+func (s *supervisor) openTerminal(t *task.Task) {
 	trusted, err := s.trusted(t.Run.Repo)
 	if err != nil {
 		s.journal.Note("the repository is taken as untrusted: %v", err)
 	}
-	s.terminal.Say("Starting " + t.ID + "…")
-	s.desk = &harness.Terminal{
+	s.console.Say("Starting " + t.ID + "…")
+	s.terminal = &harness.Terminal{
 		Trusted:  trusted,
-		Start:    func(cmd *exec.Cmd) (harness.Pane, error) { return s.terminal.Start(cmd) },
+		Start:    func(cmd *exec.Cmd) (harness.Pane, error) { return s.console.Start(cmd) },
 		OnScreen: func(screen string) { s.store.ShowScreen(s.id, screen) },
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 // work takes the run's next step until none is left. Whatever milestones, loops, audits and
@@ -19,6 +20,8 @@ func (s *supervisor) work(ctx context.Context) error {
 	t, err := s.prepare(ctx)
 	for t != nil && err == nil && ctx.Err() == nil {
 		switch r := t.Run; {
+		case r.Thread.Answer != nil:
+			t, err = s.commitStoredAnswer(t)
 		case t.Design && r.Design == "":
 			t, err = s.design(ctx, t)
 		case r.Reviewed <= r.Turns && r.Question == "" && len(t.Milestones) > 0:
@@ -29,7 +32,7 @@ func (s *supervisor) work(ctx context.Context) error {
 			t, err = s.command(ctx, t)
 		case r.Turns == 0 || len(r.Unanswered()) > 0 || r.Relaunch.Is(task.Asked, task.Trying):
 			t, err = s.turn(ctx, t, "")
-		case s.desk != nil:
+		case s.terminal != nil:
 			t, err = s.rest(ctx, t)
 		default:
 			return nil
@@ -51,12 +54,13 @@ func (s *supervisor) asker(t *task.Task, chain []model.Member) (*ask.Asker, erro
 // worker returns the worker's conversation, for a prompt that holds the first given messages.
 func (s *supervisor) worker(t *task.Task, given int) (*ask.Asker, error) {
 	asker, err := s.asker(t, t.Route.Chain)
-	if asker.Open = s.opener(given); s.desk != nil {
-		asker.Resumes = s.desk.Resumes
+	asker.Open = s.opener(given)
+	if s.terminal != nil {
+		asker.Resumes = s.terminal.Resumes
 	}
 	asker.Handover = func() string { return s.handover(t, given) }
 	asker.Fingerprint = func() string {
-		fingerprint, _ := git.At(t.Run.Worktree).Fingerprint(t.Run.Leftovers) // an error only means no sign of change
+		fingerprint, _ := git.At(t.Run.Worktree).Fingerprint(t.Run.Leftovers) // An error only means no sign of change.
 		return fingerprint
 	}
 	return asker, err
@@ -71,35 +75,55 @@ func (s *supervisor) turn(ctx context.Context, t *task.Task, typed string) (*tas
 	given := s.promptable(t.Run)
 	prompt := nextPrompt(t, s.needs(t), given)
 	prompt.Text = cmp.Or(prompt.Text, typed)
-	reply, turnErr := s.askWorker(ctx, prompt, given)
+	reply, err := s.askWorker(ctx, prompt, given)
+	return s.endTurn(t, turnEnd{purpose: prompt.Purpose, prompted: prompt.Text != "", answer: reply.Text, err: err})
+}
 
-	// Work is committed however the turn ended, so that it is on the branch for whoever looks next.
-	commit, base, err := s.commit(t, prompt.Purpose)
+// commitStoredAnswer ends a turn whose supervisor died between the agent's answer and the commit.
+func (s *supervisor) commitStoredAnswer(t *task.Task) (*task.Task, error) {
+	r := t.Run
+	s.journal.Note("the agent had answered already, so its work is committed and it is not asked again")
+	prompted := r.Turns == 0 || r.Delivered > r.Answered
+	return s.endTurn(t, turnEnd{purpose: r.Thread.Answer.Purpose, prompted: prompted, answer: r.Thread.Answer.Text})
+}
+
+// turnEnd is how a turn ended.
+type turnEnd struct {
+	purpose  task.Purpose
+	prompted bool // It is false when an interface was only opened.
+	answer   string
+	err      error
+}
+
+// endTurn commits the work however the turn ended, so that it is on the branch for whoever looks next.
+func (s *supervisor) endTurn(t *task.Task, end turnEnd) (*task.Task, error) {
+	turnErr := end.err
+	commit, base, err := s.commit(t, end.purpose)
 	if err != nil {
 		return nil, errors.Join(turnErr, err)
 	}
-	t, err = s.update(func(r *task.Run) {
+	noteTurn := func(r *task.Run) {
 		r.Commit, r.BaseCommit = commit, base
-		switch {
-		case turnErr != nil && r.Interrupt: // headless, so it stops unless there is more to tell it
-			if r.Delivered == len(r.Messages) {
-				r.Stop = true
-				return
-			}
+		r.Thread.Answer = nil
+
+		// An interrupted headless run stops, unless there is more to tell it.
+		switch interrupted := turnErr != nil && r.Interrupt; {
+		case interrupted && r.Delivered == len(r.Messages):
+			r.Stop = true
+		case interrupted:
 			turnErr = nil
 		case turnErr != nil:
-		case prompt.Text == "" && reply.Text == "": // an interface was only opened
+		case !end.prompted && end.answer == "":
 			r.Answered = r.Delivered
 		default:
-			r.Turns, r.Answered, r.Answer = r.Turns+1, r.Delivered, reply.Text
-			r.Summary, r.Question = task.ReadAnswer(reply.Text)
-			s.unanswered = reply.Text == "" || r.Interrupt
+			r.Turns++
+			r.Answered = r.Delivered
+			r.Answer = end.answer
+			r.Summary, r.Question = task.ReadAnswer(end.answer)
+			s.unanswered = end.answer == "" || r.Interrupt
 		}
-		if r.Interrupt && s.desk != nil && len(r.Unanswered()) == 0 {
-			r.Enter(task.Idle, "")
-		}
-		r.Interrupt = false
-	})
+	}
+	t, err = s.apply(noteTurn, lifecycle.EndTurn{})
 	if err == nil && t.Run.Loop != nil && t.Run.Loop.Stopped == "" && overBudget(turnErr) {
 		return s.endLoop(t, "budget")
 	}
@@ -113,7 +137,9 @@ func (s *supervisor) commit(t *task.Task, purpose task.Purpose) (commit, base st
 		return r.BaseCommit, r.BaseCommit, nil
 	}
 	worktree := git.At(r.Worktree)
-	if err := worktree.Unlock(r.Worktree, r.Branch); err != nil { // the agent's git may have been killed with it
+
+	// The agent's git may have been killed with it.
+	if err := worktree.Unlock(r.Worktree, r.Branch); err != nil {
 		return "", "", err
 	}
 	if commit, err = worktree.CommitAll(r.Branch, r.BaseCommit, commitMessage(t, purpose), r.Leftovers); err != nil {
@@ -125,7 +151,7 @@ func (s *supervisor) commit(t *task.Task, purpose task.Purpose) (commit, base st
 			continue
 		}
 		if merged, _ := worktree.Contains(commit, m.Merge); merged {
-			base = m.Merge // so that the audit sees this task's changes alone
+			base = m.Merge // The audit is to see this task's changes alone.
 		}
 	}
 	return commit, base, nil

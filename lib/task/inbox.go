@@ -1,5 +1,7 @@
 package task
 
+import "slices"
+
 // Inbox is what people and audits have asked of a run. It is stored before it is acted on.
 type Inbox struct {
 	Messages  []Message `json:"messages,omitempty"`
@@ -39,3 +41,35 @@ func (in *Inbox) Post(m Message) int {
 
 // Unanswered returns the messages that the worker has yet to end a turn on.
 func (in *Inbox) Unanswered() []Message { return in.Messages[min(in.Answered, len(in.Messages)):] }
+
+// Relaunch is the latest replacement of a run's agent. The task's route is already the new one.
+type Relaunch struct {
+	State    RelaunchState `json:"state"`
+	At       Time          `json:"at"`
+	Note     string        `json:"note,omitzero"`     // for the replacement
+	Previous *Route        `json:"previous,omitzero"` // until the replacement has started
+	Error    string        `json:"error,omitzero"`    // why it was undone
+}
+
+// RelaunchState is how far a relaunch has got.
+type RelaunchState string
+
+// The states of a relaunch.
+const (
+	Asked  RelaunchState = "asked"  // the old agent may still be running
+	Trying RelaunchState = "trying" // the replacement is being started
+	Done   RelaunchState = "done"
+	Undone RelaunchState = "undone" // it did not start, so the previous route is back
+)
+
+// Is reports whether there is a relaunch, and it is in one of these states.
+func (r *Relaunch) Is(states ...RelaunchState) bool {
+	return r != nil && slices.Contains(states, r.State)
+}
+
+// Reroute gives a run another route, with a clean slate.
+func (t *Task) Reroute(route *Route) {
+	t.Route = route
+	t.Run.Generation = route.Generation
+	t.Run.Forgive()
+}

@@ -1,23 +1,28 @@
 package task
 
 import (
-	"cmp"
-
 	"fleetkit/lib/fault"
 	"fleetkit/lib/proc"
-	"fleetkit/lib/tmux"
 )
 
 // Run is the stored state of one task being worked on.
 type Run struct {
-	State   State  `json:"state"`
-	Since   Time   `json:"since"`
-	Reason  string `json:"reason,omitzero"` // why it is in this state
-	Mode    Mode   `json:"mode"`
-	Created Time   `json:"created"`
+	State   State      `json:"state"`
+	Since   Time       `json:"since"`
+	Reason  string     `json:"reason,omitzero"` // why it is in this state
+	Cause   fault.Code `json:"cause,omitzero"`  // the code of the error that Reason words
+	Mode    Mode       `json:"mode"`
+	Created Time       `json:"created"`
 
-	Window   *tmux.Place `json:"tmux,omitzero"`
-	Relaunch *Relaunch   `json:"relaunch,omitzero"`
+	// Standing and Next are worked out from the rest by Task.Describe.
+	Standing Standing `json:"standing,omitzero"`
+	Next     *Next    `json:"next,omitzero"`
+
+	Step      Standing     `json:"step,omitzero"`       // of the pipeline, while one is at work on it
+	LandError *fault.Error `json:"land_error,omitzero"` // why the approved commit did not land
+
+	Window   *Window   `json:"tmux,omitzero"`
+	Relaunch *Relaunch `json:"relaunch,omitzero"`
 
 	Identity   string `json:"identity"` // of the task as first submitted
 	Generation string `json:"generation"`
@@ -49,7 +54,7 @@ type Run struct {
 
 	Position int64   `json:"position"`         // in the queue; a run that returns there keeps it
 	Jobs     int     `json:"jobs,omitzero"`    // spawn --jobs
-	WakeAt   Time    `json:"wake_at,omitzero"` // of a waiting run
+	WakeAt   Time    `json:"wake_at,omitzero"` // when a wait for a model ends
 	Finish   *Finish `json:"finish,omitzero"`
 
 	Supervised bool        `json:"supervised,omitzero"` // a supervisor should be alive
@@ -67,89 +72,70 @@ const (
 	Foreground Mode = "foreground"
 )
 
-// Finish is the rest of the pipeline, stored with the run by spawn --finish.
+// Window is where in tmux a run's interface is.
+type Window struct {
+	Socket  string `json:"socket"`
+	Session string `json:"session"`
+	Pane    string `json:"pane,omitzero"` // means something only while the run's supervisor lives
+}
+
+// Finish is the plan that spawn --finish stores: the rest of the pipeline, and how far it has got.
 type Finish struct {
-	Land       bool         `json:"land"` // or else stop after the audit
-	Rework     int          `json:"rework,omitzero"`
-	ChecksOnly bool         `json:"checks_only,omitzero"`
-	Due        bool         `json:"due,omitzero"`   // the latest work has yet to go through it
-	Error      *fault.Error `json:"error,omitzero"` // how it last ended
+	Land       bool `json:"land"` // or else stop after the audit
+	Rework     int  `json:"rework,omitzero"`
+	ChecksOnly bool `json:"checks_only,omitzero"`
+
+	Due      bool         `json:"due,omitzero"`      // the latest work has yet to go through it
+	Renewed  bool         `json:"renewed,omitzero"`  // it became due again after its supervisor had started
+	Deaths   int          `json:"deaths,omitzero"`   // of its supervisors, since the last verdict
+	Deferred Time         `json:"deferred,omitzero"` // when it first found every auditor out of action
+	Error    *fault.Error `json:"error,omitzero"`    // how it last ended
 }
 
-// Enter moves the run to a state.
-func (r *Run) Enter(state State, reason string) {
-	if r.State != state {
-		r.Since = Now()
-	}
-	r.State, r.Reason = state, reason
+// SameSteps reports whether two plans ask for the same.
+func (f Finish) SameSteps(other Finish) bool {
+	return f.Land == other.Land && f.Rework == other.Rework && f.ChecksOnly == other.ChecksOnly
 }
 
-// Finishing reports whether the worker is done and the stored pipeline is not.
+// Finishing reports whether the worker is done and the stored plan is not.
 func (r *Run) Finishing() bool { return r.State == Finished && r.Finish != nil && r.Finish.Due }
+
+// SupervisesPlan reports whether the run's supervisor was started for its stored plan. The
+// run may have been sent back to the queue, or stopped there, since.
+func (r *Run) SupervisesPlan() bool {
+	return r.Supervised && r.Finish != nil && (r.State.Ended() || r.State.Pending())
+}
 
 // Settled reports whether a run has got as far as it can by itself.
 func (r *Run) Settled() bool {
 	return (r.State.Ended() || r.State == Idle || r.State == Blocked) && !r.Finishing()
 }
 
-// IsLanded reports whether the run's present commit has been landed.
-func (t *Task) IsLanded() bool {
-	return t.Landed != nil && t.Run != nil && t.Landed.Work == t.Run.Commit
-}
-
-// Err says why the task cannot go on down the pipe, or returns nil.
-func (t *Task) Err() error {
-	switch r := t.Run; r.State {
-	case Failed:
-		if n := len(r.Attempts); n > 0 && r.Attempts[n-1].KilledBy == "budget" { // a retry would end the same way
-			return fault.Fail(fault.Failed, "failed: %s", r.Reason)
-		}
-		return fault.Fail(fault.Failed, "failed: %s; see control logs %s, and continue it with spawn --retry", r.Reason, t.ID)
-	case Stopped:
-		return fault.Fail(fault.Stopped, "was stopped; continue it with spawn --retry")
-	case Lost:
-		return fault.Fail(fault.Lost, "lost its supervisor; its work is kept, and spawning it again continues it")
-	case Skipped:
-		return fault.Fail(fault.Skipped, "was skipped: %s", r.Reason)
-	case Blocked:
-		return fault.NeedPerson(fault.Blocked, "is blocked: %s", cmp.Or(r.Reason, r.Question))
-	}
-	return nil
-}
-
-// Outcome is Err, or else the error in which the stored pipeline ended, while that still stands.
-func (t *Task) Outcome() error {
-	f := t.Run.Finish
-	if t.Run.State == Finished && f != nil && f.Error != nil && !t.IsLanded() && (f.Land || t.Verdict() != Approved) {
-		return f.Error
-	}
-	return t.Err()
-}
-
-// Requeue sends a run that has ended, or is blocked, back to its place in the queue.
-func (r *Run) Requeue() {
-	if r.State == Failed || r.State == Stopped {
-		r.Forgive()
-	}
-	r.Stop, r.Interrupt = false, false
-	r.Background()
-	r.Enter(Queued, "")
-}
-
-// Background makes a foreground run headless, for when it goes on without its terminal.
-func (r *Run) Background() {
-	if r.Mode == Foreground {
-		r.Mode = Headless
-	}
-}
+// Over reports whether nothing works on a run, and nothing is due to.
+func (r *Run) Over() bool { return r.Settled() && !r.Supervised }
 
 // Resting reports whether an interactive harness is there, between turns. One that has asked a
 // question is blocked, but unlike one that shows a dialog it has no other reason.
 func (r *Run) Resting() bool {
-	return r.Supervised && (r.State == Idle || r.State == Blocked && r.Reason == "")
+	asked := r.State == Blocked && r.Reason == ""
+	return r.Supervised && (r.State == Idle || asked)
 }
 
-// Doing is the state, in words that also cover a finished run's stored pipeline.
+// HasMoreToDo reports whether the worker has a message to answer, or is to be replaced.
+func (r *Run) HasMoreToDo() bool { return len(r.Unanswered()) > 0 || r.Relaunch.Is(Asked) }
+
+// AwaitsLandings reports whether a run cannot begin until its dependencies have landed, because
+// their work conflicts.
+func (r *Run) AwaitsLandings() bool {
+	if r.Prepared || r.Supervised {
+		return false
+	}
+
+	// A record with no cause is from a release in which only this blocked a run so early.
+	return r.Cause == fault.NeedsUnlanded || (r.State == Blocked && r.Cause == "")
+}
+
+// Doing is the state, in words that also cover a finished run's stored plan.
 func (r *Run) Doing() string {
 	if r.Finishing() {
 		return "being audited or landed"

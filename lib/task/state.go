@@ -7,7 +7,7 @@ import (
 	"fleetkit/lib/jsonx"
 )
 
-// State is where a run stands.
+// State is how far a run's work has got.
 type State string
 
 // The states of a run.
@@ -26,11 +26,14 @@ const (
 	Skipped  State = "skipped"
 )
 
-var ends = []State{Finished, Failed, Stopped, Lost, Skipped}
+var (
+	ends   = []State{Finished, Failed, Stopped, Lost, Skipped}
+	states = append([]State{Queued, Starting, Working, Idle, Blocked, Waiting}, ends...)
+)
 
 // UnmarshalText accepts the states.
 func (s *State) UnmarshalText(text []byte) error {
-	return jsonx.OneOf(s, text, append([]State{Queued, Starting, Working, Idle, Blocked, Waiting}, ends...)...)
+	return jsonx.OneOf(s, text, states...)
 }
 
 // Ended reports whether nothing more happens to a run in this state unless it is asked for.

@@ -20,11 +20,13 @@ import (
 	"fleetkit/lib/proc"
 )
 
+// answerLimit is how long a person is kept waiting for a server that does not answer.
+const answerLimit = 10 * time.Second
+
 // Place is where a run's window is.
 type Place struct {
-	Socket  string `json:"socket"`
-	Session string `json:"session"`
-	Pane    string `json:"pane,omitzero"` // means something only while the run's supervisor lives
+	Socket, Session string
+	Pane            string
 }
 
 // Locate settles where windows go. A socket with no slash is a name, as for tmux -L. What is
@@ -45,8 +47,10 @@ func Locate(socket, session string) (Place, error) {
 		err = fault.Refuse(fault.Usage, "the tmux socket %s is over the system's limit of %d bytes; choose a shorter path", socket, limit-1)
 	}
 	p := Place{Socket: socket, Session: session}
+	ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
+	defer cancel()
 	if pane := os.Getenv("TMUX_PANE"); err == nil && session == "" && p.inside() && pane != "" {
-		p.Session, _ = p.run(os.Environ(), "display-message", "-p", "-t", pane, "#{session_name}") // that server may be gone
+		p.Session, _ = p.run(ctx, "display-message", "-p", "-t", pane, "#{session_name}") // That server may be gone.
 	}
 	p.Session = cmp.Or(p.Session, "fleet")
 	return p, err
@@ -66,20 +70,20 @@ func (p Place) inside() bool {
 
 // Open runs argv, with no shell, in a new window, and returns the id of its pane. It makes the
 // session and the server if need be, and moves nobody's focus.
-func (p Place) Open(env []string, name, dir string, argv ...string) (pane string, err error) {
+func (p Place) Open(ctx context.Context, name, dir string, argv []string) (pane string, err error) {
 	if err := os.MkdirAll(filepath.Dir(p.Socket), 0o700); err != nil { // tmux makes it only for a socket given by name
 		return "", err
 	}
 	window := append([]string{"-d", "-P", "-F", "#{pane_id}", "-n", name, "-c", strings.ReplaceAll(dir, "#", "##"), "--"}, argv...)
 	// A session ends with its last window, and another home may make it, between any two calls.
 	for range 3 {
-		if pane, err = p.run(env, append([]string{"new-window", "-t", "=" + p.Session + ":"}, window...)...); err == nil {
+		if pane, err = p.run(ctx, append([]string{"new-window", "-t", "=" + p.Session + ":"}, window...)...); err == nil {
 			break
 		}
-		if _, absent := p.run(env, "has-session", "-t", "="+p.Session); absent == nil {
+		if _, absent := p.run(ctx, "has-session", "-t", "="+p.Session); absent == nil {
 			continue
 		}
-		if pane, err = p.run(env, append([]string{"new-session", "-s", p.Session, "-x", "120", "-y", "40"}, window...)...); err == nil {
+		if pane, err = p.run(ctx, append([]string{"new-session", "-s", p.Session, "-x", "120", "-y", "40"}, window...)...); err == nil {
 			break
 		}
 	}
@@ -90,7 +94,9 @@ func (p Place) Open(env []string, name, dir string, argv ...string) (pane string
 func (p Place) Attach() error {
 	focus := []string{"select-window", "-t", p.Pane, ";", "select-pane", "-t", p.Pane, ";", "attach-session", "-t", p.Pane}
 	if p.inside() {
-		_, err := p.run(os.Environ(), "switch-client", "-t", p.Pane)
+		ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
+		defer cancel()
+		_, err := p.run(ctx, "switch-client", "-t", p.Pane)
 		return err
 	}
 	path, err := proc.Look("tmux")
@@ -104,13 +110,11 @@ func (p Place) Attach() error {
 // hands its environment to every window, so it must hold no keys.
 var serverKeeps = strings.Fields("PATH HOME USER LOGNAME SHELL TERM LANG LC_ALL LC_CTYPE TZ TMPDIR TMUX_TMPDIR XDG_CONFIG_HOME XDG_RUNTIME_DIR")
 
-func (p Place) run(env []string, args ...string) (string, error) {
+func (p Place) run(ctx context.Context, args ...string) (string, error) {
 	program, err := proc.Look("tmux")
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "-u", "-S", p.Socket)
 	for _, arg := range args {
 		if start, ok := strings.CutSuffix(arg, ";"); ok { // which would end the command
@@ -119,9 +123,19 @@ func (p Place) run(env []string, args ...string) (string, error) {
 		cmd.Args = append(cmd.Args, arg)
 	}
 	var stdout, stderr bytes.Buffer
-	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = proc.Detached(only(env, serverKeeps)), "/", &stdout, &stderr, time.Second
+	cmd.Env = proc.Detached(only(os.Environ(), serverKeeps))
+	cmd.Dir = "/"
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.WaitDelay = time.Second
+	err = cmd.Run()
+	if err != nil && ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	failed := err != nil && !errors.Is(err, exec.ErrWaitDelay)
+
 	// A server that cannot make its socket says so, yet its client exits 0.
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) || stdout.Len() == 0 && stderr.Len() > 0 {
+	onlyComplained := stdout.Len() == 0 && stderr.Len() > 0
+	if failed || onlyComplained {
 		return "", fault.Fail(fault.Tmux, "tmux %s: %s", args[0], cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprint(err)))
 	}
 	return strings.TrimSpace(stdout.String()), nil

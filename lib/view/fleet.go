@@ -77,7 +77,7 @@ func Tallies(runs []*Run) []Tally {
 
 // Headline says in a few words how the fleet is.
 func (f *Fleet) Headline() Label {
-	busy, pending := len(f.Workers()), slices.ContainsFunc(f.Runs, func(r *Run) bool { return r.Stage == Pending })
+	busy, pending := len(f.Workers()), slices.ContainsFunc(f.Runs, func(r *Run) bool { return r.Group == Pending })
 	switch {
 	case len(f.Needs) == 1:
 		return Label{"1 task needs you", Warn}
@@ -97,7 +97,7 @@ func (f *Fleet) Headline() Label {
 func (f *Fleet) Workers() []*Run {
 	var live []*Run
 	for _, r := range f.Runs {
-		if r.Stage == Live && r.Task.Run.State != task.Blocked {
+		if r.Group == Live && r.Task.Run.State != task.Blocked {
 			live = append(live, r)
 		}
 	}

@@ -3,7 +3,6 @@ package view
 import (
 	"context"
 	"reflect"
-	"slices"
 	"time"
 
 	"fleetkit/lib/home"
@@ -66,8 +65,7 @@ func laneOf(h *home.Home, sight remote.Sight) Lane {
 		if t.Run == nil || t.Route == nil || task.CheckID(t.ID) != nil { // its id goes into commands
 			continue
 		}
-		open := func(a task.Attempt) bool { return a.Purpose == task.Auditing && a.Ended.IsZero() }
-		r := NewRun(t, slices.ContainsFunc(t.Run.Attempts, open))
+		r := NewRun(t)
 		if r.Need != nil && !remote.Taken(h, t.ID) { // it was not sent from here, so our commands do not know it
 			r.Need.Command += " # on lane " + l.Name
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 )
 
@@ -19,7 +18,7 @@ type Run struct {
 	Title    string
 	State    Label
 	Since    time.Time
-	Stage    Stage
+	Group    Group
 	Doing    string // the tool call in progress, or why nothing is
 	Verdict  Label
 	Need     *Need
@@ -33,12 +32,12 @@ type Run struct {
 	Milestones          Progress
 }
 
-// Stage groups the states. Runs are listed in this order.
-type Stage int
+// Group is the part of a list that a run is in. They come in this order.
+type Group int
 
-// The stages.
+// The groups.
 const (
-	Live    Stage = iota // an agent or an audit is at work, or is waiting for a person
+	Live    Group = iota // an agent or an audit is at work, or is waiting for a person
 	Pending              // in the queue
 	Ended
 )
@@ -58,10 +57,15 @@ func (c Context) Label() Label {
 	}
 }
 
-var stateTones = map[task.State]Tone{
-	task.Queued: Quiet, task.Starting: Busy, task.Working: Busy, task.Blocked: Warn, task.Waiting: Warn,
-	task.Failed: Bad, task.Lost: Bad, task.Stopped: Quiet, task.Skipped: Quiet,
+var standingTones = map[task.Standing]Tone{
+	task.Standing(task.Queued): Quiet, task.Standing(task.Stopped): Quiet, task.Standing(task.Skipped): Quiet,
+	task.Standing(task.Starting): Busy, task.Standing(task.Working): Busy, task.StandingAuditing: Busy, task.StandingLanding: Busy,
+	task.Standing(task.Blocked): Warn, task.Standing(task.Waiting): Warn, task.StandingImpossible: Warn, task.StandingNoVerdict: Warn,
+	task.Standing(task.Failed): Bad, task.Standing(task.Lost): Bad, task.StandingDisapproved: Bad, task.StandingNotLanded: Bad,
+	task.StandingApproved: Good, task.StandingLanded: Good,
 }
+
+func standingLabel(s task.Standing) Label { return Label{string(s), standingTones[s]} }
 
 // VerdictLabel words a verdict.
 func VerdictLabel(v task.Verdict) Label {
@@ -74,41 +78,33 @@ func VerdictLabel(v task.Verdict) Label {
 	return Label{string(v), Bad}
 }
 
-// Examine is NewRun for a run of this home, whose lock says whether it is being audited.
-func Examine(store runs.Store, t *task.Task) *Run {
-	resting := t.Run.State == task.Finished || t.Run.State == task.Idle
-	return NewRun(t, resting && !t.IsLanded() && store.Auditing(t.ID))
-}
-
-var auditingLabel = Label{"auditing", Busy}
-
 // NewRun puts a record into words.
-func NewRun(t *task.Task, auditing bool) *Run {
-	run, verdict := t.Run, t.Verdict()
+func NewRun(t *task.Task) *Run {
+	run := t.Run
 	r := &Run{
 		Task: t, ID: t.ID, Lane: t.Lane, Title: Gist(t.Brief),
-		State: Label{string(run.State), stateTones[run.State]}, Since: run.Since,
+		State: standingLabel(cmp.Or(run.Step, t.Standing())), Since: run.Since,
 		Doing:   Gist(cmp.Or(run.Activity, run.Reason)),
-		Verdict: VerdictLabel(verdict), Attempts: attempts(t, auditing),
+		Verdict: VerdictLabel(t.Verdict()), Attempts: attempts(t, run.Step == task.StandingAuditing),
 		Tokens: Figure(run.Usage.Tokens()), Cost: Cost(run.Usage), Milestones: milestones(t),
+		Need: needOf(t),
 	}
 	switch {
-	case auditing:
-		r.State = auditingLabel
-	case run.Finishing():
-		r.State = Label{"finishing", Busy}
-	case run.State == task.Finished && t.IsLanded():
-		r.State, r.Stage, r.Since = Label{"landed", Good}, Ended, cmp.Or(t.Landed.At, run.Since)
-	case run.State.Pending():
-		r.Stage = Pending
+	case run.Step != "", run.Finishing() && run.Supervised:
+		r.Group = Live
+	case run.State.Pending(), run.Finishing():
+		r.Group = Pending
 	case run.State.Ended():
-		r.Stage = Ended
+		r.Group = Ended
+	}
+	if t.Standing() == task.StandingLanded {
+		r.Since = cmp.Or(t.Landed.At, run.Since)
+	}
+	if next := t.Next(); next != nil && run.Finishing() {
+		r.Doing = next.Why
 	}
 	if run.State == task.Waiting && !run.WakeAt.IsZero() {
 		r.Doing = Join(": ", "until "+Clock(run.WakeAt), r.Doing)
-	}
-	if r.State.Tone != Busy {
-		r.Need = needOf(t, verdict)
 	}
 
 	var role string
@@ -155,14 +151,15 @@ func (r *Run) Standing() Label {
 // Done reports whether a run has done what it was for.
 func (r *Run) Done() bool {
 	t := r.Task
-	return t.IsLanded() || r.Verdict.Tone == Good || t.Run.State == task.Finished && r.Need == nil && len(t.Contract()) == 0
+	nothingToProve := t.Run.State == task.Finished && r.Need == nil && len(t.Contract()) == 0
+	return t.IsLanded() || r.Verdict.Tone == Good || nothingToProve
 }
 
 // compare puts live runs first, in a steady order, then the queue, then the latest to end.
 func (r *Run) compare(other *Run) int {
 	a, b := r.Task.Run, other.Task.Run
 	var within int
-	switch r.Stage {
+	switch r.Group {
 	case Live:
 		within = a.Created.Compare(b.Created)
 	case Pending:
@@ -170,5 +167,5 @@ func (r *Run) compare(other *Run) int {
 	case Ended:
 		within = other.Since.Compare(r.Since)
 	}
-	return cmp.Or(cmp.Compare(r.Stage, other.Stage), within, cmp.Compare(r.ID, other.ID), cmp.Compare(r.Lane, other.Lane))
+	return cmp.Or(cmp.Compare(r.Group, other.Group), within, cmp.Compare(r.ID, other.ID), cmp.Compare(r.Lane, other.Lane))
 }

@@ -13,6 +13,7 @@ import (
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 )
 
 const (
@@ -30,7 +31,7 @@ type Source struct {
 	mu       sync.Mutex
 	watcher  *runs.Watcher
 	runs     map[string]*Run
-	audited  []string          // the runs that were being audited, whose end nothing announces
+	inStep   []string          // the runs that were in a step, since nothing announces the death of its process
 	damaged  map[string]string // what is wrong with each record that cannot be read
 	follower ledger.Follower
 	digest   *digest
@@ -89,7 +90,7 @@ func (s *Source) readRuns() (changed bool) {
 		s.watcher = s.Store.Watch() // before the reading, so that nothing falls between
 	} else {
 		ids, all = s.watcher.Poll()
-		ids = append(ids, s.audited...)
+		ids = append(ids, s.inStep...)
 	}
 	if all {
 		s.runs, s.damaged = map[string]*Run{}, map[string]string{}
@@ -106,7 +107,7 @@ func (s *Source) readRuns() (changed bool) {
 		if got.Err != nil {
 			s.damaged[id] = got.Err.Error()
 		} else if got.Task != nil {
-			s.runs[id] = Examine(s.Store, got.Task)
+			s.runs[id] = NewRun(got.Task)
 		}
 		changed = changed || !reflect.DeepEqual(s.runs[id], old) || s.damaged[id] != problem // a lost run is named at every poll
 	}
@@ -122,7 +123,7 @@ func (s *Source) readLedger() (changed bool, err error) {
 
 func (s *Source) readSurroundings(ledgerErr error) Surroundings {
 	h := s.Store.Home
-	around := Surroundings{Dashboard: dashboardURL(h), Held: s.Store.Paused()}
+	around := Surroundings{Dashboard: dashboardURL(h), Held: queue.Queue{Store: s.Store}.Paused()}
 	fine := func(err error) bool {
 		if err != nil {
 			around.Problems = append(around.Problems, err.Error())
@@ -154,10 +155,10 @@ func (s *Source) compose() *Fleet {
 		f.Serial += s.fleet.Serial
 	}
 	f.Problems = slices.Concat(f.Problems, slices.Sorted(maps.Values(s.damaged)))
-	s.audited = nil
+	s.inStep = nil
 	for _, r := range f.Runs {
-		if r.State == auditingLabel {
-			s.audited = append(s.audited, r.ID)
+		if r.Task.Run.Step != "" {
+			s.inStep = append(s.inStep, r.ID)
 		}
 		for _, a := range r.Attempts {
 			if f.Total = f.Total.Plus(a.Unbooked); a.Open {

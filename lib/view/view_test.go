@@ -73,7 +73,7 @@ func TestPruneKeepsWhatMatters(t *testing.T) {
 		record := &task.Task{}
 		record.ID, record.Plan = fmt.Sprintf("%04d", i), &task.Place{Goal: "goal", Sprint: fmt.Sprint(i / 100), Task: "task"}
 		record.Route, record.Run = &task.Route{}, &task.Run{State: cmp.Or(map[int]task.State{499: task.Failed, 999: task.Working}[i], task.Finished)}
-		f.Runs = append(f.Runs, NewRun(record, false))
+		f.Runs = append(f.Runs, NewRun(record))
 	}
 	tree := f.Plan("goal", "")
 	tree.Prune(50)

@@ -13,7 +13,9 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
 // news is what one run has yet to be told.
@@ -70,7 +72,7 @@ func (r *receipt) tell(h *home.Home, except string) (told []string, failed error
 		n := r.Untold[id]
 		text := fmt.Sprintf("%s These files in %s changed or were removed: %s. Read again those that you rely on, then go on.",
 			n.opening(), h.Config(), strings.Join(n.Files, ", "))
-		_, err := runs.Store{Home: h}.Post(id, task.Message{Text: text}, func(t *task.Task) error {
+		_, err := queue.Queue{Store: runs.Store{Home: h}}.ApplyAfter(id, func(t *task.Task) error {
 			switch {
 			case n.heardBy(t), t.Run.State.Ended():
 				return errNoNeed
@@ -79,7 +81,7 @@ func (r *receipt) tell(h *home.Home, except string) (told []string, failed error
 				return errNotNow
 			}
 			return nil
-		})
+		}, lifecycle.Post{Message: task.Message{Text: text}})
 		switch {
 		case err == nil:
 			told = append(told, id)

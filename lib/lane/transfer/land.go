@@ -13,6 +13,7 @@ import (
 	"fleetkit/lib/lane"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 )
 
@@ -55,7 +56,7 @@ func Land(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task, 
 		}
 		return t, p.Restore(t)
 	}
-	after, err := land.Land(ctx, store, t.ID, o)
+	after, err := land.Land(ctx, queue.Queue{Store: store}, t.ID, o)
 	if err != nil || !after.IsLanded() {
 		return t, err
 	}
@@ -89,7 +90,6 @@ func mirror(ctx context.Context, l *lane.Lane, store runs.Store, t *task.Task, r
 	for _, id := range t.Needs {
 		need, err := remote.Record(ctx, l, id)
 		if err == nil {
-			need.Run.State = task.Finished // so that it is not waited for: a copy never changes
 			if need.Kind != task.Scout {
 				need.Needs = nil
 			}

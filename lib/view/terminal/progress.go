@@ -96,7 +96,7 @@ func (p *Progress) Done(t *task.Task, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.runs[t.ID] != nil && err == nil {
-		r := view.NewRun(t, false)
+		r := view.NewRun(t)
 		p.Say("%s: %s", t.ID, view.Join(" · ", r.State.Text, r.Verdict.Text, r.Cost))
 	}
 	delete(p.runs, t.ID)
@@ -131,7 +131,7 @@ func (p *Progress) update(changed []string, all bool) {
 func (p *Progress) look(id string) {
 	if r := p.runs[id]; r != nil {
 		if t, err := p.app.Store().Load(id); err == nil { // The command reports a record that cannot be read.
-			r.Run = view.Examine(p.app.Store(), t)
+			r.Run = view.NewRun(t)
 			p.tell(r)
 		}
 	}

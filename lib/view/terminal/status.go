@@ -36,7 +36,7 @@ func Line(f *view.Fleet) string {
 	}
 	var pending int
 	for _, r := range f.Runs {
-		if r.Stage == view.Pending {
+		if r.Group == view.Pending {
 			pending++
 		}
 	}

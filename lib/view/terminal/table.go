@@ -112,7 +112,7 @@ func (s *sheet) table(runs []*view.Run, chosen *view.Run) (starts []int) {
 		} else {
 			s.row(margin, rows[y], widths)
 		}
-		if r.Need == nil && r.Stage != view.Ended {
+		if r.Need == nil && r.Group != view.Ended {
 			s.aside(margin, rows[y], widths)
 		}
 	}

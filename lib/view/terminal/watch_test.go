@@ -33,7 +33,7 @@ func randomFleet(random *rand.Rand) *view.Fleet {
 		t.Run = &task.Run{State: states[random.IntN(len(states))], Since: task.Now(), Reason: text(), Answer: text()}
 		t.Run.Activity = text()
 		t.Run.Attempts = []task.Attempt{{Member: model.Member{Model: "m", Role: text()}, ServedModel: text()}}
-		r := view.NewRun(t, false)
+		r := view.NewRun(t)
 		f.Runs = append(f.Runs, r)
 		if r.Need != nil {
 			f.Needs = append(f.Needs, *r.Need)

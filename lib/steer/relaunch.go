@@ -1,6 +1,4 @@
-// Package relaunch replaces the agent of a run. Everything is checked against one generation
-// before the record changes, and the run's supervisor does the rest from that record.
-package relaunch
+package steer
 
 import (
 	"cmp"
@@ -16,12 +14,13 @@ import (
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
-	"fleetkit/lib/runs"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
 )
 
-// Options says what is to differ from the run's first profile. A command can embed them in its grammar.
-type Options struct {
+// Replacement says what is to differ from the run's first profile. A command can embed them in its grammar.
+type Replacement struct {
 	Harness string `help:"Move to this harness." placeholder:"NAME" json:"harness,omitzero"`
 	Model   string `help:"Move to role:NAME, stand-in:NAME, a literal id, or inherit." placeholder:"SELECTOR" json:"model,omitzero"`
 	Effort  string `help:"Move to this effort." placeholder:"LEVEL" json:"effort,omitzero"`
@@ -29,11 +28,12 @@ type Options struct {
 	DryRun  bool   `help:"Show the new route, and change nothing." json:"dry_run,omitzero"`
 }
 
-// Relauncher relaunches runs of one home, all by its router's generation.
+// Relauncher relaunches runs of one home, all by its router's generation. Everything is checked
+// before the record changes, and the run's supervisor does the rest from that record.
 type Relauncher struct {
-	Store  runs.Store
+	Store  queue.Queue
 	Router *dispatch.Router
-	Options
+	Replacement
 }
 
 // patience is how long a replacement is waited for.
@@ -52,15 +52,14 @@ func (l Relauncher) Relaunch(ctx context.Context, t *task.Task) (*task.Task, err
 		t.Route = route
 		return t, nil
 	}
-	after, err := l.Store.Change(t.ID, func(t *task.Task) error { return l.request(t, route) })
-	if err != nil {
-		return t, err
+	after, stalled := l.Store.ApplyAfter(t.ID, notBusy, lifecycle.Relaunch{Route: route, Note: l.Note})
+	if !queue.Stored(stalled) {
+		return t, stalled
 	}
-	l.Store.Ring(t.ID)
 	m := route.Chain[0]
 	err = ledger.Append(l.Store.Home, ledger.Entry{Kind: ledger.Route, Task: t.ID, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: route.Reason})
-	if _, advanceErr := l.Store.Advance(); cmp.Or(err, advanceErr) != nil {
-		return after, cmp.Or(err, advanceErr)
+	if err := cmp.Or(err, stalled); err != nil {
+		return after, err
 	}
 	return l.await(ctx, t.ID)
 }
@@ -74,7 +73,7 @@ func (l Relauncher) route(ctx context.Context, t *task.Task) (*task.Route, error
 	chain[0] = l.apply(chain[0])
 	g, err := l.Router.Generation()
 	if first := chain[0]; err != nil && first.Role == "" && (first.Model == "" || first.Model == model.Inherit) {
-		g, err = routing.Open(l.Store.Home, t.Run.Generation) // a harness's own default owes nothing to today's files
+		g, err = routing.Open(l.Store.Home, t.Run.Generation) // A harness's own default owes nothing to today's files.
 	}
 	if err == nil {
 		_, _, err = l.Router.Resolve(ctx, g, chain[:1])
@@ -90,36 +89,27 @@ func (l Relauncher) route(ctx context.Context, t *task.Task) (*task.Route, error
 }
 
 // apply returns a profile with the options' changes.
-func (o Options) apply(p model.Profile) model.Profile {
+func (o Replacement) apply(p model.Profile) model.Profile {
 	if o.Harness != "" && !strings.EqualFold(o.Harness, p.Harness) {
-		p.Harness, p.Model, p.Then = o.Harness, "", nil // a role means something there too, and an id does not
+		// A role means something on another harness too, and an id does not.
+		p.Harness = o.Harness
+		p.Model = ""
+		p.Then = nil
 	}
 	if o.Model != "" {
 		chosen := routing.Select(p.Harness, o.Model)
-		p.Model, p.Role, p.StandIn, p.Then = chosen.Model, chosen.Role, chosen.StandIn, nil
+		p.Model = chosen.Model
+		p.Role = chosen.Role
+		p.StandIn = chosen.StandIn
+		p.Then = nil
 	}
 	p.Effort = cmp.Or(o.Effort, p.Effort)
 	return p
 }
 
-// request is the one write that makes a relaunch happen, whoever dies after it.
-func (l Relauncher) request(t *task.Task, route *task.Route) error {
-	r := t.Run
-	if r.Finishing() || r.Stop {
+func notBusy(t *task.Task) error {
+	if r := t.Run; r.Finishing() || r.SupervisesPlan() || r.Stop {
 		return fault.TryLater(fault.Busy, "is being audited, landed or stopped; control wait %s, then relaunch it", t.ID)
-	}
-	relaunch := &task.Relaunch{State: task.Asked, At: task.Now(), Note: l.Note, Previous: t.Route}
-	if r.Relaunch.Is(task.Asked, task.Trying) { // its route has yet to prove itself
-		relaunch.Previous = r.Relaunch.Previous
-	}
-	r.Relaunch, r.WakeAt = relaunch, time.Time{}
-	t.Reroute(route)
-	switch answered := r.State == task.Finished || r.State == task.Blocked && r.Question != ""; {
-	case r.Supervised:
-	case answered && r.Mode != task.Tmux && l.Note == "": // there is nothing to ask until its next turn
-		relaunch.State, relaunch.Previous = task.Done, nil
-	default:
-		r.Requeue()
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package relaunch
+package steer
 
 import (
 	"context"

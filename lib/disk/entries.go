@@ -1,0 +1,37 @@
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Touch makes an empty file, durably, unless it is there.
+func Touch(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return nil
+	}
+	f, err := Open(path, os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	f.Close()
+	return SyncDir(filepath.Dir(path))
+}
+
+// Names lists a directory that need not exist, in order and without hidden files.
+func Names(dir string) ([]string, error) {
+	d, err := os.Open(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	all, err := d.Readdirnames(0)
+	slices.Sort(all)
+	return slices.DeleteFunc(all, func(name string) bool { return strings.HasPrefix(name, ".") }), err
+}

@@ -1,0 +1,98 @@
+package pipeline
+
+import (
+	"context"
+
+	"fleetkit/lib/audit"
+	"fleetkit/lib/land"
+	"fleetkit/lib/lane"
+	"fleetkit/lib/lane/remote"
+	"fleetkit/lib/lane/transfer"
+	"fleetkit/lib/runs/queue"
+	"fleetkit/lib/task"
+)
+
+// Plan says which steps a run is to go through, and how. A step with no options is left out.
+type Plan struct {
+	Audit *audit.Options
+	Land  *land.Options
+}
+
+// step is one thing that is done to finished work.
+type step interface {
+	// standing is what the run shows meanwhile, and command is the binary whose work it is.
+	standing() task.Standing
+	command() string
+
+	// awaits lists the runs that must get further before the step can be taken.
+	awaits(queue.Queue, *task.Task) []string
+	// due reports whether there is real work to do, or else says why the run may not take the step.
+	// A step that is not due is still taken, to report what is already known.
+	due(*task.Task) (bool, error)
+
+	// take does the step. It returns no error when it has sent the work back to the worker.
+	take(ctx context.Context, q queue.Queue, id string) (*task.Task, error)
+	// takeOnLane does it for a run whose record and worker are on a lane, and whose repository is here.
+	takeOnLane(context.Context, lane.Set, *remote.Pointer, *task.Task) (*task.Task, error)
+}
+
+// steps is the pipeline, in order.
+func (p Plan) steps() (steps []step) {
+	if p.Audit != nil {
+		steps = append(steps, auditing{*p.Audit, task.Now()})
+	}
+	if p.Land != nil {
+		steps = append(steps, landing{*p.Land})
+	}
+	return steps
+}
+
+// afterRework is the plan for the commit that comes back from the worker.
+func (p Plan) afterRework(t *task.Task, notice func(string, ...any)) Plan {
+	// The new commit is held to the standard of the old: no auditor where there was none.
+	next := audit.Options{ChecksOnly: t.Audit.ChecksOnly, CheckTimeout: t.Audit.CheckTimeout.D(), Notice: notice}
+	if p.Audit != nil {
+		next = *p.Audit
+		next.Again = false
+	}
+	p.Audit = &next
+	return p
+}
+
+type auditing struct {
+	audit.Options
+	asked task.Time
+}
+
+func (auditing) standing() task.Standing                 { return task.StandingAuditing }
+func (auditing) command() string                         { return "audit-run" }
+func (auditing) awaits(queue.Queue, *task.Task) []string { return nil }
+func (a auditing) due(t *task.Task) (bool, error)        { return a.Due(t, a.asked), audit.Ready(t) }
+
+func (a auditing) take(ctx context.Context, q queue.Queue, id string) (*task.Task, error) {
+	t, err := audit.Judge(ctx, q, id, a.Options, a.asked)
+	if err != nil || sentBack(t) {
+		return t, err
+	}
+	return audit.StoreCheckTimeout(q.Store, t, a.CheckTimeout)
+}
+
+func (a auditing) takeOnLane(ctx context.Context, lanes lane.Set, p *remote.Pointer, _ *task.Task) (*task.Task, error) {
+	return transfer.Audit(ctx, lanes, p, a.ChecksOnly)
+}
+
+type landing struct{ land.Options }
+
+func (landing) standing() task.Standing        { return task.StandingLanding }
+func (landing) command() string                { return "control" }
+func (landing) due(t *task.Task) (bool, error) { return land.Due(t) }
+
+func (landing) awaits(q queue.Queue, t *task.Task) []string { return q.AwaitedLandings(t) }
+
+func (l landing) take(ctx context.Context, q queue.Queue, id string) (*task.Task, error) {
+	return land.Land(ctx, q, id, l.Options)
+}
+
+func (l landing) takeOnLane(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task) (*task.Task, error) {
+	return transfer.Land(ctx, lanes, p, t, l.Options)
+}

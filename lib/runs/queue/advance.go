@@ -1,0 +1,226 @@
+package queue
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"fleetkit/lib/disk"
+	"fleetkit/lib/home"
+	"fleetkit/lib/proc"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// Outlook is why runs still wait, when slots are not the reason.
+type Outlook struct {
+	Paused string    // why no worker is being started
+	WakeAt time.Time // when time alone may change something
+}
+
+func (o *Outlook) wake(at time.Time) {
+	if o.WakeAt.IsZero() || at.Before(o.WakeAt) {
+		o.WakeAt = at
+	}
+}
+
+// Advance notices the supervisors that have died, and starts runs while there are slots.
+func (q Queue) Advance() (Outlook, error) { return q.advance(q.setAlarm) }
+
+// advance calls keepTime under the queue's lock, with the next time at which to look again.
+func (q Queue) advance(keepTime func(time.Time) error) (Outlook, error) {
+	for {
+		p := pass{Queue: q}
+		err := p.run(keepTime)
+		for _, family := range p.leftovers {
+			family.Sweep()
+		}
+		allStarted, startErr := q.startAll(p.reserved)
+		if err != nil || startErr != nil || allStarted {
+			return p.outlook, errors.Join(err, startErr)
+		}
+		// A run that could not start has given its slot back.
+	}
+}
+
+// pass is one look at the queue.
+type pass struct {
+	Queue
+	settings *home.Settings
+	outlook  Outlook
+
+	workers, checkers int // the slots of each kind that are in use
+
+	// These are acted on once the queue's lock is released.
+	reserved  []reservation
+	leftovers []proc.Family
+}
+
+func (p *pass) run(keepTime func(time.Time) error) (err error) {
+	if p.settings, err = p.Home.Settings(); err != nil {
+		return err
+	}
+
+	// The first reading of a long ledger is slow, so it is not left for under the lock.
+	if _, err := p.pause(p.settings); err != nil {
+		return err
+	}
+	return p.locked(func() error {
+		steps := []func() error{p.countSlots, p.refileSkipped, p.fileChanges, p.ringAlarms, p.reserveCheckers, p.reserveWorkers, p.fileChanges}
+		for _, step := range steps {
+			if err := step(); err != nil {
+				return err
+			}
+		}
+		return keepTime(p.outlook.WakeAt)
+	})
+}
+
+func (p *pass) refileSkipped() error { return p.visitAll(skippedIndex) }
+
+// countSlots counts the runs that hold a slot, and records the loss of those whose supervisor has gone.
+func (p *pass) countSlots() error {
+	ids, err := disk.Names(p.Home.State(runs.LiveIndex))
+	for _, id := range ids {
+		// The lock is looked at first, so that the record of a dead supervisor is final.
+		lives := p.SupervisorLives(id)
+		t, readErr := p.Read(id)
+		switch {
+		case !lives:
+			err = errors.Join(err, p.dropFromLive(id, t))
+		case readErr != nil, t.Run.State.HoldsSlot():
+			p.workers++
+		case t.Run.SupervisesPlan():
+			p.checkers++
+		}
+	}
+	return err
+}
+
+// dropFromLive takes a run that has no supervisor out of live/. t is nil if it cannot be read.
+func (p *pass) dropFromLive(id string, t *task.Task) error {
+	if t != nil && t.Run.Supervised {
+		// Record applies the loss by itself.
+		if _, err := p.Record(id, nil); err != nil {
+			return err
+		}
+
+		// A check that it has left running would be one more than the limit allows.
+		if t.Run.SupervisesPlan() {
+			p.leftovers = append(p.leftovers, t.Run.Family)
+		}
+	}
+
+	// The supervisor may have died between writing the record and announcing it.
+	p.Announce(id)
+	if _, _, err := p.file(id); err != nil {
+		return err
+	}
+	return disk.Remove(p.Home.State(runs.LiveIndex, id))
+}
+
+// ringAlarms files the runs whose time has come, and notes when the next one's does.
+func (p *pass) ringAlarms() error {
+	names, err := disk.Names(p.Home.State(alarmIndex))
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		t, err := p.visit(alarmIndex, name)
+		if err != nil {
+			return err
+		}
+		if t != nil {
+			p.outlook.wake(t.Run.WakeAt)
+			break
+		}
+	}
+	return nil
+}
+
+// reserveCheckers starts the stored plans that are due. A pause does not hold them: their work
+// is paid for, and other runs may need it.
+func (p *pass) reserveCheckers() error {
+	tickets, err := p.tickets()
+	if err != nil {
+		return err
+	}
+	p.checkers += len(tickets)
+	limit := func(t *task.Task) int { return checkLimit(p.settings, t.Run.Jobs) }
+	full, err := p.reserveFrom(finishingIndex, &p.checkers, limit)
+
+	// A command that is killed gives its ticket back without calling Advance.
+	if full && len(tickets) > 0 {
+		p.outlook.wake(time.Now().Add(ticketRecheck))
+	}
+	return err
+}
+
+// checkLimit is how many audits and landings may be under way when a stored plan starts. jobs
+// is the run's own limit, if it has one.
+func checkLimit(settings *home.Settings, jobs int) int {
+	if settings.CheckJobs > 0 && jobs > 0 {
+		return min(settings.CheckJobs, jobs)
+	}
+	return cmp.Or(settings.CheckJobs, jobs, settings.Jobs)
+}
+
+func (p *pass) reserveWorkers() error {
+	paused, err := p.pause(p.settings)
+	if err != nil {
+		return err
+	}
+	if paused.Paused != "" {
+		return p.holdWorkers(paused)
+	}
+	limit := func(t *task.Task) int { return cmp.Or(t.Run.Jobs, p.settings.Jobs) }
+	_, err = p.reserveFrom(readyIndex, &p.workers, limit)
+	return err
+}
+
+// holdWorkers reports a pause, if any run is held by it.
+func (p *pass) holdWorkers(paused Outlook) error {
+	held, err := p.reserveFrom(readyIndex, new(int), func(*task.Task) int { return 0 })
+	if !held {
+		return err
+	}
+	p.outlook.Paused = paused.Paused
+	if !paused.WakeAt.IsZero() {
+		p.outlook.wake(paused.WakeAt)
+	}
+	return err
+}
+
+// reserveFrom gives slots to the runs of an index, in order, and reports whether it stopped at
+// one whose limit is reached.
+func (p *pass) reserveFrom(index string, used *int, limit func(*task.Task) int) (full bool, err error) {
+	names, err := disk.Names(p.Home.State(index))
+	if err != nil {
+		return false, err
+	}
+	for _, name := range names {
+		t, err := p.visit(index, name)
+		if err != nil {
+			return false, err
+		}
+
+		// A foreground run is about to be taken by its own terminal.
+		if t == nil || (t.Run.Mode == task.Foreground && !t.Run.Finishing()) {
+			continue
+		}
+		if *used >= limit(t) {
+			return true, nil
+		}
+
+		// If its last supervisor is still leaving, the slot is kept for it: that one calls Advance as it goes.
+		*used++
+		r, err := p.reserve(t)
+		if err != nil {
+			return false, err
+		}
+		if r.lock != nil {
+			p.reserved = append(p.reserved, r)
+		}
+	}
+	return false, nil
+}

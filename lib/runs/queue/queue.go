@@ -1,0 +1,84 @@
+// Package queue decides which run starts when. It has no process of its own: whatever changes
+// a run then calls Advance, which is idempotent.
+//
+// A run's record is the truth. So that nothing has to read them all, each run that is not at
+// rest has an entry, an empty file, in the index for what it waits for (see filing.go). An entry
+// is only a hint: the record is read before anything is done, and a stale entry is dropped then.
+//
+// Advance files runs and reserves slots under the queue's lock, by today's settings. What may be
+// slow comes after it has let go: ending leftover processes, starting supervisors, and tmux.
+package queue
+
+import (
+	"fmt"
+
+	"fleetkit/lib/disk"
+	"fleetkit/lib/git"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+	"fleetkit/lib/task/lifecycle"
+)
+
+// Queue is the runs of one home, with the means to move them.
+type Queue struct {
+	runs.Store
+
+	// Launch starts the supervisor of a run, and gives it the run's lock. It defaults to a new process.
+	Launch func(*task.Task, *disk.Lock) error
+}
+
+// Stalled is the error for an event that is on the record, though the queue could not act on it.
+type Stalled struct{ Err error }
+
+func (s Stalled) Error() string {
+	return fmt.Sprintf("that is stored, but the queue cannot move: %v; then run control resume", s.Err)
+}
+
+func (s Stalled) Unwrap() error { return s.Err }
+
+// Stored reports whether an event is on the record, given the error from Apply.
+func Stored(err error) bool {
+	_, stalled := err.(Stalled) //nolint:errorlint // Apply does not wrap it.
+	return err == nil || stalled
+}
+
+// Apply is how anything happens to a run. It writes the events to the record, rings the run's
+// supervisor, files the run and those that need it, and starts whatever can start.
+func (q Queue) Apply(id string, events ...lifecycle.Event) (*task.Task, error) {
+	return q.ApplyAfter(id, nil, events...)
+}
+
+// ApplyAfter is Apply with a first step under the record's lock, as in runs.Store.Record.
+func (q Queue) ApplyAfter(id string, first func(*task.Task) error, events ...lifecycle.Event) (*task.Task, error) {
+	t, err := q.Record(id, first, events...)
+	if err != nil {
+		return t, err
+	}
+	if _, err := q.Advance(); err != nil {
+		return t, Stalled{err}
+	}
+	return t, nil
+}
+
+// Refresh returns a run's record, first taking note of commits that a person has made on
+// its branch. Such a commit voids the verdict on the one before.
+func (q Queue) Refresh(id string) (*task.Task, error) {
+	t, err := q.Load(id)
+	if err != nil || t.Run.Commit == "" || t.Run.Removed || t.Run.State.HoldsSlot() {
+		return t, err
+	}
+	was := t.Run.Commit
+	tip, err := git.At(t.Run.Repo).Commit(git.Heads + t.Run.Branch)
+	if err != nil || tip == "" || tip == was {
+		return t, err
+	}
+	takeTip := func(t *task.Task) error {
+		if t.Run.Commit == was && !t.Run.State.HoldsSlot() {
+			t.Run.Commit = tip
+		}
+		return nil
+	}
+	return q.ApplyAfter(id, takeTip, lifecycle.Revise{})
+}
+
+func (q Queue) locked(fn func() error) error { return disk.Locked(q.Home.State("queue.lock"), fn) }

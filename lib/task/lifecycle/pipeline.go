@@ -1,0 +1,126 @@
+package lifecycle
+
+import (
+	"fleetkit/lib/fault"
+	"fleetkit/lib/task"
+)
+
+var errPlanStopped = fault.Fail(fault.Stopped, "its audit or landing was stopped; continue it with spawn --retry")
+
+// Plan stores what is to follow the work, or takes up a plan that has ended.
+type Plan struct{ Finish task.Finish }
+
+func (e Plan) record(t *task.Task) {
+	r := t.Run
+	if r.Finishing() && r.Finish.SameSteps(e.Finish) {
+		return
+	}
+	r.Finish = &task.Finish{Land: e.Finish.Land, Rework: e.Finish.Rework, ChecksOnly: e.Finish.ChecksOnly}
+	if r.State == task.Finished {
+		beginPlan(r)
+	}
+}
+
+// BeginStep says that a step of the pipeline is at work on the run.
+type BeginStep struct{ Step task.Standing }
+
+func (e BeginStep) record(t *task.Task) { t.Run.Step = e.Step }
+
+// EndStep says that it no longer is, and why it failed if it did.
+type EndStep struct{ Err error }
+
+func (e EndStep) record(t *task.Task) {
+	r := t.Run
+	if r.Step == task.StandingLanding {
+		r.LandError = fault.From(e.Err)
+	}
+	r.Step = ""
+}
+
+// Judge stores a verdict. Route, if set, is the one on which the rework is to be done.
+type Judge struct {
+	Audit *task.Audit
+	Route *task.Route
+}
+
+func (e Judge) record(t *task.Task) {
+	t.Audit = e.Audit
+	t.Run.LandError = nil
+	if e.Route != nil {
+		t.Route = e.Route
+		t.Run.Forgive()
+	}
+	if plan := t.Run.Finish; plan != nil {
+		plan.Deaths = 0
+	}
+}
+
+// Overrule stores a person's approval. A stored plan goes on from there.
+type Overrule struct{ Audit *task.Audit }
+
+func (e Overrule) record(t *task.Task) {
+	Judge{Audit: e.Audit}.record(t)
+	plan := t.Run.Finish
+	if plan == nil {
+		return
+	}
+	plan.Error = nil
+	if plan.Land && t.Run.State == task.Finished {
+		beginPlan(t.Run)
+	}
+}
+
+// Land says where the work went.
+type Land struct{ Landed task.Landed }
+
+func (e Land) record(t *task.Task) {
+	t.Landed = &e.Landed
+	t.Run.LandError = nil
+}
+
+// Defer says that a stored plan has to wait, and needs no supervisor meanwhile. It waits for
+// an auditor until a time or, with none given, for its dependencies to land.
+type Defer struct{ Until task.Time }
+
+func (e Defer) record(t *task.Task) {
+	r := t.Run
+	if r.Stop {
+		endPlan(r, errPlanStopped)
+	}
+	r.WakeAt = e.Until
+	if !e.Until.IsZero() && r.Finish.Deferred.IsZero() {
+		r.Finish.Deferred = task.Now()
+	}
+	releaseSupervisor(r)
+}
+
+// Leave says that a supervisor has taken the stored plan as far as it goes.
+type Leave struct{ Err error }
+
+func (e Leave) record(t *task.Task) {
+	r := t.Run
+	unfinished := e.Err != nil || r.Finish.Renewed
+	switch {
+	case r.Stop && unfinished:
+		endPlan(r, errPlanStopped)
+	case r.Finish.Renewed: // It stays due, for the next supervisor.
+	default:
+		endPlan(r, e.Err)
+	}
+	releaseSupervisor(r)
+}
+
+// beginPlan makes a finished run's plan due. A supervisor that is at work on it may be past
+// the step that now matters, so its leaving must not end the plan.
+func beginPlan(r *task.Run) {
+	endPlan(r, nil)
+	r.Finish.Due = true
+	r.Finish.Renewed = r.Supervised
+	r.LandError = nil
+	r.WakeAt = task.Time{}
+}
+
+func endPlan(r *task.Run, outcome error) {
+	plan := r.Finish
+	*plan = task.Finish{Land: plan.Land, Rework: plan.Rework, ChecksOnly: plan.ChecksOnly, Error: fault.From(outcome)}
+}
