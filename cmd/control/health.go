@@ -33,7 +33,8 @@ func (c *cooldowns) Run(app *cli.App) error {
 	if err != nil {
 		return err
 	}
-	if table = table.InForce(time.Now()); app.ForPerson() && !c.JSON {
+	table = table.InForce(time.Now())
+	if app.ForPerson() && !c.JSON {
 		c.show(app, table)
 	} else {
 		for _, cooldown := range table {

@@ -43,7 +43,8 @@ func (c *send) Run(ctx context.Context, app *cli.App) error {
 	if t == nil || sent.State == "" {
 		return err
 	}
-	if t.Sent = &sent; sent.State == task.MessageQueued && err == nil {
+	t.Sent = &sent
+	if sent.State == task.MessageQueued && err == nil {
 		app.Notice("%s: the message is queued, and is delivered as soon as the agent can take it", t.ID)
 	}
 	app.Emit(t, err)

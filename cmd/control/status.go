@@ -57,7 +57,10 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 		}
 	}
 	f := source.Fleet()
-	if c.All = false; !c.Piped() { // a flag leaves some out
+
+	// --all leaves nothing out, and any other selecting flag may.
+	c.All = false
+	if !c.Piped() {
 		f = f.Only(c.Matches)
 	}
 	if c.Line {

@@ -56,7 +56,8 @@ func (c *amend) terms() (task.Spec, error) {
 	if err != nil {
 		return with, err
 	}
-	if with.Brief = cmp.Or(with.Brief, file.Brief); with.DoneWhen == nil {
+	with.Brief = cmp.Or(with.Brief, file.Brief)
+	if with.DoneWhen == nil {
 		with.DoneWhen = file.DoneWhen
 	}
 	if with.Protect == nil {

@@ -58,7 +58,8 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 		Tick: func(left map[string]*task.Task, o queue.Outlook) {
 			app.MindReader()
 			if why := app.Queue().Standstill(left, o); why != said {
-				if said = why; why != "" {
+				said = why
+				if why != "" {
 					app.Notice("%s", why)
 				}
 			}
@@ -95,7 +96,11 @@ func (c *wait) Run(ctx context.Context, app *cli.App) error {
 
 // over reports whether the wait for a run is. One that has ended will reach no other state by itself.
 func (c *wait) over(t *task.Task) bool {
-	return slices.Contains(c.For, t.Run.State) || t.Run.Settled() && (c.For == nil || t.Run.State.Ended())
+	if c.For == nil {
+		return t.Run.Settled()
+	}
+	ended := t.Run.Settled() && t.Run.State.Ended()
+	return ended || slices.Contains(c.For, t.Run.State)
 }
 
 func (c *wait) outcome(t *task.Task) error {

@@ -15,24 +15,31 @@ func (c *spawn) staying(ctx context.Context, app *cli.App, router *dispatch.Rout
 	if app.Forwarded() {
 		return app.Tasks(ctx, nil)
 	}
-	sender := transfer.Sender{Lanes: app.Lanes(), Router: router, Again: c.Again, DryRun: c.DryRun, FinishLand: c.Finish == "land"}
+	sender := &transfer.Sender{Lanes: app.Lanes(), Router: router, Again: c.Again, DryRun: c.DryRun, FinishLand: c.Finish == "land"}
 	return func(yield func(*task.Task) bool) {
 		for t := range app.Tasks(ctx, c.Files) {
 			var err error
 			if t.Lane == "" && c.Lane != "" {
 				err = t.Set("lane", c.Lane)
 			}
-			if err != nil {
+			switch {
+			case err != nil:
 				app.Emit(t, err)
-			} else if t.Admit() != nil || !sender.Takes(t) {
-				if !yield(t) {
-					return
-				}
-			} else if l, parcel, err := sender.Prepare(ctx, t); err != nil || c.DryRun && !parcel.Stored {
-				app.Emit(t, err)
-			} else {
-				app.Forward(ctx, l, parcel, "file", "lane", "again")
+			case t.Admit() == nil && sender.Takes(t):
+				c.sendAway(ctx, app, sender, t)
+			case !yield(t):
+				return
 			}
 		}
 	}
+}
+
+// sendAway passes a task to spawn on its lane. A dry run asks the lane only about a task that it has.
+func (c *spawn) sendAway(ctx context.Context, app *cli.App, sender *transfer.Sender, t *task.Task) {
+	l, parcel, err := sender.Prepare(ctx, t)
+	if err != nil || (c.DryRun && !parcel.Stored) {
+		app.Emit(t, err)
+		return
+	}
+	app.Forward(ctx, l, parcel, "file", "lane", "again")
 }

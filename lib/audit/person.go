@@ -25,7 +25,8 @@ func Approve(q queue.Queue, id, reason string) (*task.Task, error) {
 	if err := notItsAgent(id); err != nil {
 		return nil, err
 	}
-	if reason = strings.TrimSpace(reason); reason == "" {
+	reason = strings.TrimSpace(reason)
+	if reason == "" {
 		return nil, fault.Refuse(fault.Usage, "--reason is empty; say why the audit is overruled")
 	}
 	t, err := q.Refresh(id)

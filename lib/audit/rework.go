@@ -54,7 +54,8 @@ func higherTier(ctx context.Context, h *home.Home, t *task.Task, o Options) (*ta
 			Status: task.Clear, Tier: tier, Generation: g.ID,
 			Reason: fmt.Sprintf("moved up to tier %s after %d reworks on tier %s changed nothing", tier, patience, t.Route.Tier),
 		}
-		if route.Chain, route.Skipped, err = router.Resolve(ctx, g, g.Dispatch.Tiers[tier]); err != nil {
+		route.Chain, route.Skipped, err = router.Resolve(ctx, g, g.Dispatch.Tiers[tier])
+		if err != nil {
 			return nil, fmt.Errorf("tier %s: %w", tier, err)
 		}
 		if t.Kind == task.Scout {
@@ -85,7 +86,8 @@ func reworkMessage(t *task.Task, a *task.Audit) string {
 		p.quote(terms(t.Brief, t.Contract(), t.Protect))
 	}
 	failed := slices.DeleteFunc(slices.Clone(a.Checks), func(c task.Check) bool { return c.Exit == 0 })
-	if p.checks(failed); len(failed) == 0 {
+	p.checks(failed)
+	if len(failed) == 0 {
 		p.say("The finding:")
 		p.quote(a.Reason)
 	}

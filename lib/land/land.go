@@ -228,7 +228,8 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 		if err := c.Prepare(ctx, t); err != nil {
 			return "", err
 		}
-		if l.checks, err = c.Checks(ctx, commands, t.CheckTimeout(t.Audit.CheckTimeout.D())); err != nil {
+		l.checks, err = c.Checks(ctx, commands, t.CheckTimeout(t.Audit.CheckTimeout.D()))
+		if err != nil {
 			return "", err
 		}
 	}

@@ -155,7 +155,8 @@ func (l *Launcher) locate(t *task.Task, r *task.Run) error {
 		}
 	}
 	r.BaseCommit = commits[0]
-	if r.Into, err = repo.Branch(base); err != nil {
+	r.Into, err = repo.Branch(base)
+	if err != nil {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(r.Repo, ".gitmodules")); err == nil && t.Setup == "" {

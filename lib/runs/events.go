@@ -88,7 +88,8 @@ func (j *Journal) open() (err error) {
 		_ = os.Rename(newer, older) // failing that, the file grows on
 	}
 	if j.log == nil {
-		if j.log, err = os.OpenFile(newer, os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.PrivateFile); err == nil {
+		j.log, err = os.OpenFile(newer, os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.PrivateFile)
+		if err == nil {
 			j.size, err = j.log.Seek(0, io.SeekEnd)
 		}
 	}

@@ -47,7 +47,8 @@ func (e Logged) Words() (label, text string) {
 	case e.Kind == model.ToolStart && e.Tool != nil:
 		label, text = "tool", e.Tool.Name+" "+e.Tool.Input
 	case e.Kind == model.ToolEnd && e.Tool != nil:
-		if label, text = "result", strings.TrimSpace(e.Tool.Output); e.Tool.Failed {
+		label, text = "result", strings.TrimSpace(e.Tool.Output)
+		if e.Tool.Failed {
 			label = "error"
 		}
 	}

@@ -36,7 +36,9 @@ func (l Relauncher) Stale(ctx context.Context, report func(before, after *task.T
 	defer begun.Wait()
 	slots := make(chan struct{}, atOnce)
 	for i, t := range stale {
-		if slots <- struct{}{}; failed.Load() && !l.DryRun || ctx.Err() != nil {
+		slots <- struct{}{}
+		halted := failed.Load() && !l.DryRun
+		if halted || ctx.Err() != nil {
 			return fault.Fail(fault.StoppedEarly, "stopped with %d of %d stale runs untouched; mend the failure, then run this again", len(stale)-i, len(stale))
 		}
 		begun.Go(func() {

@@ -20,7 +20,8 @@ func TestVerdictIsBoundToWhatWasJudged(t *testing.T) {
 	} {
 		subject := &Task{Spec: Spec{Brief: "b", Kind: c.kind}, Stages: Stages{Run: &Run{Commit: "abc", Answer: "first"}}}
 		subject.Audit = &Audit{Verdict: Approved, Subject: subject.Subject()}
-		if c.change(subject); subject.Verdict() != c.want {
+		c.change(subject)
+		if subject.Verdict() != c.want {
 			t.Errorf("after %s the verdict is %q, want %q", name, subject.Verdict(), c.want)
 		}
 	}

@@ -39,20 +39,27 @@ type Event struct {
 
 func eventOf(n int, e ledger.Entry) Event {
 	who := model.Member{Harness: e.Harness, Model: e.Model}.String()
-	level, what, text := Info, Label{Text: string(e.Kind)}, Join(": ", who, e.Message)
+	level := Info
+	what := Label{Text: string(e.Kind)}
+	text := Join(": ", who, e.Message)
 	switch {
 	case e.Kind == ledger.Route && e.Status != "":
-		level, what, text = Warning, escalation(e).What, e.Message
+		level = Warning
+		what = escalation(e).What
+		text = e.Message
 	case e.Kind == ledger.Attempt && e.Message != "":
 		level, what = Error, Label{string(e.Purpose) + " failed", Bad}
 	case e.Kind == ledger.Attempt:
 		what.Text, text = string(e.Purpose), Join(" · ", who, Cost(e.Usage))
 	case e.Kind == ledger.Fallback:
-		level, what.Tone, text = Warning, Warn, Join(" after ", "to "+who, e.Message)
+		level = Warning
+		what.Tone = Warn
+		text = Join(" after ", "to "+who, e.Message)
 	case e.Kind == ledger.Kill:
 		level, what = Error, Label{"killed", Bad}
 	case e.Kind == ledger.Verdict:
-		if what = VerdictLabel(e.Verdict); e.Verdict != task.Approved {
+		what = VerdictLabel(e.Verdict)
+		if e.Verdict != task.Approved {
 			level = Warning
 		}
 	case e.Kind == ledger.Landing:
@@ -91,7 +98,8 @@ func (d *digest) add(e ledger.Entry) {
 	kept := d.recent[event.Level]
 	d.recent[event.Level] = append(kept[max(0, len(kept)+1-maxEvents):], event)
 	if e.Kind == ledger.Attempt {
-		if d.total = d.total.Plus(e.Usage); !e.At.Before(d.day) {
+		d.total = d.total.Plus(e.Usage)
+		if !e.At.Before(d.day) {
 			d.today = d.today.Plus(e.Usage)
 		}
 	}

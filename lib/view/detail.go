@@ -29,7 +29,8 @@ func (r *Run) Facts() []Fact {
 		landed = Short(t.Landed.Commit) + " on " + t.Landed.Into
 	}
 	if state := t.Run.Loop; state != nil {
-		if loop = Count(len(state.History), "iteration"); state.Best != nil {
+		loop = Count(len(state.History), "iteration")
+		if state.Best != nil {
 			loop += ", best " + Number(*state.Best)
 		}
 		loop = Join(", stopped: ", loop, state.Stopped)
@@ -67,7 +68,8 @@ func (r *Run) Rounds() []Fact {
 
 func round(a *task.Audit) Fact {
 	l := VerdictLabel(a.Verdict)
-	switch l.Text += " at " + Short(a.Commit); {
+	l.Text += " at " + Short(a.Commit)
+	switch {
 	case a.Overruled:
 		l.Text += " by a person"
 	case a.ChecksOnly:

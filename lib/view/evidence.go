@@ -58,7 +58,8 @@ func (e *EvidenceReader) Read(r *Run) Evidence {
 	}
 	if run := r.Task.Run; run.Commit != e.commit {
 		patch, err := git.At(run.Repo).Diff(run.BaseCommit, cmp.Or(run.Commit, run.BaseCommit))
-		if e.commit, e.diff = run.Commit, parseDiff(patch); err != nil {
+		e.commit, e.diff = run.Commit, parseDiff(patch)
+		if err != nil {
 			e.diff.Trouble = []string{err.Error()}
 		}
 	}
@@ -75,7 +76,8 @@ func (e *EvidenceReader) Read(r *Run) Evidence {
 	})
 	found := e.diff
 	found.Log = slices.Clone(e.log)
-	if slices.Reverse(found.Log); err != nil {
+	slices.Reverse(found.Log)
+	if err != nil {
 		found.Trouble = slices.Concat(found.Trouble, []string{err.Error()})
 	}
 	return found
@@ -100,7 +102,8 @@ func parseDiff(patch string) (e Evidence) {
 	for line := range strings.Lines(patch) {
 		line = strings.TrimSuffix(line, "\n")
 		if names, ok := strings.CutPrefix(line, "diff --git "); ok {
-			if left--; left < 0 {
+			left--
+			if left < 0 {
 				e.Cut = true
 				break
 			}
@@ -121,7 +124,8 @@ func parseDiff(patch string) (e Evidence) {
 		case strings.HasPrefix(line, "-"):
 			tone, file.Removed = Bad, file.Removed+1
 		}
-		if left--; left < 0 {
+		left--
+		if left < 0 {
 			e.Cut = true
 			continue
 		}

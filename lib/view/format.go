@@ -77,7 +77,8 @@ func Ago(t time.Time) string {
 
 // Clock words a moment in local time, with the date unless it is today's.
 func Clock(t time.Time) string {
-	if t = t.Local(); t.Before(midnight(0)) || !t.Before(midnight(1)) {
+	t = t.Local()
+	if t.Before(midnight(0)) || !t.Before(midnight(1)) {
 		return t.Format("Jan 2 15:04")
 	}
 	return t.Format("15:04")

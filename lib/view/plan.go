@@ -35,7 +35,8 @@ func (f *Fleet) Plan(goal, phase string) *Branch {
 	root, known := &Branch{Title: goal, Path: goal}, map[string]*Branch{}
 	for _, r := range f.planned() {
 		p := r.Task.Plan
-		if p.Goal != goal || phase != "" && p.Phase != phase {
+		otherPhase := phase != "" && p.Phase != phase
+		if p.Goal != goal || otherPhase {
 			continue
 		}
 		titles := slices.DeleteFunc([]string{p.Sprint, p.Feature, p.Task, p.Subtask}, func(title string) bool { return title == "" })
@@ -90,7 +91,8 @@ func (b *Branch) Prune(n int) {
 }
 
 func (b *Branch) count(r *Run) {
-	if b.Total++; r.Done() {
+	b.Total++
+	if r.Done() {
 		b.Done++
 	}
 	b.Active, b.Stuck = b.Active || r.State.Tone == Busy, b.Stuck || r.Need != nil

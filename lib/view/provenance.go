@@ -65,7 +65,8 @@ func attempts(t *task.Task, auditing bool) []Attempt {
 			a.Answered.Name = model.Member{Harness: at.Harness, Model: at.ServedModel}.String()
 		}
 		is := func(m model.Member) bool {
-			return m.String() == at.String() || m.Then != nil && m.Then.String() == at.String()
+			movedToCheap := m.Then != nil && m.Then.String() == at.String()
+			return movedToCheap || m.String() == at.String()
 		}
 		a.Answered.Fallback = at.Purpose.Works() && slices.IndexFunc(t.Route.Chain, is) > 0
 		switch {

@@ -161,7 +161,8 @@ func (s *Source) compose() *Fleet {
 			s.inStep = append(s.inStep, r.ID)
 		}
 		for _, a := range r.Attempts {
-			if f.Total = f.Total.Plus(a.Unbooked); a.Open {
+			f.Total = f.Total.Plus(a.Unbooked)
+			if a.Open {
 				f.Today = f.Today.Plus(a.Unbooked)
 			}
 		}

@@ -106,7 +106,8 @@ func TestSourceFollowsTheLedger(t *testing.T) {
 	if len(f.Needs) != 1 || f.Needs[0].What.Text != "ambiguous" || Cost(f.Total) != "$2.00" {
 		t.Errorf("needs %v, total %s", f.Needs, Cost(f.Total))
 	}
-	if f = add(slices.Repeat([]ledger.Entry{{Kind: ledger.Route, Task: "a"}}, maxEvents+1)...); len(f.Needs) != 0 {
+	f = add(slices.Repeat([]ledger.Entry{{Kind: ledger.Route, Task: "a"}}, maxEvents+1)...)
+	if len(f.Needs) != 0 {
 		t.Errorf("a task that was routed still needs %v", f.Needs)
 	}
 	if errors := f.Activity(Error, 10); len(errors) != 1 || errors[0].Task != "b" {
@@ -115,7 +116,8 @@ func TestSourceFollowsTheLedger(t *testing.T) {
 	if err := os.Remove(h.State("ledger.jsonl")); err != nil {
 		t.Fatal(err)
 	}
-	if f = add(spend); Cost(f.Total) != "$2.00" || len(f.Activity(Info, 10)) != 1 {
+	f = add(spend)
+	if Cost(f.Total) != "$2.00" || len(f.Activity(Info, 10)) != 1 {
 		t.Errorf("a new ledger gives %s and %v", Cost(f.Total), f.Activity(Info, 10))
 	}
 }

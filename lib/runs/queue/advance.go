@@ -57,7 +57,8 @@ type pass struct {
 }
 
 func (p *pass) run(keepTime func(time.Time) error) (err error) {
-	if p.settings, err = p.Home.Settings(); err != nil {
+	p.settings, err = p.Home.Settings()
+	if err != nil {
 		return err
 	}
 
