@@ -146,7 +146,8 @@ func (c *command) write(app *cli.App, t *task.Task, err error) {
 		return
 	}
 	if t.Audit != nil && (t.Run == nil || t.Verdict() != "") {
-		_, _ = io.WriteString(app, cli.Plain(audit.Report(t))) // app reports a failed write
+		// A failed write is reported by app.
+		_, _ = io.WriteString(app, cli.Plain(audit.Report(t)))
 	}
 	if err != nil {
 		app.Report(fmt.Errorf("%s: %w", t.ID, err))

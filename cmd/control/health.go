@@ -57,7 +57,8 @@ func (c *cooldowns) show(app *cli.App, table health.Table) {
 	for _, row := range table {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%.80s\n", cli.OneLine(row.String()), row.Class, row.Until.Local().Format("Jan 2 15:04"), cli.OneLine(row.Message))
 	}
-	_ = w.Flush() // app reports a failed write
+	// A failed write is reported by app.
+	_ = w.Flush()
 	if c.Clear {
 		app.Notice("these are now lifted")
 	}

@@ -6,6 +6,7 @@ import (
 	"fleetkit/lib/cli"
 	"fleetkit/lib/land"
 	"fleetkit/lib/lane/remote"
+	"fleetkit/lib/lane/transfer"
 	"fleetkit/lib/pipeline"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
@@ -58,5 +59,27 @@ Examples:
 
 func (c *remove) Run(ctx context.Context, app *cli.App) error {
 	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) { return land.Remove(ctx, app.Queue(), t.ID, c.Force) })
+	return nil
+}
+
+type fetch struct{ cli.Selection }
+
+func (*fetch) Help() string {
+	return `The branch fleet/ID appears in the repository that the lane's "repos" maps. A run of this home is passed on as it is.
+
+Examples:
+
+  control fetch fix-login && git diff main...fleet/fix-login
+  control fetch --state finished`
+}
+
+func (c *fetch) Run(ctx context.Context, app *cli.App) error {
+	for t := range app.SelectHere(ctx, c.Selection, cli.Always) {
+		p, err := remote.Find(app.Home, t.ID)
+		if p != nil {
+			err = transfer.Fetch(ctx, app.Lanes(), p, t)
+		}
+		app.Emit(t, err)
+	}
 	return nil
 }

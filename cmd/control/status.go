@@ -74,7 +74,8 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 func (c *status) records(ctx context.Context, app *cli.App) error {
 	for t, err := range app.Store().All() {
 		if err != nil {
-			app.Notice("%v", err) // one damaged record breaks no listing
+			// One damaged record must not break the listing.
+			app.Notice("%v", err)
 		} else if c.Matches(t) {
 			app.Print(t)
 		}

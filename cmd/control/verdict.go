@@ -28,14 +28,16 @@ Examples:
 }
 
 func (c *amend) Run(ctx context.Context, app *cli.App) error {
-	if app.Forwarded() { // the file is on the other host, which sends what it says
+	// The file is on the host that forwarded the command, which sends its terms on stdin.
+	if app.Forwarded() {
 		c.File = "-"
 	}
 	with, err := c.terms()
 	if err != nil {
 		return err
 	}
-	text, _ := jsonx.Marshal(with) // a Spec holds nothing that cannot be encoded
+	// A Spec holds nothing that cannot be encoded.
+	text, _ := jsonx.Marshal(with)
 	if away, err := app.Follow(ctx, c.ID, bytes.NewReader(text)); away {
 		return err
 	}
@@ -63,7 +65,8 @@ func (c *amend) terms() (task.Spec, error) {
 	if with.Protect == nil {
 		with.Protect = file.Protect
 	}
-	file.Brief = "unchanged" // the file need not have one, but must not misspell a key
+	// The file needs no brief, but is validated so that a misspelt key is refused.
+	file.Brief = "unchanged"
 	return with, file.Validate()
 }
 

@@ -52,7 +52,8 @@ func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error)
 			return nil, err
 		}
 	}
-	fresh := t.Submitted() // a piped run, audit or landing says nothing about a run that we do not have
+	// A piped run, audit or landing is dropped: it says nothing about the run that is to be made.
+	fresh := t.Submitted()
 	if t.Run == nil {
 		fresh.Route = t.Route
 	}
@@ -68,7 +69,8 @@ func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error)
 	case err != nil:
 		fresh.Run = nil
 		return fresh, fmt.Errorf("was not queued: %w", err)
-	case stored != nil: // another spawn got there first
+	case stored != nil:
+		// Another spawn has stored the task first, so this is a rerun.
 		return l.Launch(ctx, t)
 	}
 	m := fresh.Route.Chain[0]
@@ -150,7 +152,8 @@ func (l *Launcher) locate(t *task.Task, r *task.Run) error {
 		return fault.Refuse(fault.BranchTaken, "%s has a branch named fleet, so git cannot make %s; rename that branch", r.Repo, r.Branch)
 	}
 	if _, err := os.Lstat(r.Worktree); err == nil || commits[1] != "" {
-		if _, err := l.Store.Load(t.ID); err != nil { // or another spawn has just made them, which Create will notice
+		// If there is a run by now, another spawn has just made them, and Create will notice.
+		if _, err := l.Store.Load(t.ID); err != nil {
 			return fault.Refuse(fault.BranchTaken, "the branch %s or the worktree %s exists, but this home has no such run; remove it, or choose another id", r.Branch, r.Worktree)
 		}
 	}
@@ -163,7 +166,8 @@ func (l *Launcher) locate(t *task.Task, r *task.Run) error {
 		l.once(r.Repo + ` has submodules, which are empty in runs; "setup": "git submodule update --init --recursive" fills them`)
 	}
 	if _, looked := l.said.LoadOrStore(filepath.Join(r.Repo, ".git"), true); !looked {
-		if dirty, _ := repo.Dirty(); dirty { // a bare repository has nothing uncommitted
+		// This fails in a bare repository, which has nothing uncommitted.
+		if dirty, _ := repo.Dirty(); dirty {
 			l.Notice("%s has uncommitted files, which are not included in runs", r.Repo)
 		}
 	}

@@ -110,9 +110,11 @@ func (l *Launcher) takeUp(t *task.Task) error {
 // renamed returns the task under the first free id of the form ID-2, ID-3.
 func (l *Launcher) renamed(t *task.Task) (*task.Task, error) {
 	again := t.Submitted()
+
+	// A stored record may come from another directory, so its repository is spelled out.
 	if t.Run == nil {
 		again.Route = t.Route
-	} else if err := again.Set("repo", t.RepoDir()); err != nil { // a stored record may come from another directory
+	} else if err := again.Set("repo", t.RepoDir()); err != nil {
 		return nil, err
 	}
 	for n := 2; ; n++ {

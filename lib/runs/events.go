@@ -85,7 +85,8 @@ func (j *Journal) open() (err error) {
 	if j.log != nil && j.size > maxLog {
 		j.log.Close()
 		j.log = nil
-		_ = os.Rename(newer, older) // failing that, the file grows on
+		// If this fails, the file only grows on.
+		_ = os.Rename(newer, older)
 	}
 	if j.log == nil {
 		j.log, err = os.OpenFile(newer, os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.PrivateFile)
@@ -142,7 +143,8 @@ func (r *LogReader) Read(fn func(Logged) error) error {
 	} else if err != nil {
 		return err
 	}
-	if !os.SameFile(r.file, info) { // what we were reading, if anything, is now the older file
+	// The log has been rotated, so the file that was being read is now the older one.
+	if !os.SameFile(r.file, info) {
 		if _, err := disk.ReadLines(r.older, r.offset, each); err != nil {
 			return err
 		}

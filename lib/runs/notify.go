@@ -68,7 +68,8 @@ func (s Store) startNotifier(t *task.Task, event string, log *os.File) error {
 	if err != nil {
 		return err
 	}
-	stdin, err := os.CreateTemp(s.Dir(t.ID), "notify") // a pipe would need us to stay and fill it
+	// The record goes in a file, since a pipe would need this process to stay and fill it.
+	stdin, err := os.CreateTemp(s.Dir(t.ID), "notify")
 	if err != nil {
 		return err
 	}

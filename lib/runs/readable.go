@@ -13,7 +13,8 @@ import (
 // Follow calls fn for each event of a run's log, until over is true of its record.
 func (s Store) Follow(ctx context.Context, id string, over func(*task.Task) bool, fn func(Logged) error) error {
 	for log := s.Log(id); ; {
-		t, err := s.Load(id) // first, so that the last reading has all that came before the end
+		// The record is read before the log, so that the last reading of the log is complete.
+		t, err := s.Load(id)
 		if err != nil {
 			return err
 		}

@@ -92,7 +92,8 @@ func (s Store) Read(id string) (*task.Task, error) {
 		return nil, fault.Refuse(fault.NewerFormat, "%s was written by a later release; upgrade fleetkit", path)
 	case err == nil && (r.Task == nil || r.Task.Run == nil || r.Task.Route == nil):
 		err = errors.New("it holds no run")
-	case err == nil && r.Task.ID != id: // a file system that ignores letter case
+	case err == nil && r.Task.ID != id:
+		// This happens on a file system that ignores letter case.
 		return nil, fault.Refuse(fault.IDTaken, "the id %q is taken by %q; choose another", id, r.Task.ID)
 	}
 	if err != nil {

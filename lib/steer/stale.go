@@ -61,7 +61,8 @@ func isStale(t *task.Task, index *routing.Index) bool {
 		if m == nil || m.Role == "" {
 			return false
 		}
-		id, _ := index.Lookup(m.Role, m.Harness, m.StandIn) // a role that has gone is refused with the reason
+		// A role that has gone counts as stale, so that its relaunch is refused with the reason.
+		id, _ := index.Lookup(m.Role, m.Harness, m.StandIn)
 		return id != m.Model
 	}
 	chain := t.Route.Chain

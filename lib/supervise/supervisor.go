@@ -35,7 +35,7 @@ type supervisor struct {
 
 	live       atomic.Pointer[liveTurn]
 	delivering sync.Mutex
-	cut        atomic.Pointer[context.CancelCauseFunc] // ends the worker's attempts
+	cut        atomic.Pointer[context.CancelCauseFunc] // ends the worker's turn, for a relaunch
 	rung       chan struct{}
 
 	// For an interactive run.
@@ -57,7 +57,8 @@ func Run(ctx context.Context, store queue.Queue, id string, lock *disk.Lock) err
 }
 
 func (s *supervisor) supervise(ctx context.Context, lock *disk.Lock) error {
-	debug.SetGCPercent(40) // many supervisors live for hours, and each has time to spare
+	// Many supervisors live for hours, so each trades some idle time for less memory.
+	debug.SetGCPercent(40)
 	err := s.run(ctx)
 	s.journal.Close()
 	lock.Release()

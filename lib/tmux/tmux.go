@@ -71,7 +71,8 @@ func (p Place) inside() bool {
 // Open runs argv, with no shell, in a new window, and returns the id of its pane. It makes the
 // session and the server if need be, and moves nobody's focus.
 func (p Place) Open(ctx context.Context, name, dir string, argv []string) (pane string, err error) {
-	if err := os.MkdirAll(filepath.Dir(p.Socket), 0o700); err != nil { // tmux makes it only for a socket given by name
+	// The directory is made by tmux only for a socket that is given by name.
+	if err := os.MkdirAll(filepath.Dir(p.Socket), 0o700); err != nil {
 		return "", err
 	}
 	window := append([]string{"-d", "-P", "-F", "#{pane_id}", "-n", name, "-c", strings.ReplaceAll(dir, "#", "##"), "--"}, argv...)
@@ -117,7 +118,8 @@ func (p Place) run(ctx context.Context, args ...string) (string, error) {
 	}
 	cmd := exec.CommandContext(ctx, program, "-u", "-S", p.Socket)
 	for _, arg := range args {
-		if start, ok := strings.CutSuffix(arg, ";"); ok { // which would end the command
+		// A semicolon at the end of an argument would end the tmux command.
+		if start, ok := strings.CutSuffix(arg, ";"); ok {
 			arg = start + `\;`
 		}
 		cmd.Args = append(cmd.Args, arg)

@@ -47,7 +47,7 @@ type EvidenceReader struct {
 	reader *runs.LogReader
 	log    []LogLine
 	lines  int
-	commit string // that diff is of
+	commit string // the one whose diff is cached
 	diff   Evidence
 }
 

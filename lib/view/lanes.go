@@ -11,7 +11,8 @@ import (
 	"fleetkit/lib/task"
 )
 
-const lanesEvery = 30 * time.Second // each look is a login on every host
+// Each look at the lanes is a login on every host, so it is rare.
+const lanesEvery = 30 * time.Second
 
 // Lane is another home, as it last answered.
 type Lane struct {
@@ -41,9 +42,11 @@ func (s *Source) SurveyLanes(ctx context.Context, set lane.Set) error {
 
 // FollowLanes surveys the lanes now and then, until ctx ends.
 func (s *Source) FollowLanes(ctx context.Context, set lane.Set) {
-	set.Notice = func(string, ...any) {} // it would be written across the view
+	// A notice would be written across the view.
+	set.Notice = func(string, ...any) {}
 	for ctx.Err() == nil {
-		_ = s.SurveyLanes(ctx, set) // it fails on a bad fleet.json, which is among the fleet's Problems
+		// This fails on a bad fleet.json, which the view reports already.
+		_ = s.SurveyLanes(ctx, set)
 		select {
 		case <-ctx.Done():
 		case <-time.After(lanesEvery):
@@ -62,11 +65,13 @@ func laneOf(h *home.Home, sight remote.Sight) Lane {
 		l.State, l.Reason = Label{"damaged", Bad}, sight.Damaged[0]
 	}
 	for _, t := range sight.Runs {
-		if t.Run == nil || t.Route == nil || task.CheckID(t.ID) != nil { // its id goes into commands
+		// The id goes into commands that a person may copy, so it is checked.
+		if t.Run == nil || t.Route == nil || task.CheckID(t.ID) != nil {
 			continue
 		}
 		r := NewRun(t)
-		if r.Need != nil && !remote.Taken(h, t.ID) { // it was not sent from here, so our commands do not know it
+		// The commands of this home do not know a run that was not sent from here.
+		if r.Need != nil && !remote.Taken(h, t.ID) {
 			r.Need.Command += " # on lane " + l.Name
 		}
 		r.Remote, l.Runs = true, append(l.Runs, r)

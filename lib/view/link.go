@@ -28,6 +28,7 @@ func dashboardURL(h *home.Home) string {
 	if !disk.Held(h.State("dashboard.lock")) {
 		return ""
 	}
-	url, _ := os.ReadFile(h.State("dashboard")) // it may be about to be written
+	// A dashboard that is starting has yet to write its address.
+	url, _ := os.ReadFile(h.State("dashboard"))
 	return string(url)
 }

@@ -75,7 +75,8 @@ func attempts(t *task.Task, auditing bool) []Attempt {
 		case !at.Ended.IsZero():
 		case i == len(all)-1 && (!t.Run.State.Ended() || auditing):
 			a.Open = true
-		default: // only the next start closes it
+		default:
+			// The attempt was cut off by a crash, and stays open until the run's next start.
 			a.Until, a.Outcome = at.Started.Add(at.Active.D()), Label{"cut off", Bad}
 		}
 		all[i] = a

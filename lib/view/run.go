@@ -23,7 +23,7 @@ type Run struct {
 	Verdict  Label
 	Need     *Need
 
-	Role     string // and tier
+	Role     string // with its tier
 	Attempts []Attempt
 	Model    Model // of the latest attempt that is not an audit
 
@@ -114,7 +114,8 @@ func NewRun(t *task.Task) *Run {
 	if a := latestNonAudit(r.Attempts); a != nil {
 		role, r.Model = a.Role, a.Answered
 		if used := a.Usage.Context; used > 0 && a.ContextWindow > 0 {
-			r.Context = Context((100*used + a.ContextWindow - 1) / a.ContextWindow) // up, so that a little is not unknown
+			// This rounds up, since zero means unknown.
+			r.Context = Context((100*used + a.ContextWindow - 1) / a.ContextWindow)
 		}
 	}
 	r.Role = Join("/", role, string(cmp.Or(t.Route.Tier, t.Difficulty)))

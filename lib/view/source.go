@@ -31,7 +31,7 @@ type Source struct {
 	mu       sync.Mutex
 	watcher  *runs.Watcher
 	runs     map[string]*Run
-	inStep   []string          // the runs that were in a step, since nothing announces the death of its process
+	inStep   []string          // the runs that were in a step, whose process may die unannounced
 	damaged  map[string]string // what is wrong with each record that cannot be read
 	follower ledger.Follower
 	digest   *digest
@@ -87,7 +87,8 @@ func (s *Source) Next(ctx context.Context, seen int) *Fleet {
 func (s *Source) readRuns() (changed bool) {
 	ids, all := []string(nil), true
 	if s.watcher == nil {
-		s.watcher = s.Store.Watch() // before the reading, so that nothing falls between
+		// The watch begins before the first reading, so that no change falls in between.
+		s.watcher = s.Store.Watch()
 	} else {
 		ids, all = s.watcher.Poll()
 		ids = append(ids, s.inStep...)
@@ -109,7 +110,8 @@ func (s *Source) readRuns() (changed bool) {
 		} else if got.Task != nil {
 			s.runs[id] = NewRun(got.Task)
 		}
-		changed = changed || !reflect.DeepEqual(s.runs[id], old) || s.damaged[id] != problem // a lost run is named at every poll
+		// The watcher names a lost run at every poll, so being named is not yet a change.
+		changed = changed || !reflect.DeepEqual(s.runs[id], old) || s.damaged[id] != problem
 	}
 	return changed || all
 }
@@ -177,7 +179,8 @@ func (s *Source) compose() *Fleet {
 		if time.Since(n.Since) > escalationLapse {
 			return true
 		}
-		return remote.Taken(s.Store.Home, id) // here, on a lane, or landed and removed
+		// The task has been given a run since, here or on a lane.
+		return remote.Taken(s.Store.Home, id)
 	})
 	f.Needs = needs(f.Runs, slices.Collect(maps.Values(s.digest.escalated)))
 	return f
