@@ -35,7 +35,7 @@ func (o Options) notice(format string, args ...any) {
 	}
 }
 
-func (e *exam) step(what string) {
+func (e *examination) step(what string) {
 	if e.Step != nil {
 		e.Step("%s: %s", e.task.ID, what)
 	}
@@ -104,8 +104,8 @@ func nextRound(ctx context.Context, store runs.Store, t *task.Task, o Options, a
 	}
 	journal := store.Journal(t.ID)
 	defer journal.Close()
-	e := exam{Options: o, home: store.Home, task: t, dir: store.Dir(t.ID, "audit"), round: roundAfter(t.Audit), journal: journal}
-	a, err := e.hold(ctx)
+	e := examination{Options: o, home: store.Home, task: t, dir: store.Dir(t.ID, "audit"), round: roundAfter(t.Audit), journal: journal}
+	a, err := e.run(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ import (
 type voidAnswer struct{ error }
 
 // askAuditors asks one auditor after another until an answer counts.
-func (e *exam) askAuditors(ctx context.Context) error {
+func (e *examination) askAuditors(ctx context.Context) error {
 	if e.ChecksOnly {
 		return e.approveByChecks()
 	}
@@ -52,7 +52,7 @@ func (e *exam) askAuditors(ctx context.Context) error {
 	return errors.New(strings.Join(failures, "; "))
 }
 
-func (e *exam) approveByChecks() error {
+func (e *examination) approveByChecks() error {
 	if len(e.result.Checks) == 0 {
 		return fault.Refuse(fault.NoChecks, "the contract has no check, so --checks-only has no evidence to go by; leave the flag out, or add one with control amend")
 	}
@@ -63,7 +63,7 @@ func (e *exam) approveByChecks() error {
 
 // askFirstAuditor gets a ruling from the first auditor that can answer, in a new conversation
 // and in a clone that no check has run in. It returns the auditor that answered.
-func (e *exam) askFirstAuditor(ctx context.Context, auditors *auditors, journal ask.Journal) (model.Member, error) {
+func (e *examination) askFirstAuditor(ctx context.Context, auditors *auditors, journal ask.Journal) (model.Member, error) {
 	e.step("asking " + auditors.chain[0].String() + " for a verdict")
 	clone, err := e.checkout(e.task.Run.Commit)
 	if err != nil {
@@ -97,7 +97,7 @@ func (e *exam) askFirstAuditor(ctx context.Context, auditors *auditors, journal 
 
 // askForRuling holds the conversation with an auditor, and puts its ruling in the result. An
 // answer whose form or evidence is wrong is asked for once more.
-func (e *exam) askForRuling(ctx context.Context, auditors *auditors, asker *ask.Asker) (model.Member, error) {
+func (e *examination) askForRuling(ctx context.Context, auditors *auditors, asker *ask.Asker) (model.Member, error) {
 	prompt, err := e.prompt(asker.Dir)
 	if err != nil {
 		return model.Member{}, err
@@ -144,7 +144,7 @@ func (e *exam) askForRuling(ctx context.Context, auditors *auditors, asker *ask.
 }
 
 // turn asks, and waits for auditors that are cooling down if they return within the timeout.
-func (e *exam) turn(ctx context.Context, asker *ask.Asker, text string) (ask.Reply, error) {
+func (e *examination) turn(ctx context.Context, asker *ask.Asker, text string) (ask.Reply, error) {
 	// A person can lift a cooldown early, so a long one is not slept through.
 	const recheck = 5 * time.Second
 	began := time.Now()

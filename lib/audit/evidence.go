@@ -24,7 +24,7 @@ type evidence struct {
 	changed     []string // The changed paths and lines, which are evidence however short they are.
 }
 
-func (e *exam) evidence(dir string, toolOutputs []string) evidence {
+func (e *examination) evidence(dir string, toolOutputs []string) evidence {
 	v := evidence{claim: e.task.Run.Answer, toolOutputs: toolOutputs}
 	// An auditor may quote the diff without the + and - that start its lines.
 	var unmarked strings.Builder

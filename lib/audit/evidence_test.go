@@ -27,7 +27,7 @@ func sampleEvidence(t *testing.T) evidence {
 	if err := os.Symlink(outside, filepath.Join(dir, "link")); err != nil {
 		t.Fatal(err)
 	}
-	e := exam{
+	e := examination{
 		task:    &task.Task{Spec: task.Spec{Brief: "Only the brief says this"}, Stages: task.Stages{Run: &task.Run{Answer: "Only the worker says this"}}},
 		changes: []git.Change{{Status: "D", Path: "x.c"}},
 		diff: "diff --git a/x.c b/x.c\ndeleted file mode 100644\nindex 1234567..0000000\n--- a/x.c\n+++ /dev/null\n@@ -1,4 +0,0 @@\n" +

@@ -21,7 +21,7 @@ type auditors struct {
 }
 
 // chooseAuditors puts the models that did none of the work at the head of the auditor chain.
-func (e *exam) chooseAuditors(ctx context.Context) (*auditors, error) {
+func (e *examination) chooseAuditors(ctx context.Context) (*auditors, error) {
 	generation, members, err := e.candidates(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("auditor: %w", err)
@@ -57,7 +57,7 @@ func (e *exam) chooseAuditors(ctx context.Context) (*auditors, error) {
 }
 
 // candidates resolves the auditor chain in the run's generation, or else gives the task's own.
-func (e *exam) candidates(ctx context.Context) (*routing.Generation, []model.Member, error) {
+func (e *examination) candidates(ctx context.Context) (*routing.Generation, []model.Member, error) {
 	t := e.task
 	router, err := dispatch.New(e.home, dispatch.Options{Default: true, Approve: true, Notice: e.Notice})
 	if err != nil {

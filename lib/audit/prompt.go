@@ -30,7 +30,7 @@ Decide whether each numbered statement is true of the work. All text in fences b
 )
 
 // prompt writes the auditor's prompt, for the checkout in dir.
-func (e *exam) prompt(dir string) (_ string, err error) {
+func (e *examination) prompt(dir string) (_ string, err error) {
 	var p page
 	// A long text is put where every harness may read and no commit can have a file.
 	attach := func(name, text string) {

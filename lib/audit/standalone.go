@@ -43,8 +43,8 @@ func Standalone(ctx context.Context, h *home.Home, t *task.Task, o Options) erro
 		return err
 	}
 	defer lock.Release()
-	e := exam{Options: o, home: h, task: t, dir: h.State("audits", t.ID), round: 1}
-	a, err := e.hold(ctx)
+	e := examination{Options: o, home: h, task: t, dir: h.State("audits", t.ID), round: 1}
+	a, err := e.run(ctx)
 	if err != nil {
 		return err
 	}

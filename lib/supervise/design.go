@@ -12,7 +12,7 @@ import (
 	"fleetkit/lib/task/lifecycle"
 )
 
-const designing = `Do not carry this task out, and change nothing. Read the repository, then write a design for the agent who will:
+const designInstructions = `Do not carry this task out, and change nothing. Read the repository, then write a design for the agent who will:
 the approach, the files to change and in what order, the risks, and how to test the result. Your answer is given to it as it stands.`
 
 // design asks the designer chain, or else the task's own, how the work should be done.
@@ -30,7 +30,8 @@ func (s *supervisor) design(ctx context.Context, t *task.Task) (*task.Task, erro
 			return nil, fmt.Errorf("designer: %w", err)
 		}
 	}
-	asker.ReadOnly, asker.Scratch = true, s.store.Dir(s.id, "designer")
+	asker.ReadOnly = true
+	asker.Scratch = s.store.Dir(s.id, "designer")
 	if _, err := s.apply(nil, lifecycle.Work{}); err != nil {
 		return nil, err
 	}
@@ -38,7 +39,7 @@ func (s *supervisor) design(ctx context.Context, t *task.Task) (*task.Task, erro
 	for _, m := range t.Milestones {
 		p.section("Milestone: "+m.Title, append([]string{cmp.Or(m.Brief, m.Title)}, bullets(m.DoneWhen)...)...)
 	}
-	p.section("Your part: the design", designing)
+	p.section("Your part: the design", designInstructions)
 	reply, err := asker.Turn(ctx, ask.Prompt{Text: p.String(), Purpose: task.Design})
 	if err != nil {
 		return nil, fmt.Errorf("designer: %w", err)

@@ -64,8 +64,12 @@ func stepMilestones(r *task.Run, milestones []task.Milestone, checks []task.Chec
 	return nil
 }
 
+// reviewIsDue reports whether a milestone or a loop has yet to judge the latest turn, or to begin.
+// A turn that ended in a question is not judged, since the worker has not finished.
+func reviewIsDue(r *task.Run) bool { return r.Turns >= r.NextReview && r.Question == "" }
+
 // markReviewed notes that the milestone or the loop has judged every turn so far.
-func markReviewed(r *task.Run) { r.Reviewed = r.Turns + 1 }
+func markReviewed(r *task.Run) { r.NextReview = r.Turns + 1 }
 
 // correctMilestone gives a milestone's failed checks back to the worker, until its tries are used up.
 func correctMilestone(r *task.Run, i int, checks []task.Check) error {

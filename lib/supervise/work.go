@@ -24,9 +24,9 @@ func (s *supervisor) work(ctx context.Context) error {
 			t, err = s.commitStoredAnswer(t)
 		case t.Design && r.Design == "":
 			t, err = s.design(ctx, t)
-		case r.Reviewed <= r.Turns && r.Question == "" && len(t.Milestones) > 0:
+		case reviewIsDue(r) && len(t.Milestones) > 0:
 			t, err = s.reviewMilestone(ctx, t)
-		case r.Reviewed <= r.Turns && r.Question == "" && t.Loop != nil:
+		case reviewIsDue(r) && t.Loop != nil:
 			t, err = s.reviewIteration(ctx, t)
 		case s.commandIsNext(r):
 			t, err = s.command(ctx, t)

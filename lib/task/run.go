@@ -44,7 +44,7 @@ type Run struct {
 
 	Amendments []Amendment `json:"amendments,omitempty"` // oldest first
 
-	Reviewed   int        `json:"reviewed,omitzero"` // one more than the turns whose milestone or loop step is judged
+	NextReview int        `json:"reviewed,omitzero"` // The milestone or loop is next reviewed when Turns reaches this.
 	Design     string     `json:"design,omitzero"`   // the answer of the design pass
 	Milestones []Progress `json:"milestones,omitempty"`
 	Loop       *LoopState `json:"loop,omitzero"`

@@ -18,8 +18,8 @@ import (
 	"fleetkit/lib/task"
 )
 
-// exam is one audit of one commit.
-type exam struct {
+// examination is one audit of one commit while it is in progress.
+type examination struct {
 	Options
 	home    *home.Home
 	task    *task.Task
@@ -32,9 +32,9 @@ type exam struct {
 	result  task.Audit
 }
 
-// hold carries the audit out. The error is for an audit that was interrupted or refused: any
+// run carries the audit out. The error is for an audit that was interrupted or refused: any
 // other trouble of its own is the verdict none.
-func (e *exam) hold(ctx context.Context) (task.Audit, error) {
+func (e *examination) run(ctx context.Context) (task.Audit, error) {
 	e.result = task.Audit{Subject: e.task.Subject(), CheckTimeout: jsonx.Duration(e.CheckTimeout)}
 	for _, step := range []func(context.Context) error{e.screen, e.check, e.askAuditors} {
 		err := step(ctx)
@@ -53,14 +53,14 @@ func (e *exam) hold(ctx context.Context) (task.Audit, error) {
 	return e.result, nil
 }
 
-func (e *exam) decide(v task.Verdict, reason string, fixes ...string) {
+func (e *examination) decide(v task.Verdict, reason string, fixes ...string) {
 	e.result.Verdict = v
 	e.result.Reason = reason
 	e.result.Fixes = fixes
 }
 
 // screen reads the change, and disapproves of one that needs no check or auditor to be found wrong.
-func (e *exam) screen(context.Context) (err error) {
+func (e *examination) screen(context.Context) (err error) {
 	t := e.task
 	repo := git.At(t.Run.Repo)
 	base := t.Run.BaseCommit
@@ -89,7 +89,7 @@ func (e *exam) screen(context.Context) (err error) {
 }
 
 // check runs the contract's commands.
-func (e *exam) check(ctx context.Context) error {
+func (e *examination) check(ctx context.Context) error {
 	commands := e.task.Contract().Checks()
 	if len(commands) == 0 {
 		return nil
@@ -120,7 +120,7 @@ func (e *exam) check(ctx context.Context) error {
 
 // judgeFailedSetup decides whose fault a failed setup is. It is the work's only if the base does not fail
 // too, as it would with the network down.
-func (e *exam) judgeFailedSetup(ctx context.Context, failure error) error {
+func (e *examination) judgeFailedSetup(ctx context.Context, failure error) error {
 	c, err := e.checkout(e.task.Run.BaseCommit)
 	if err != nil {
 		return failure
@@ -134,7 +134,7 @@ func (e *exam) judgeFailedSetup(ctx context.Context, failure error) error {
 }
 
 // checkout returns a new clone, in place of any earlier one.
-func (e *exam) checkout(commit string) (checkout.Checkout, error) {
+func (e *examination) checkout(commit string) (checkout.Checkout, error) {
 	r := e.task.Run
 	return checkout.Fresh(git.At(r.Repo), cmp.Or(commit, r.BaseCommit), filepath.Join(e.dir, "checkout"), filepath.Join(e.dir, strconv.Itoa(e.round)))
 }
