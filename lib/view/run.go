@@ -69,13 +69,10 @@ func standingLabel(s task.Standing) Label { return Label{string(s), standingTone
 
 // VerdictLabel words a verdict.
 func VerdictLabel(v task.Verdict) Label {
-	switch v {
-	case task.Approved:
-		return Label{string(v), Good}
-	case task.NoVerdict:
-		return Label{"no verdict", Warn}
-	}
-	return Label{string(v), Bad}
+	if v == task.NoVerdict {
+ return standingLabel(task.StandingNoVerdict)
+}
+	return standingLabel(task.Standing(v))
 }
 
 // NewRun puts a record into words.
@@ -147,6 +144,14 @@ func (r *Run) Standing() Label {
 		return r.Need.What
 	}
 	return r.State
+}
+
+// VerdictBesideState is the verdict, unless the state beside it already is that word.
+func (r *Run) VerdictBesideState() Label {
+	if r.State == r.Verdict {
+		return Label{}
+	}
+	return r.Verdict
 }
 
 // Done reports whether a run has done what it was for.

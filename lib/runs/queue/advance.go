@@ -114,7 +114,7 @@ func (p *pass) dropFromLive(id string, t *task.Task) error {
 
 	// The supervisor may have died between writing the record and announcing it.
 	p.Announce(id)
-	if _, _, err := p.file(id); err != nil {
+	if err := p.fileWithDependents(id); err != nil {
 		return err
 	}
 	return disk.Remove(p.Home.State(runs.LiveIndex, id))

@@ -200,9 +200,13 @@ func (q Queue) Review() error {
 		if err != nil || (t.Run.Over() && t.Run.State != task.Skipped && !t.Run.AwaitsLandings()) {
 			continue
 		}
-		if err := q.locked(func() error { return q.fileWithDependents(t.ID) }); err != nil {
+		if err := q.refile(t.ID); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (q Queue) refile(id string) error {
+	return q.locked(func() error { return q.fileWithDependents(id) })
 }

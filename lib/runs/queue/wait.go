@@ -60,6 +60,9 @@ func (w *Waiter) poll(watcher *runs.Watcher) error {
 	for _, id := range ids {
 		w.look(id)
 	}
+	if all {
+		w.review()
+	}
 	if len(w.waiting) == 0 || time.Since(w.advanced) < waitAdvance {
 		return nil
 	}
@@ -69,6 +72,16 @@ func (w *Waiter) poll(watcher *runs.Watcher) error {
 	}
 	w.advanced = time.Now()
 	return err
+}
+
+// review files the runs that wait for others once more. A supervisor that an earlier release
+// started, and that is still at work, leaves no word when its run ends.
+func (w *Waiter) review() {
+	for id, t := range w.waiting {
+		if len(t.Needs) > 0 && !t.Run.Supervised {
+			_ = w.Queue.refile(id) // The next Advance meets the same error, and reports it.
+		}
+	}
 }
 
 func (w *Waiter) look(id string) {

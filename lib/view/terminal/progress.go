@@ -97,7 +97,7 @@ func (p *Progress) Done(t *task.Task, err error) {
 	defer p.mu.Unlock()
 	if p.runs[t.ID] != nil && err == nil {
 		r := view.NewRun(t)
-		p.Say("%s: %s", t.ID, view.Join(" · ", r.State.Text, r.Verdict.Text, r.Cost))
+		p.Say("%s: %s", t.ID, view.Join(" · ", r.State.Text, r.VerdictBesideState().Text, r.Cost))
 	}
 	delete(p.runs, t.ID)
 }
