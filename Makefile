@@ -64,7 +64,7 @@ test-harnesses:
 
 cover:
 	rm -rf '$(COVER)' && mkdir -p '$(COVER)/counters'
-	CGO_ENABLED=0 $(TEST) -parallel=6 -short ./tests -bincover='$(COVER)/counters'
+	CGO_ENABLED=0 $(TEST) -parallel=6 ./tests -bincover='$(COVER)/counters'
 	go tool covdata percent -i='$(COVER)/counters'
 	go tool covdata textfmt -i='$(COVER)/counters' -o='$(COVER)/profile'
 	@go tool cover -func='$(COVER)/profile' | tail -n 1

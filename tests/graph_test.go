@@ -15,7 +15,11 @@ import (
 // task may start early, twice, or beyond jobs.
 func TestRandomGraphs(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(3) {
+	seeds := []uint64{0, 1, 2}
+	if testing.Short() {
+		seeds = []uint64{1}
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
 			const size = 12
