@@ -82,8 +82,12 @@ func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit
 		return nil
 	}
 	t, err := q.ApplyAfter(seen.ID, notOvertaken, events...)
-	if isNew && queue.Stored(err) {
-		err = errors.Join(err, ledger.Append(q.Home, verdictEntry(t)))
+	if err != nil && queue.Stored(err) {
+		o.notice("%s: %v", t.ID, err)
+		err = nil
+	}
+	if isNew && err == nil {
+		err = ledger.Append(q.Home, verdictEntry(t))
 	}
 	switch {
 	case err != nil:

@@ -9,9 +9,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"fleetkit/lib/disk"
+	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/proc"
@@ -40,6 +42,9 @@ func (c Checkout) Checks(ctx context.Context, commands []string, timeout time.Du
 			result, err = c.run(ctx, command, fmt.Sprintf("check-%d-retry.log", i+1), timeout)
 			result.Flaky = result.Exit == 0
 		}
+		if err == nil && endedFromOutside(result) {
+			err = fault.Fail(fault.Lost, "`%s` was ended by a signal, with status %d, which says nothing about the work", command, result.Exit)
+		}
 		if err != nil {
 			return results, err
 		}
@@ -53,7 +58,11 @@ func (c Checkout) Measure(ctx context.Context, command string, timeout time.Dura
 	// The shell makes the copy, so that stdout and stderr still share one pipe and keep their order.
 	path := filepath.Join(c.Logs, "measure.out")
 	script := `/bin/sh -c "$0" >"$1"; status=$?; cat "$1"; exit $status`
-	if result, err = c.run(ctx, script, "measure.log", timeout, command, path); err != nil {
+	result, err = c.run(ctx, script, "measure.log", timeout, command, path)
+	if err == nil && endedFromOutside(result) {
+		err = fault.Fail(fault.Lost, "the measure was ended by a signal, with status %d, which says nothing about the work", result.Exit)
+	}
+	if err != nil {
 		return result, "", err
 	}
 	result.Run = command
@@ -65,6 +74,14 @@ func (c Checkout) Measure(ctx context.Context, command string, timeout time.Dura
 	tail := &proc.Tail{Max: keptOutput}
 	_, err = io.Copy(tail, out)
 	return result, tail.String(), err
+}
+
+// endedFromOutside reports whether a command was ended as a shutdown or a closing session ends one.
+// Our own signals come with an error or as TimedOut. KILL is not among these, since work that takes
+// all the memory brings that on itself.
+func endedFromOutside(result task.Check) bool {
+	signal := syscall.Signal(result.Exit - 128)
+	return signal == syscall.SIGTERM || signal == syscall.SIGHUP
 }
 
 // run runs one command once, with its output in the named log.

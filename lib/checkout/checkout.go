@@ -74,12 +74,11 @@ func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
 		return nil
 	}
 	result, err := c.run(ctx, t.Setup, "setup.log", SetupTimeout)
-	switch signal := syscall.Signal(result.Exit - 128); {
+	switch {
 	case err != nil, result.Exit == 0:
 		return err
-	case signal == syscall.SIGTERM, signal == syscall.SIGHUP, signal == syscall.SIGKILL:
-		// Our own signals come with an error or a timeout, so this is a shutdown or the like.
-		return fault.Fail(fault.Lost, "setup `%s` was ended from outside (%v)", t.Setup, signal)
+	case endedFromOutside(result), result.Exit == 128+int(syscall.SIGKILL):
+		return fault.Fail(fault.Lost, "setup `%s` was ended by a signal, with status %d", t.Setup, result.Exit)
 	}
 	return fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s", t.Setup, result.Exit, Gist(result.Output))
 }

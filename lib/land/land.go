@@ -175,6 +175,10 @@ func (l *landing) run(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		if err := context.Cause(ctx); err != nil {
+			return "", err
+		}
+
 		// The record is written back as it is, so that a home that could not note the landing stops it.
 		if now, err := l.store.Update(l.task.ID, func(*task.Task) error { return nil }); err != nil {
 			return "", err

@@ -44,7 +44,11 @@ func OnceMore(t *task.Task) int { return merges(t) + 1 }
 
 // SendBack gives a message to the worker of a run that is still approved.
 func SendBack(q queue.Queue, id string, m task.Message) (*task.Task, error) {
-	return q.ApplyAfter(id, approved, lifecycle.Post{Message: m})
+	t, err := q.ApplyAfter(id, approved, lifecycle.Post{Message: m})
+	if queue.Stored(err) {
+		return t, nil // Whoever waits for the worker hears if the queue cannot move.
+	}
+	return t, err
 }
 
 // rework has the branch merged into the run's worktree, and asks the worker to settle it.

@@ -67,10 +67,13 @@ func (l *Launcher) restarts(t *task.Task) bool {
 // refinishes reports whether a stored plan that ended badly is to be taken up. One that lost its
 // supervisors is, as a lost run is, without --retry.
 func (l *Launcher) refinishes(t *task.Task) bool {
-	if t.Run.State != task.Finished || t.Outcome() == nil {
+	r := t.Run
+	if r.State != task.Finished || r.Finish == nil || r.Finishing() {
 		return false
 	}
-	return l.Retry || fault.Is(t.Outcome(), fault.Lost)
+	approvedSince := r.Finish.Land && t.Standing() == task.StandingApproved && t.Kind != task.Scout
+	unachieved := t.Outcome() != nil || approvedSince
+	return (l.Retry && unachieved) || fault.Is(t.Outcome(), fault.Lost)
 }
 
 // takeUp gives a stored run what this spawn asks for.

@@ -44,14 +44,14 @@ func (d Driver) Drive(ctx context.Context, t *task.Task, plan Plan) (*task.Task,
 		take = d.takeOnLane(pointer)
 	}
 	for {
-		after, last, err := pass(ctx, t, func(*task.Task) Plan { return plan }, take)
+		after, last, err := pass(ctx, t, plan, take)
 		switch {
 		case fault.Is(err, fault.Unfinished): // Somebody has given the worker more to do.
 		case err != nil || !sentBack(after):
 			return after, err
 		default:
-			if last.standing() == task.StandingLanding {
-				d.Notice("%s: does not merge, so it has gone back to its worker", t.ID)
+			if why := last.traits().sendsBackFor; why != "" {
+				d.Notice("%s: %s, so it has gone back to its worker", t.ID, why)
 			}
 			plan = plan.afterRework(after, d.Notice)
 		}
@@ -62,11 +62,10 @@ func (d Driver) Drive(ctx context.Context, t *task.Task, plan Plan) (*task.Task,
 type taker func(context.Context, *task.Task, step) (*task.Task, error)
 
 // pass takes the steps in order, until one fails or sends the work back. It returns the last
-// that it took. The plan is asked for before each step, since a stored one can be changed meanwhile.
-func pass(ctx context.Context, t *task.Task, plan func(*task.Task) Plan, take taker) (*task.Task, step, error) {
+// that it took.
+func pass(ctx context.Context, t *task.Task, plan Plan, take taker) (*task.Task, step, error) {
 	var last step
-	for i := 0; i < len(plan(t).steps()); i++ {
-		last = plan(t).steps()[i]
+	for _, last = range plan.steps() {
 		after, err := take(ctx, t, last)
 		if after != nil {
 			t = after
@@ -91,9 +90,25 @@ func (d Driver) take(ctx context.Context, t *task.Task, s step) (*task.Task, err
 	if err != nil || t.Run.Removed {
 		return t, err
 	}
-	if due, err := s.due(t); err != nil {
+	due, err := s.due(t)
+	if err != nil {
 		return t, err
-	} else if due {
+	}
+	after, err := d.takeInTurn(ctx, t, s, due)
+	if errors.Is(err, errNeedsSlot) {
+		return d.takeInTurn(ctx, t, s, true)
+	}
+	return after, err
+}
+
+var (
+	errNotDue    = errors.New("the step has nothing to do")
+	errNeedsSlot = errors.New("the step has become due while it waited for the lock")
+)
+
+// takeInTurn holds the run's step lock, and a slot if the step has checks to run, while it is taken.
+func (d Driver) takeInTurn(ctx context.Context, t *task.Task, s step, withSlot bool) (*task.Task, error) {
+	if withSlot {
 		release, err := d.awaitSlot(ctx, t.ID)
 		if err != nil {
 			return t, err
@@ -105,21 +120,26 @@ func (d Driver) take(ctx context.Context, t *task.Task, s step) (*task.Task, err
 		return t, err
 	}
 	defer lock.Release()
-	return d.takeLocked(ctx, t.ID, s)
+	return d.takeLocked(ctx, t.ID, s, withSlot)
 }
 
-var errNotDue = errors.New("the step has nothing to do")
-
 // takeLocked records the step around its work, so that the run's standing shows it.
-func (d Driver) takeLocked(ctx context.Context, id string, s step) (*task.Task, error) {
+func (d Driver) takeLocked(ctx context.Context, id string, s step, hasSlot bool) (*task.Task, error) {
 	stillDue := func(t *task.Task) error {
 		due, err := s.due(t)
-		if err == nil && !due {
+		switch {
+		case err != nil:
+			return err
+		case d.planChanged(t):
+			return deferral{}
+		case !due:
 			return errNotDue
+		case !hasSlot:
+			return errNeedsSlot
 		}
-		return err
+		return nil
 	}
-	t, err := d.Queue.ApplyAfter(id, stillDue, lifecycle.BeginStep{Step: s.standing()})
+	t, err := d.Queue.ApplyAfter(id, stillDue, lifecycle.BeginStep{Step: s.traits().standing})
 	if errors.Is(err, errNotDue) {
 		return s.take(ctx, d.Queue, id)
 	}
@@ -147,7 +167,7 @@ func (d Driver) takeLocked(ctx context.Context, id string, s step) (*task.Task, 
 
 // awaitTurn returns a run's record once its worker, and the runs that the step waits for, are out of the way.
 func (d Driver) awaitTurn(ctx context.Context, id string, s step) (*task.Task, error) {
-	if s.standing() == task.StandingAuditing && !d.stored {
+	if s.traits().awaitsWorker && !d.stored {
 		if t, err := d.Queue.Await(ctx, id, audit.AtRest); err != nil {
 			return t, err
 		}
@@ -186,7 +206,7 @@ func (d Driver) awaitSlot(ctx context.Context, id string) (release func(), err e
 		}
 	}
 	waiting := func() { d.Notice("%s: waits for its turn to run checks, as check_jobs is reached", id) }
-	releaseShared, err := d.Queue.AwaitCheckSlot(ctx, id, waiting)
+	releaseShared, err := d.Queue.AwaitCheckSlot(ctx, waiting)
 	if err != nil {
 		releaseOwn()
 		return nil, err
@@ -197,10 +217,10 @@ func (d Driver) awaitSlot(ctx context.Context, id string) (release func(), err e
 	}, nil
 }
 
-// takeOnLane is take for a run whose lane keeps its record. Only its landing runs checks here.
+// takeOnLane is take for a run whose lane keeps its record.
 func (d Driver) takeOnLane(pointer *remote.Pointer) taker {
 	return func(ctx context.Context, t *task.Task, s step) (*task.Task, error) {
-		if due, _ := s.due(t); due && s.standing() == task.StandingLanding {
+		if due, _ := s.due(t); due && s.traits().checksHere {
 			release, err := d.awaitSlot(ctx, t.ID)
 			if err != nil {
 				return t, err

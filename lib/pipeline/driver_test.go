@@ -73,7 +73,34 @@ func TestPlanThatChangesDuringTheAuditIsFollowed(t *testing.T) {
 	seen := f.Load("a")
 	f.Apply("a", lifecycle.Plan{Finish: task.Finish{Land: true, ChecksOnly: true}})
 	f.Exit("a", d.Finish(t.Context(), seen))
+	supervise(t, f, d, "a")
 	f.Expect("a:landed")
+}
+
+func TestPlanThatNowAsksForAnAuditorDoesNotLandOnItsChecks(t *testing.T) {
+	f, d := setUp(t)
+	f.Submit(taskA, &task.Finish{Land: true, ChecksOnly: true})
+	f.Work("a", "a.txt", "right")
+	seen := f.Load("a")
+	f.Apply("a", lifecycle.Judge{Audit: &task.Audit{Verdict: task.Approved, Subject: seen.Subject(), ChecksOnly: true}})
+	f.Apply("a", lifecycle.Plan{Finish: task.Finish{Land: true}})
+	f.Exit("a", d.Finish(t.Context(), seen))
+	f.Expect("a:approved*")
+}
+
+func TestStoredLandingGoesOnWhenItsDependencyLandsLate(t *testing.T) {
+	f, d := setUp(t)
+	f.Submit(taskA, nil)
+	f.Submit(taskB, &task.Finish{Land: true, ChecksOnly: true})
+	f.Work("a", "a.txt", "right")
+	f.Judge("a", task.Approved)
+	f.Work("b", "b.txt", "b")
+	supervise(t, f, d, "b")
+	f.Expect("a:approved b:not-landed")
+	_, err := d.Drive(t.Context(), f.Load("a"), Plan{Land: &land.Options{}})
+	f.Must(err)
+	supervise(t, f, d, "b")
+	f.Expect("a:landed b:landed")
 }
 
 func TestCommandStaysThroughARework(t *testing.T) {

@@ -20,9 +20,7 @@ type Plan struct {
 
 // step is one thing that is done to finished work.
 type step interface {
-	// standing is what the run shows meanwhile, and command is the binary whose work it is.
-	standing() task.Standing
-	command() string
+	traits() traits
 
 	// awaits lists the runs that must get further before the step can be taken.
 	awaits(queue.Queue, *task.Task) []string
@@ -34,6 +32,15 @@ type step interface {
 	take(ctx context.Context, q queue.Queue, id string) (*task.Task, error)
 	// takeOnLane does it for a run whose record and worker are on a lane, and whose repository is here.
 	takeOnLane(context.Context, lane.Set, *remote.Pointer, *task.Task) (*task.Task, error)
+}
+
+// traits is what the driver needs to know of a step.
+type traits struct {
+	standing     task.Standing // The run shows this meanwhile.
+	command      string        // The step's errors name this binary.
+	awaitsWorker bool          // A command waits for the work to end, and does not refuse it.
+	checksHere   bool          // Its checks run in this home, even for a run on a lane.
+	sendsBackFor string        // The driver says this of work that the step sends back, if the step does not.
 }
 
 // steps is the pipeline, in order.
@@ -64,8 +71,10 @@ type auditing struct {
 	asked task.Time
 }
 
-func (auditing) standing() task.Standing                 { return task.StandingAuditing }
-func (auditing) command() string                         { return "audit-run" }
+func (auditing) traits() traits {
+	return traits{standing: task.StandingAuditing, command: "audit-run", awaitsWorker: true}
+}
+
 func (auditing) awaits(queue.Queue, *task.Task) []string { return nil }
 func (a auditing) due(t *task.Task) (bool, error)        { return a.Due(t, a.asked), audit.Ready(t) }
 
@@ -83,8 +92,10 @@ func (a auditing) takeOnLane(ctx context.Context, lanes lane.Set, p *remote.Poin
 
 type landing struct{ land.Options }
 
-func (landing) standing() task.Standing        { return task.StandingLanding }
-func (landing) command() string                { return "control" }
+func (landing) traits() traits {
+	return traits{standing: task.StandingLanding, command: "control", checksHere: true, sendsBackFor: "does not merge"}
+}
+
 func (landing) due(t *task.Task) (bool, error) { return land.Due(t) }
 
 func (landing) awaits(q queue.Queue, t *task.Task) []string { return q.AwaitedLandings(t) }

@@ -16,7 +16,8 @@ import (
 // After a longer one the checks are run again.
 const shortWait = time.Minute
 
-// deferral ends a pass of a stored plan that has to wait: until a time, or else for other runs to land.
+// deferral ends a pass of a stored plan that has to wait: until a time, or else until the queue
+// finds nothing in its way.
 type deferral struct{ until time.Time }
 
 func (deferral) Error() string { return "the stored plan has to wait" }
@@ -27,8 +28,7 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 	d.stored = true
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	plan := func(t *task.Task) Plan { return d.storedPlan(t.Run.Finish, cancel) }
-	_, last, err := pass(ctx, t, plan, d.take)
+	_, last, err := pass(ctx, t, d.storedPlan(t.Run.Finish, cancel), d.take)
 	if wait, ok := errors.AsType[deferral](err); ok {
 		return lifecycle.Defer{Until: wait.until}
 	}
@@ -38,9 +38,13 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 		return lifecycle.Leave{}
 	}
 	outcome := fault.From(err)
-	outcome.Stage = last.command()
+	outcome.Stage = last.traits().command
 	return lifecycle.Leave{Err: outcome}
 }
+
+// planChanged reports whether this pass is of a plan that has since been replaced. The new one
+// starts from its first step, since it may ask more of the audit.
+func (d Driver) planChanged(t *task.Task) bool { return d.stored && t.Run.Finish.Renewed }
 
 func (d Driver) storedPlan(stored *task.Finish, cancel context.CancelCauseFunc) Plan {
 	plan := Plan{Audit: &audit.Options{Rework: stored.Rework, ChecksOnly: stored.ChecksOnly, Notice: d.Notice}}

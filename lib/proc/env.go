@@ -26,6 +26,11 @@ func Become(env []string, mark string) {
 	}
 }
 
+// MarkChildren adds a mark to this process's environment, which every later child inherits.
+func MarkChildren(mark string) {
+	_ = os.Setenv(markPrefix+mark, "1") // This fails only for a name that is not one.
+}
+
 // Marked returns env with a mark added, for a process that Family{Mark: mark} is to find.
 func Marked(env []string, mark string) []string { return append(slices.Clip(env), markEntry(mark)) }
 

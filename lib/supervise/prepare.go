@@ -84,7 +84,8 @@ func (s *supervisor) mergeNeeds(t *task.Task) (string, error) {
 	if err := errors.Join(worktree.Unlock(t.Run.Worktree, t.Run.Branch), worktree.Reset(head)); err != nil {
 		return "", err
 	}
-	for _, need := range s.needs(t) {
+	needs := s.needs(t)
+	for _, need := range needs {
 		if !git.At(need.Run.Repo).Shares(git.At(t.Run.Repo)) {
 			continue
 		}
@@ -95,7 +96,7 @@ func (s *supervisor) mergeNeeds(t *task.Task) (string, error) {
 		var err error
 		head, err = worktree.Merge(commit, fmt.Sprintf("Merge %s into %s", need.Run.Branch, t.Run.Branch), worktree)
 		if conflict, ok := errors.AsType[*git.Conflict](err); ok {
-			return "", errors.Join(s.needsConflict(t, need, conflict), worktree.Reset(t.Run.BaseCommit))
+			return "", errors.Join(needsConflict(t, needs, need.ID, conflict), worktree.Reset(t.Run.BaseCommit))
 		} else if err != nil {
 			return "", err
 		}
@@ -105,12 +106,12 @@ func (s *supervisor) mergeNeeds(t *task.Task) (string, error) {
 
 // needsConflict says what is to be done about dependencies whose work conflicts. Landing them
 // settles that, so the run waits for any that have yet to land.
-func (s *supervisor) needsConflict(t, need *task.Task, conflict *git.Conflict) error {
-	unlanded := slices.ContainsFunc(s.needs(t), func(need *task.Task) bool { return queue.MustLandFirst(need, t) })
+func needsConflict(t *task.Task, needs []*task.Task, id string, conflict *git.Conflict) error {
+	unlanded := slices.ContainsFunc(needs, func(need *task.Task) bool { return queue.MustLandFirst(need, t) })
 	if unlanded {
 		return fault.Fail(fault.NeedsUnlanded,
-			"merging %s, which it needs, gives a %v; land its dependencies with control land --rework, and it goes on", need.ID, conflict)
+			"merging %s, which it needs, gives a %v; land its dependencies with control land --rework, and it goes on", id, conflict)
 	}
 	return fault.NeedPerson(fault.Conflict,
-		"merging %s, which it needs, gives a %v; remove it, and spawn it on a base that has the work of both", need.ID, conflict)
+		"merging %s, which it needs, gives a %v; remove it, and spawn it on a base that has the work of both", id, conflict)
 }

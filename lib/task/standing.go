@@ -96,12 +96,20 @@ func (t *Task) landError() *fault.Error {
 	if t.Run.LandError != nil || plan == nil || !plan.Land {
 		return t.Run.LandError
 	}
-	return t.auditError()
+	return t.planError()
 }
 
-// auditError is the error in which the stored plan ended, unless that was a verdict: the
-// record holds those, and a later audit replaces them.
+// auditError says why the stored plan ended before it had a verdict.
 func (t *Task) auditError() *fault.Error {
+	if err := t.planError(); err != nil && err.Stage != "control" {
+		return err
+	}
+	return nil
+}
+
+// planError is the error in which the stored plan ended, unless that was a verdict: the
+// record holds those, and a later audit replaces them.
+func (t *Task) planError() *fault.Error {
 	plan := t.Run.Finish
 	if plan == nil || plan.Error == nil {
 		return nil
@@ -160,9 +168,9 @@ func (t *Task) whyQueued() string {
 	case t.Run.AwaitsLandings():
 		return "its dependencies conflict, so it waits until they have landed: " + needs
 	case needs != "" && !t.Run.Prepared:
-		return "it waits for a slot, and for what it needs: " + needs
+		return "it waits for its turn in the queue, and for what it needs: " + needs
 	}
-	return "it waits for a slot"
+	return "it waits for its turn in the queue"
 }
 
 func (r *Run) unblockCommand() string {

@@ -70,8 +70,8 @@ func standingLabel(s task.Standing) Label { return Label{string(s), standingTone
 // VerdictLabel words a verdict.
 func VerdictLabel(v task.Verdict) Label {
 	if v == task.NoVerdict {
- return standingLabel(task.StandingNoVerdict)
-}
+		return standingLabel(task.StandingNoVerdict)
+	}
 	return standingLabel(task.Standing(v))
 }
 

@@ -12,6 +12,9 @@ import (
 	"fleetkit/lib/task"
 )
 
+// recheck is how soon the alarm looks again at something whose end calls no Advance.
+const recheck = 5 * time.Second
+
 // Outlook is why runs still wait, when slots are not the reason.
 type Outlook struct {
 	Paused string    // why no worker is being started
@@ -59,6 +62,15 @@ type pass struct {
 func (p *pass) run(keepTime func(time.Time) error) (err error) {
 	p.settings, err = p.Home.Settings()
 	if err != nil {
+		return err
+	}
+
+	// A new supervisor could not go by this process's last good reading, so none is started.
+	if _, err := p.Home.ReadSettings(); err != nil {
+		p.outlook = Outlook{Paused: err.Error(), WakeAt: time.Now().Add(recheck)}
+		return p.locked(func() error { return keepTime(p.outlook.WakeAt) })
+	}
+	if err := p.dropDeadTickets(); err != nil {
 		return err
 	}
 
@@ -150,9 +162,9 @@ func (p *pass) reserveCheckers() error {
 	limit := func(t *task.Task) int { return checkLimit(p.settings, t.Run.Jobs) }
 	full, err := p.reserveFrom(finishingIndex, &p.checkers, limit)
 
-	// A command that is killed gives its ticket back without calling Advance.
+	// A command that is killed leaves its ticket behind, and calls no Advance.
 	if full && len(tickets) > 0 {
-		p.outlook.wake(time.Now().Add(ticketRecheck))
+		p.outlook.wake(time.Now().Add(recheck))
 	}
 	return err
 }

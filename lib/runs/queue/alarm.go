@@ -71,6 +71,7 @@ func (q Queue) Alarm(ctx context.Context, lock *disk.Lock) error {
 		pause := time.Minute
 		if err := errors.Join(wakeErr, err); err != nil {
 			fmt.Fprintln(os.Stderr, err)
+			pause = 3 * recheck
 		} else {
 			pause = min(pause, time.Until(outlook.WakeAt))
 		}

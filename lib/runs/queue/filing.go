@@ -62,6 +62,11 @@ func decide(t *task.Task, needs Needs, now time.Time) filing {
 	case r.Finishing():
 		return at(finishingIndex)
 
+	case len(needs.Unlanded) > 0:
+		return behind(needs.Unlanded)
+	case refusedForNeeds(t):
+		return filing{event: lifecycle.Plan{Finish: *r.Finish}}
+
 	case r.State == task.Skipped && needs.Doomed == "":
 		return filing{event: lifecycle.Revive{}}
 	case r.State == task.Skipped:
@@ -145,6 +150,11 @@ func (q Queue) visit(index, name string) (*task.Task, error) {
 	}
 	if t == nil && q.Exists(id) {
 		return nil, nil // A damaged record keeps its place.
+	}
+
+	// An earlier release kept dependents in queue/, and its supervisors look only there as they leave.
+	if index == readyIndex && t != nil && t.Run.State == task.Queued && q.needsLiveRun(t) {
+		return nil, nil
 	}
 	return nil, disk.Remove(q.Home.State(index, name))
 }

@@ -14,6 +14,7 @@ type Needs struct {
 	Awaited  []*task.Task // These may yet be done.
 	Doomed   string       // This is why one of them will not be.
 	Stranded bool         // They conflict, and one of them will not land unless a person lands it.
+	Unlanded []string     // Its landing has been refused for these, which have still not landed.
 	Landings []string     // The run's own landing waits for these.
 }
 
@@ -22,6 +23,9 @@ func (q Queue) Needs(t *task.Task) (needs Needs) {
 	r := t.Run
 	if r.Finishing() && r.Finish.Land && t.Verdict() == task.Approved {
 		needs.Landings = q.AwaitedLandings(t)
+	}
+	if refusedForNeeds(t) {
+		needs.Unlanded = q.unlanded(t)
 	}
 	if r.Prepared {
 		return needs
@@ -97,6 +101,31 @@ func (q Queue) AwaitedLandings(t *task.Task) (ids []string) {
 		}
 	}
 	return ids
+}
+
+// refusedForNeeds reports whether a stored plan has ended because a dependency had not landed.
+func refusedForNeeds(t *task.Task) bool {
+	return t.Standing() == task.StandingNotLanded && fault.Is(t.Outcome(), fault.NeedsUnlanded)
+}
+
+// unlanded lists the dependencies for which a run's landing would be refused.
+func (q Queue) unlanded(t *task.Task) (ids []string) {
+	for _, id := range t.Needs {
+		need, err := q.Load(id)
+		switch {
+		case err != nil:
+		case need.Kind == task.Scout:
+			ids = append(ids, q.unlanded(need)...)
+		case need.Landed == nil:
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// needsLiveRun reports whether one of a run's dependencies has a supervisor.
+func (q Queue) needsLiveRun(t *task.Task) bool {
+	return slices.ContainsFunc(t.Needs, q.SupervisorLives)
 }
 
 // Standstill says what a person or another command must do before any of these runs can

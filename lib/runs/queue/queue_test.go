@@ -56,7 +56,7 @@ func TestPlansWaitTheirTurnWithNoProcess(t *testing.T) {
 func TestCommandsShareCheckJobsWithPlans(t *testing.T) {
 	f := queuetest.New(t, `{"check_jobs": 1}`)
 	submit(f, landPlan, "a")
-	release, err := f.Queue.AwaitCheckSlot(t.Context(), "by-hand", func() { t.Error("waited for a free slot") })
+	release, err := f.Queue.AwaitCheckSlot(t.Context(), func() { t.Error("waited for a free slot") })
 	f.Must(err)
 	f.Exit("a", finish)
 	f.Expect("a:unaudited")
@@ -67,7 +67,7 @@ func TestCommandsShareCheckJobsWithPlans(t *testing.T) {
 	f.Expect("a:unaudited*")
 
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := f.Queue.AwaitCheckSlot(ctx, "by-hand", cancel); !errors.Is(err, context.Canceled) {
+	if _, err := f.Queue.AwaitCheckSlot(ctx, cancel); !errors.Is(err, context.Canceled) {
 		t.Errorf("a command did not wait for the plan: %v", err)
 	}
 }
@@ -175,4 +175,30 @@ func TestOnlyEventsMoveARun(t *testing.T) {
 		t.Error("Update changed a state")
 	}
 	f.Expect("a:starting*")
+}
+
+func TestStartsNothingWhileTheSettingsAreBroken(t *testing.T) {
+	f := queuetest.New(t, `{"jobs": 1}`)
+	submit(f, nil, "a", "b")
+	f.Configure(`{"jobs": 1,`)
+	f.Exit("a", finish)
+	f.Expect("a:unaudited b:queued")
+	if outlook := f.Advance(); outlook.Paused == "" || outlook.WakeAt.IsZero() {
+		t.Errorf("nothing says why, or looks again: %+v", outlook)
+	}
+	f.Configure(`{"jobs": 1}`)
+	f.Advance()
+	f.Expect("a:unaudited b:starting*")
+}
+
+func TestKeepsAnEarlierReleasesEntryForItsLiveSupervisor(t *testing.T) {
+	f := queuetest.New(t, `{}`)
+	submit(f, nil, "a")
+	f.Submit(`{"id": "b", "brief": "x", "needs": ["a"]}`, nil)
+	entry := f.Queue.Home.State("queue", fmt.Sprintf("%019d.b", f.Load("b").Run.Position))
+	f.Must(disk.Touch(entry))
+	f.Advance()
+	f.Expect("a:starting* b:queued")
+	_, err := os.Stat(entry)
+	f.Must(err)
 }

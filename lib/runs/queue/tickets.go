@@ -2,36 +2,50 @@ package queue
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"fleetkit/lib/disk"
+	"fleetkit/lib/proc"
 	"fleetkit/lib/runs"
 )
 
 // A command that audits or lands shares check_jobs with the stored plans by holding a ticket: a
-// locked file, named by its place in line. A ticket counts against the stored plans from the
-// moment it is taken, so a person at a terminal is served before the night's backlog.
+// locked file, named by its place in line and by the mark that the command's children carry. A
+// ticket counts against the stored plans from the moment it is taken, so a person at a terminal is
+// served before the night's backlog. That of a killed command counts until its checks are ended.
 const (
-	ticketIndex   = "checking"
-	ticketPoll    = 50 * time.Millisecond
-	ticketRecheck = 5 * time.Second
+	ticketIndex = "checking"
+	ticketPoll  = 50 * time.Millisecond
 )
+
+// ownMark marks every process that this one starts from now on.
+var ownMark = sync.OnceValue(func() string {
+	mark := rand.Text()
+	proc.MarkChildren(mark)
+	return mark
+})
 
 // AwaitCheckSlot returns once this process may run the checks of one audit or landing. waiting
 // is called if that is not at once. The caller must call release.
-func (q Queue) AwaitCheckSlot(ctx context.Context, id string, waiting func()) (release func(), err error) {
+func (q Queue) AwaitCheckSlot(ctx context.Context, waiting func()) (release func(), err error) {
 	settings, err := q.Home.Settings()
 	if err != nil || settings.CheckJobs == 0 {
 		return func() {}, err
 	}
-	name, lock, err := q.takeTicket(id)
+	name, lock, err := q.takeTicket()
 	if err != nil {
 		return nil, err
 	}
 	release = func() {
-		lock.Release()
-		_, _ = q.Advance() // If this fails, the alarm tries again.
+		// A ticket that could not be deleted would be taken for a dead one, so it stays held.
+		if err := q.locked(func() error { return disk.Remove(q.Home.State(ticketIndex, name)) }); err == nil {
+			lock.Release()
+		}
+		_, _ = q.Advance() // A plan that this ticket has held back has an alarm set, should this fail.
 	}
 	for first := true; ; first = false {
 		served, err := q.served(name)
@@ -59,7 +73,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 	return context.Cause(ctx)
 }
 
-func (q Queue) takeTicket(id string) (name string, lock *disk.Lock, err error) {
+func (q Queue) takeTicket() (name string, lock *disk.Lock, err error) {
 	err = q.locked(func() error {
 		held, err := q.tickets()
 		if err != nil {
@@ -69,30 +83,45 @@ func (q Queue) takeTicket(id string) (name string, lock *disk.Lock, err error) {
 		if len(held) > 0 {
 			last, _ = parseEntry(held[len(held)-1])
 		}
-		name = entry("", last+1, id)
+		name = entry("", last+1, ownMark())
 		lock, err = disk.Acquire(context.Background(), q.Home.State(ticketIndex, name))
 		return err
 	})
 	return name, lock, err
 }
 
-// tickets lists the tickets that are held, in order, and deletes the others. It needs the queue's lock.
-func (q Queue) tickets() ([]string, error) {
-	names, err := disk.Names(q.Home.State(ticketIndex))
-	return slices.DeleteFunc(names, func(name string) bool {
-		path := q.Home.State(ticketIndex, name)
-		if disk.Held(path) {
-			return false
+func (q Queue) tickets() ([]string, error) { return disk.Names(q.Home.State(ticketIndex)) }
+
+// dropDeadTickets ends the checks that killed commands have left running, and then frees their slots.
+func (q Queue) dropDeadTickets() error {
+	names, err := q.tickets()
+	if err != nil || len(names) == 0 {
+		return err
+	}
+
+	// Tickets are taken and given back under the queue's lock, so only there does a free one prove a death.
+	var dead []string
+	err = q.locked(func() error {
+		names, err := q.tickets()
+		dead = slices.DeleteFunc(names, func(name string) bool { return disk.Held(q.Home.State(ticketIndex, name)) })
+		return err
+	})
+	for _, name := range dead {
+		if _, mark := parseEntry(name); mark != "" {
+			proc.Family{Mark: mark}.Sweep()
 		}
-		_ = disk.Remove(path) // One that stays is passed over again.
-		return true
-	}), err
+		err = errors.Join(err, disk.Remove(q.Home.State(ticketIndex, name)))
+	}
+	return err
 }
 
 // served reports whether those ahead of a ticket leave a slot for it, by today's check_jobs.
 func (q Queue) served(ticket string) (served bool, err error) {
 	settings, err := q.Home.Settings()
 	if err != nil {
+		return false, err
+	}
+	if err := q.dropDeadTickets(); err != nil {
 		return false, err
 	}
 	err = q.locked(func() error {

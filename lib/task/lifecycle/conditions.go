@@ -37,6 +37,7 @@ var (
 	pending     = only(task.Queued, task.Waiting)
 	live        = union("*live*", only(task.Starting, task.Working, task.Idle, task.Blocked))
 	done        = standings{"*finished*", task.FinishedStandings}
+	unended     = union("*live*, queued, waiting", live, pending)
 	judgeable   = union("*finished*, idle", done, only(task.Idle))
 	ended       = union("*ended*", done, only(task.Failed, task.Stopped, task.Lost, task.Skipped))
 	anyStanding = union("*any*", pending, live, ended)
@@ -80,6 +81,7 @@ var (
 	planAwaitsSupervisor = when("its plan is due, with no supervisor", func(r *task.Run) bool {
 		return r.Finishing() && !r.Supervised
 	})
+	planStopAsked  = when("a stop is asked of its plan's supervisor", func(r *task.Run) bool { return r.Stop && r.SupervisesPlan() })
 	supervisesPlan = when("its supervisor is there for its plan", (*task.Run).SupervisesPlan)
 
 	planIsNew = condition{"the plan is new, so the agent is to be closed", func(r *task.Run, e Event) bool {

@@ -50,8 +50,15 @@ func (e Judge) record(t *task.Task) {
 		t.Route = e.Route
 		t.Run.Forgive()
 	}
-	if plan := t.Run.Finish; plan != nil {
-		plan.Deaths = 0
+	plan := t.Run.Finish
+	if plan == nil {
+		return
+	}
+	plan.Deaths = 0
+
+	// Whatever the plan ended in, it was not about this approval.
+	if e.Audit.Verdict == task.Approved {
+		plan.Error = nil
 	}
 }
 
@@ -61,11 +68,7 @@ type Overrule struct{ Audit *task.Audit }
 func (e Overrule) record(t *task.Task) {
 	Judge{Audit: e.Audit}.record(t)
 	plan := t.Run.Finish
-	if plan == nil {
-		return
-	}
-	plan.Error = nil
-	if plan.Land && t.Run.State == task.Finished {
+	if plan != nil && plan.Land && t.Run.State == task.Finished {
 		beginPlan(t.Run)
 	}
 }
@@ -79,7 +82,7 @@ func (e Land) record(t *task.Task) {
 }
 
 // Defer says that a stored plan has to wait, and needs no supervisor meanwhile. It waits for
-// an auditor until a time or, with none given, for its dependencies to land.
+// an auditor until a time or, with none given, only until the queue finds nothing in its way.
 type Defer struct{ Until task.Time }
 
 func (e Defer) record(t *task.Task) {

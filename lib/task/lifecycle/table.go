@@ -34,7 +34,7 @@ var table = []transition{
 	{Skip{}, pending, always, task.Skipped},
 	{Revive{}, only(task.Skipped), always, task.Queued},
 	{Wake{}, anyStanding, hasAlarm, same},
-	{Lose{}, live, stopAsked, task.Stopped},
+	{Lose{}, unended, stopAsked, task.Stopped},
 	{Lose{}, live, supervised, task.Lost},
 	{Lose{}, anyStanding, supervised, same},
 
@@ -68,7 +68,9 @@ var table = []transition{
 	{EndStep{}, anyStanding, always, same},
 	{Judge{}, judgeable, always, same},
 	{Land{}, anyStanding, always, same},
+	{Defer{}, pending, planStopAsked, task.Stopped},
 	{Defer{}, anyStanding, supervisesPlan, same},
+	{Leave{}, pending, planStopAsked, task.Stopped},
 	{Leave{}, anyStanding, supervisesPlan, same},
 
 	// People, and the audits and landings that send work back.
@@ -131,6 +133,7 @@ func enter(r *task.Run, state task.State) {
 	givenUp := r.State == task.Failed || r.State == task.Stopped
 	if givenUp && state == task.Queued {
 		r.Forgive()
+		r.Stop = false
 	}
 
 	// The terminal of a foreground run does not wait in the queue with it.

@@ -30,6 +30,7 @@ var (
 	finished = then(working, commit("c1"), Finish{})
 	approved = then(finished, task.Approved)
 	auditing = then(finished, landPlan, Start{}, BeginStep{task.StandingAuditing})
+	refused  = then(auditing, task.Approved, EndStep{}, Leave{&fault.Error{Stage: "control", Code: fault.Conflict}})
 )
 
 func then(history []any, more ...any) []any { return slices.Concat(history, more) }
@@ -101,6 +102,10 @@ func TestHistories(t *testing.T) {
 		"same plan again":                     {then(auditing, landPlan, task.Approved, EndStep{}, Leave{}), "approved", "control land a"},
 		"stop beats a new plan":               {then(auditing, Plan{}, Stop{}, EndStep{}, Leave{}), "no-verdict", "audit-run a"},
 		"stopped before its turn":             {then(finished, landPlan, Stop{}), "no-verdict", "audit-run a"},
+		"stop beats a rework":                 {then(auditing, Stop{}, Post{}, EndStep{}, Leave{}), "stopped", "control status a | spawn --retry"},
+		"retry beats an old stop":             {then(auditing, Post{}, Stop{}, Retry{}, EndStep{}, Leave{}), "queued", "control queue"},
+		"changed after a refused landing":     {then(refused, commit("c2"), Revise{}), "unaudited", "audit-run a"},
+		"approved after a refused landing":    {then(refused, commit("c2"), task.Approved), "approved", "control land a"},
 		"dies twice":                          {then(finished, landPlan, Start{}, Lose{}, Start{}, Lose{}), "unaudited due", "control wait a"},
 		"dies three times":                    {then(finished, landPlan, Start{}, Lose{}, Start{}, Lose{}, Start{}, Lose{}), "no-verdict", "control resume"},
 	} {
