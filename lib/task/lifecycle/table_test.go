@@ -160,10 +160,11 @@ func TestRandomHistories(t *testing.T) {
 		task.Approved, task.Disapproved, Overrule{&task.Audit{}}, Land{}, Defer{}, Leave{}, Revise{}, Remove{},
 		commit("c1"), commit("c2"), question("Which?"), question(""),
 	}
+	beginnings := [][]any{{Submit{}}, working, auditing}
 	random := rand.New(rand.NewPCG(1, 2))
 	used := map[*transition]bool{&table[0]: true}
 	for range 3000 {
-		run, _ := play([]any{Submit{}})
+		run, _ := play(beginnings[random.IntN(len(beginnings))])
 		run.Needs = []string{"b"}
 		run.Run.Mode = []task.Mode{task.Headless, task.Tmux, task.Foreground}[random.IntN(3)]
 		var history []string
