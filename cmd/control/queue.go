@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"slices"
 
 	"fleetkit/lib/cli"
@@ -55,13 +56,16 @@ func (queuePause) Run(app *cli.App) error { return app.Queue().Pause(true) }
 
 type queueResume struct{}
 
-func (queueResume) Run(app *cli.App) error {
+func (queueResume) Run(ctx context.Context, app *cli.App) error {
 	if err := app.Queue().Pause(false); err != nil {
 		return err
 	}
 	outlook, err := app.Queue().Advance()
 	sayPaused(app, outlook.Paused)
-	return err
+	if err != nil {
+		return err
+	}
+	return app.Queue().AwaitWindows(ctx)
 }
 
 type resume struct{}
@@ -74,7 +78,7 @@ Examples:
   control resume | control wait`
 }
 
-func (resume) Run(app *cli.App) error {
+func (resume) Run(ctx context.Context, app *cli.App) error {
 	outlook, err := steer.Resume(app.Queue(), func(t *task.Task, err error) {
 		if t == nil {
 			app.Abort(err)
@@ -83,7 +87,10 @@ func (resume) Run(app *cli.App) error {
 		}
 	})
 	sayPaused(app, outlook.Paused)
-	return err
+	if err != nil {
+		return err
+	}
+	return app.Queue().AwaitWindows(ctx)
 }
 
 func sayPaused(app *cli.App, why string) {

@@ -91,11 +91,8 @@ func (l *Launcher) advance(ctx context.Context, id string) (*task.Task, error) {
 		t, _ := l.Store.Load(id)
 		return t, fmt.Errorf("is stored but not started: %w; then run control resume", err)
 	}
-
-	// A script may attach as soon as spawn returns, and must hear if tmux has refused.
-	windowless := func(t *task.Task) bool { return t.Run.Mode == task.Tmux && t.Run.Window.Pane == "" }
-	t, err := l.Store.Await(ctx, id, func(t *task.Task) bool { return t.Run.State != task.Starting || !windowless(t) })
-	if err == nil && t.Run.State == task.Failed && windowless(t) {
+	t, err := l.Store.AwaitWindow(ctx, id)
+	if err == nil && t.Run.State == task.Failed && t.Run.LacksWindow() {
 		err = t.Err()
 	}
 	return t, err

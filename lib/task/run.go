@@ -79,6 +79,9 @@ type Window struct {
 	Pane    string `json:"pane,omitzero"` // means something only while the run's supervisor lives
 }
 
+// LacksWindow reports whether a tmux run has had no window since it was last started.
+func (r *Run) LacksWindow() bool { return r.Mode == Tmux && r.Window.Pane == "" }
+
 // Finish is the plan that spawn --finish stores: the rest of the pipeline, and how far it has got.
 type Finish struct {
 	Land       bool `json:"land"` // or else stop after the audit

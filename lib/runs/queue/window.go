@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/proc"
+	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 	"fleetkit/lib/tmux"
 )
@@ -42,6 +44,22 @@ func (q Queue) OpenWindow(ctx context.Context, id string, lock *disk.Lock) error
 	}
 	lock.Release()
 	_, err = q.Advance()
+	return err
+}
+
+// AwaitWindow returns a run's record once tmux has opened its window or refused to, if that is
+// under way. A script may attach as soon as the command that started the run returns.
+func (q Queue) AwaitWindow(ctx context.Context, id string) (*task.Task, error) {
+	return q.Await(ctx, id, func(t *task.Task) bool { return t.Run.State != task.Starting || !t.Run.LacksWindow() })
+}
+
+// AwaitWindows is AwaitWindow for every run that is starting.
+func (q Queue) AwaitWindows(ctx context.Context) error {
+	ids, err := disk.Names(q.Home.State(runs.LiveIndex))
+	for _, id := range ids {
+		_, awaitErr := q.AwaitWindow(ctx, id)
+		err = cmp.Or(err, ignoreAbsent(awaitErr))
+	}
 	return err
 }
 
