@@ -9,11 +9,12 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"fleetkit/lib/home"
+	"fleetkit/lib/project"
 	"fleetkit/lib/task"
 )
 
 func TestSchemasDescribeEveryKey(t *testing.T) {
-	for name, value := range map[string]any{"task": task.Task{}, "fleet": home.Settings{}} {
+	for name, value := range map[string]any{"task": task.Task{}, "fleet": home.Settings{}, "project": project.File{}} {
 		schema, err := jsonschema.NewCompiler().Compile("../schemas/" + name + ".schema.json")
 		if err != nil {
 			t.Fatal(err)

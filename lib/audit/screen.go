@@ -19,15 +19,18 @@ import (
 func brokenRule(t *task.Task, changes []git.Change) (reason, fix string) {
 	var protected []string
 	for _, c := range changes {
-		if c.Status != "A" && matches(t.Protect, c.Path) {
+		if c.Status != "A" && matches(t.Protected(), c.Path) {
 			protected = append(protected, c.Path)
 		}
 	}
 	// Without a run or a base there is no change, and the tree is audited as it stands.
 	expectsChange := t.Kind != task.Scout && (t.Run.Branch != "" || t.Base != "")
 	switch {
+	case changesProjectFile(t, changes):
+		return "it changes " + task.ProjectFile + ", which only a person may do",
+			fmt.Sprintf("Leave %s as it is in commit %s, or absent if it is not there.", task.ProjectFile, t.Run.BaseCommit)
 	case len(protected) > 0:
-		return "it changes protected files: " + abridge(protected), fmt.Sprintf("Restore each file that matches %q as it is in commit %s.", t.Protect, t.Run.BaseCommit)
+		return "it changes protected files: " + abridge(protected), fmt.Sprintf("Restore each file that matches %q as it is in commit %s.", t.Protected(), t.Run.BaseCommit)
 	case t.Kind == task.Scout && len(changes) > 0:
 		return "a scout is read-only, but it changed " + changes[0].Path, "Undo every change. Your answer is the report."
 	case t.Kind == task.Scout && strings.TrimSpace(t.Run.Answer) == "":
@@ -36,6 +39,15 @@ func brokenRule(t *task.Task, changes []git.Change) (reason, fix string) {
 		return "nothing was changed", "Make the change that the task asks for. Files that git ignores do not count."
 	}
 	return "", ""
+}
+
+// changesProjectFile counts an added file too: once landed, it would set the checks of later tasks.
+// Work with no run may be a person's, who is free to give a repository its first such file.
+func changesProjectFile(t *task.Task, changes []git.Change) bool {
+	if t.Run.Branch == "" && t.Run.Project == nil {
+		return false
+	}
+	return slices.ContainsFunc(changes, func(c git.Change) bool { return strings.EqualFold(c.Path, task.ProjectFile) })
 }
 
 func abridge(names []string) string {
@@ -91,7 +103,7 @@ var skipping = sync.OnceValue(func() *regexp.Regexp {
 // may be honest, so they are for the auditor to weigh.
 func flags(t *task.Task, changes []git.Change, diff string) []task.Flag {
 	namedByCommand := map[string]bool{}
-	for _, command := range append(t.Contract().Checks(), t.Setup) {
+	for _, command := range append(t.Contract().Checks(), t.SetupCommand()) {
 		for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;&|()<>=", r) }) {
 			namedByCommand[path.Clean(word)] = true
 		}
@@ -111,7 +123,7 @@ func flags(t *task.Task, changes []git.Change, diff string) []task.Flag {
 		flag(testSkipped, skipped[c.Path])
 		usedByCheck := c.Status != "A" && namedByCommand[c.Path]
 		flag(checkChanged, usedByCheck || among(checkFiles))
-		flag(addedProtected, c.Status == "A" && matches(t.Protect, c.Path))
+		flag(addedProtected, c.Status == "A" && matches(t.Protected(), c.Path))
 	}
 	return found
 }

@@ -70,24 +70,25 @@ func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
 			return fault.Fail(fault.Setup, "cannot copy %s: %w", name, err)
 		}
 	}
-	if t.Setup == "" {
+	setup := t.SetupCommand()
+	if setup == "" {
 		return nil
 	}
-	result, err := c.run(ctx, t.Setup, "setup.log", SetupTimeout)
+	result, err := c.run(ctx, setup, "setup.log", SetupTimeout)
 	switch {
 	case err != nil, result.Exit == 0:
 		return err
 	case endedFromOutside(result), result.Exit == 128+int(syscall.SIGKILL):
-		return fault.Fail(fault.Lost, "setup `%s` was ended by a signal, with status %d", t.Setup, result.Exit)
+		return fault.Fail(fault.Lost, "setup `%s` was ended by a signal, with status %d", setup, result.Exit)
 	}
-	return fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s", t.Setup, result.Exit, Gist(result.Output))
+	return fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s", setup, result.Exit, Gist(result.Output))
 }
 
 // Copies lists the files that a task's copy names, each being a file, a directory or a glob.
 func Copies(t *task.Task) ([]string, error) {
 	var names []string
 	repo := os.DirFS(t.RepoDir())
-	for _, pattern := range t.Copy {
+	for _, pattern := range t.CopyPatterns() {
 		if !filepath.IsLocal(pattern) {
 			return nil, fault.Refuse(fault.BadTask, "copy: %q is outside the repository; give a path relative to its top", pattern)
 		}

@@ -18,6 +18,7 @@ import (
 	"fleetkit/lib/harness"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/model"
+	"fleetkit/lib/project"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 )
@@ -124,7 +125,14 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 	if err := l.locate(t, r); err != nil {
 		return nil, err
 	}
-	if _, err := checkout.Copies(t); err != nil {
+	var err error
+	r.Project, err = project.Read(git.At(r.Repo), r.BaseCommit)
+	if err != nil {
+		return nil, err
+	}
+	planned := t.Submitted()
+	planned.Run = r
+	if _, err := checkout.Copies(planned); err != nil {
 		return nil, err
 	}
 	if l.Finish != nil && l.Finish.Land && r.Into == "" && t.Kind != task.Scout {

@@ -41,7 +41,7 @@ func (s *supervisor) prepare(ctx context.Context) (*task.Task, error) {
 		}
 	}
 	var left git.Leftovers
-	if t.Setup != "" || len(t.Copy) > 0 {
+	if t.SetupCommand() != "" || len(t.CopyPatterns()) > 0 {
 		if err := worktree.Prepare(ctx, t); err != nil {
 			return nil, err
 		}

@@ -72,14 +72,21 @@ func nextPrompt(t *task.Task, needs []*task.Task, given int) ask.Prompt {
 func describe(t *task.Task, needs []*task.Task) *page {
 	p := &page{}
 	p.add("# Task\n\n%s", t.Brief)
-	p.section("Done when", bullets(t.DoneWhen)...)
-	p.section("Files that must not be changed or deleted", t.Protect...)
+	p.section("Done when", bullets(slices.Concat(t.DoneWhen, t.ProjectChecks()))...)
+	p.section("Files that must not be changed or deleted", offLimits(t)...)
 	for _, need := range needs {
 		if need.Kind == task.Scout {
 			p.section("The report of the earlier task "+need.ID, need.Run.Answer)
 		}
 	}
 	return p
+}
+
+func offLimits(t *task.Task) []string {
+	if t.Run.Project == nil {
+		return t.Protected()
+	}
+	return append(t.Protected(), task.ProjectFile)
 }
 
 func assignment(t *task.Task, needs []*task.Task) string {

@@ -64,7 +64,8 @@ func (t *Task) Identity() string {
 
 // Revision is a hash of what an audit judges the work against.
 func (t *Task) Revision() string {
-	return digest(Spec{Brief: t.Brief, DoneWhen: t.DoneWhen, Milestones: t.Milestones, Protect: t.Protect})[:12]
+	doneWhen := slices.Concat(t.DoneWhen, t.ProjectChecks())
+	return digest(Spec{Brief: t.Brief, DoneWhen: doneWhen, Milestones: t.Milestones, Protect: t.Protected()})[:12]
 }
 
 func digest(spec Spec) string {

@@ -27,6 +27,8 @@ type Run struct {
 	Identity   string `json:"identity"` // of the task as first submitted
 	Generation string `json:"generation"`
 
+	Project *Project `json:"project,omitzero"` // as its repository's file had it
+
 	Repo       string `json:"repo"`
 	Worktree   string `json:"worktree,omitzero"`
 	Branch     string `json:"branch,omitzero"`

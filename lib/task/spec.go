@@ -114,12 +114,3 @@ func (t *Task) validate() error {
 	}
 	return errors.Join(t.Loop.validate(&t.Spec), t.Budget.Validate())
 }
-
-// Contract returns everything that must hold at the end: each milestone's done_when, then the task's.
-func (s *Spec) Contract() Contract {
-	var all Contract
-	for _, m := range s.Milestones {
-		all = append(all, m.DoneWhen...)
-	}
-	return append(all, s.DoneWhen...)
-}

@@ -112,6 +112,12 @@ func (t *Task) Set(name string, value any) error {
 // Field returns a submitted field as it was written, or nil.
 func (t *Task) Field(name string) jsontext.Value { return t.fields.Get(name) }
 
+// Has reports whether a field is written, with any value but null.
+func (t *Task) Has(name string) bool {
+	value := t.Field(name)
+	return value != nil && value.Kind() != 'n'
+}
+
 // Carry gives a stored task the fields of its piped copy that are not ours, so that they
 // too reach the end of the pipe.
 func (t *Task) Carry(piped *Task) {

@@ -19,9 +19,9 @@ const checkTimeoutKey = "check_timeout"
 const defaultCheckTimeout = jsonx.Duration(10 * time.Minute)
 
 // CheckTimeout returns how long each check may run. The value of audit-run --check-timeout, or
-// zero, is given as flag: it wins over the task's check_timeout, which wins over ten minutes.
+// zero, is given as flag: it wins over the task's check_timeout, which wins over the project's.
 func (t *Task) CheckTimeout(flag time.Duration) time.Duration {
-	return cmp.Or(flag, t.ownCheckTimeout().D(), defaultCheckTimeout.D())
+	return cmp.Or(flag, t.ownCheckTimeout().D(), t.Project().CheckTimeout.D(), defaultCheckTimeout.D())
 }
 
 // ownCheckTimeout is zero when the task has no check_timeout that can be used.

@@ -1,0 +1,25 @@
+package task
+
+import "github.com/go-json-experiment/json"
+
+// FromFileKey is the key of a task's FromFile. It is not in Spec, so it is no part of the identity.
+const FromFileKey = "from_file"
+
+// FromFile says that a task was made from a file that names it. Such names repeat from one
+// repository to the next, so its id and its needs are those of its own repository.
+type FromFile struct {
+	Name string `json:"name"`
+
+	// Former is the Revision that the first release gave the same Markdown, which it read with
+	// other rules. A run that began with that revision is this task's run.
+	Former string `json:"former,omitzero"`
+}
+
+// FromFile returns the zero value for a task that was written as JSON.
+func (t *Task) FromFile() FromFile {
+	var from FromFile
+	if err := json.Unmarshal(t.Field(FromFileKey), &from); err != nil {
+		return FromFile{} // The key used to pass through, so the value may be somebody else's.
+	}
+	return from
+}

@@ -1,0 +1,70 @@
+package task
+
+import (
+	"slices"
+
+	"fleetkit/lib/jsonx"
+)
+
+// ProjectFile is the file, at the top of a repository, with the settings that all its tasks share.
+const ProjectFile = ".fleet.json"
+
+// Project is what the project file says. A run keeps it as it was at spawn, and it is no part of
+// the task's identity, so an edit of the file neither changes a run nor makes it another task.
+type Project struct {
+	Checks       jsonx.List[string] `json:"checks,omitempty"`
+	Setup        string             `json:"setup,omitzero"`
+	Copy         jsonx.List[string] `json:"copy,omitempty"`
+	Protect      jsonx.List[string] `json:"protect,omitempty"`
+	CheckTimeout jsonx.Duration     `json:"check_timeout,omitzero"`
+	CheckJobs    int                `json:"check_jobs,omitzero"`
+}
+
+// Project returns the settings that the task's run has from its repository. It may have none.
+func (t *Task) Project() Project {
+	if t.Run == nil || t.Run.Project == nil {
+		return Project{}
+	}
+	return *t.Run.Project
+}
+
+// ProjectChecks returns the project's checks as clauses. A scout has none, since it changes nothing.
+func (t *Task) ProjectChecks() Contract {
+	if t.Kind == Scout {
+		return nil
+	}
+	var checks Contract
+	for _, command := range t.Project().Checks {
+		checks = append(checks, Clause{Run: command})
+	}
+	return checks
+}
+
+// Contract returns everything that must hold at the end: each milestone's done_when, then the
+// task's, and then the project's checks.
+func (t *Task) Contract() Contract {
+	var all Contract
+	for _, m := range t.Milestones {
+		all = append(all, m.DoneWhen...)
+	}
+	return slices.Concat(all, t.DoneWhen, t.ProjectChecks())
+}
+
+// Protected returns the globs of the files that the worker may not change: the task's and the project's.
+func (t *Task) Protected() []string { return slices.Concat(t.Protect, t.Project().Protect) }
+
+// SetupCommand returns the task's setup, even an empty one, or else the project's.
+func (t *Task) SetupCommand() string {
+	if t.Has("setup") {
+		return t.Setup
+	}
+	return t.Project().Setup
+}
+
+// CopyPatterns returns the task's copy, even an empty one, or else the project's.
+func (t *Task) CopyPatterns() []string {
+	if t.Has("copy") {
+		return t.Copy
+	}
+	return t.Project().Copy
+}
