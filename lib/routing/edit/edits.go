@@ -166,7 +166,7 @@ const FirstRole = "main"
 // Init writes a first pair. Its default chain is the installed harnesses, each on the first
 // model of its catalog, or on its own default where it lists none.
 func (e Editor) Init(ctx context.Context) (Result, error) {
-	return e.replace(ctx, func(old routing.Pair) (routing.Pair, error) {
+	result, err := e.replace(ctx, func(old routing.Pair) (routing.Pair, error) {
 		if old.Index != nil || old.Dispatch != nil {
 			return old, fault.Refuse(fault.Exists, "%s has routing files already; change them with set and chain, or move them away first", e.Home.Config())
 		}
@@ -191,4 +191,8 @@ func (e Editor) Init(ctx context.Context) (Result, error) {
 		}
 		return routing.Pair{Index: index, Dispatch: splice([]byte(emptyDispatch), chain, "default")}, nil
 	})
+	for _, change := range result.Changes {
+		result.Summary = append(result.Summary, change.String())
+	}
+	return result, err
 }
