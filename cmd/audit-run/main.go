@@ -129,7 +129,7 @@ func (c *command) standalone(ctx context.Context, app *cli.App, spec task.Spec, 
 	if err != nil {
 		return err
 	}
-	release, err := app.Queue().AwaitCheckSlot(ctx, func() { app.Notice("waiting for a turn to run checks, as check_jobs is reached") })
+	release, err := app.Queue().AwaitCheckSlot(ctx, t, func() { app.Notice("waiting for a turn to run checks, as check_jobs is reached") })
 	if err != nil {
 		return err
 	}

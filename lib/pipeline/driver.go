@@ -109,7 +109,7 @@ var (
 // takeInTurn holds the run's step lock, and a slot if the step has checks to run, while it is taken.
 func (d Driver) takeInTurn(ctx context.Context, t *task.Task, s step, withSlot bool) (*task.Task, error) {
 	if withSlot {
-		release, err := d.awaitSlot(ctx, t.ID)
+		release, err := d.awaitSlot(ctx, t)
 		if err != nil {
 			return t, err
 		}
@@ -192,7 +192,7 @@ func (d Driver) awaitTurn(ctx context.Context, id string, s step) (*task.Task, e
 }
 
 // awaitSlot keeps to this command's own limit, and then to the home's check_jobs.
-func (d Driver) awaitSlot(ctx context.Context, id string) (release func(), err error) {
+func (d Driver) awaitSlot(ctx context.Context, t *task.Task) (release func(), err error) {
 	if d.stored {
 		return func() {}, nil
 	}
@@ -205,8 +205,8 @@ func (d Driver) awaitSlot(ctx context.Context, id string) (release func(), err e
 			return nil, context.Cause(ctx)
 		}
 	}
-	waiting := func() { d.Notice("%s: waits for its turn to run checks, as check_jobs is reached", id) }
-	releaseShared, err := d.Queue.AwaitCheckSlot(ctx, waiting)
+	waiting := func() { d.Notice("%s: waits for its turn to run checks, as check_jobs is reached", t.ID) }
+	releaseShared, err := d.Queue.AwaitCheckSlot(ctx, t, waiting)
 	if err != nil {
 		releaseOwn()
 		return nil, err
@@ -221,7 +221,7 @@ func (d Driver) awaitSlot(ctx context.Context, id string) (release func(), err e
 func (d Driver) takeOnLane(pointer *remote.Pointer) taker {
 	return func(ctx context.Context, t *task.Task, s step) (*task.Task, error) {
 		if due, _ := s.due(t); due && s.traits().checksHere {
-			release, err := d.awaitSlot(ctx, t.ID)
+			release, err := d.awaitSlot(ctx, t)
 			if err != nil {
 				return t, err
 			}

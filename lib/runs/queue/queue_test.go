@@ -56,7 +56,7 @@ func TestPlansWaitTheirTurnWithNoProcess(t *testing.T) {
 func TestCommandsShareCheckJobsWithPlans(t *testing.T) {
 	f := queuetest.New(t, `{"check_jobs": 1}`)
 	submit(f, landPlan, "a")
-	release, err := f.Queue.AwaitCheckSlot(t.Context(), func() { t.Error("waited for a free slot") })
+	release, err := f.Queue.AwaitCheckSlot(t.Context(), f.Load("a"), func() { t.Error("waited for a free slot") })
 	f.Must(err)
 	f.Exit("a", finish)
 	f.Expect("a:unaudited")
@@ -67,7 +67,7 @@ func TestCommandsShareCheckJobsWithPlans(t *testing.T) {
 	f.Expect("a:unaudited*")
 
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := f.Queue.AwaitCheckSlot(ctx, cancel); !errors.Is(err, context.Canceled) {
+	if _, err := f.Queue.AwaitCheckSlot(ctx, f.Load("a"), cancel); !errors.Is(err, context.Canceled) {
 		t.Errorf("a command did not wait for the plan: %v", err)
 	}
 }

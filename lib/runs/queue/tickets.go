@@ -11,6 +11,7 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
 )
 
 // A command that audits or lands shares check_jobs with the stored plans by holding a ticket: a
@@ -31,7 +32,7 @@ var ownMark = sync.OnceValue(func() string {
 
 // AwaitCheckSlot returns once this process may run the checks of one audit or landing. waiting
 // is called if that is not at once. The caller must call release.
-func (q Queue) AwaitCheckSlot(ctx context.Context, waiting func()) (release func(), err error) {
+func (q Queue) AwaitCheckSlot(ctx context.Context, t *task.Task, waiting func()) (release func(), err error) {
 	settings, err := q.Home.Settings()
 	if err != nil || settings.CheckJobs == 0 {
 		return func() {}, err
