@@ -32,7 +32,7 @@ func (c *amend) Run(ctx context.Context, app *cli.App) error {
 	if app.Forwarded() {
 		c.File = "-"
 	}
-	with, err := c.terms()
+	with, err := c.terms(app)
 	if err != nil {
 		return err
 	}
@@ -49,12 +49,12 @@ func (c *amend) Run(ctx context.Context, app *cli.App) error {
 }
 
 // terms returns the flags, and from the file whatever they leave out.
-func (c *amend) terms() (task.Spec, error) {
+func (c *amend) terms(app *cli.App) (task.Spec, error) {
 	with, err := c.Spec()
 	if err != nil || c.File == "" {
 		return with, err
 	}
-	file, err := cli.ReadTask(c.File)
+	file, err := app.ReadTask(c.File)
 	if err != nil {
 		return with, err
 	}

@@ -77,13 +77,30 @@ func (a *App) Read(files []string) iter.Seq2[*task.Task, error] {
 			files = []string{"-"}
 		}
 		for _, name := range files {
-			for t, err := range read(name) {
+			for t, err := range a.read(name) {
 				if !yield(t, err) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// ReadTask reads a file that holds one task, or stdin for "-".
+func (a *App) ReadTask(name string) (one *task.Task, _ error) {
+	for t, err := range a.read(name) {
+		if err != nil {
+			return nil, err
+		}
+		if one != nil {
+			return nil, fault.Refuse(fault.BadTask, "%s holds more than one task; keep just one", name)
+		}
+		one = t
+	}
+	if one == nil {
+		return nil, fault.Refuse(fault.BadTask, "%s holds no task; write one in it", name)
+	}
+	return one, nil
 }
 
 func (a *App) usage() {
@@ -96,7 +113,7 @@ func unreadable(err error) error {
 	return fault.Refuse(fault.Unreadable, "%w; name a file of tasks", err)
 }
 
-func read(name string) iter.Seq2[*task.Task, error] {
+func (a *App) read(name string) iter.Seq2[*task.Task, error] {
 	return func(yield func(*task.Task, error) bool) {
 		if task.IsMarkdown(name) {
 			data, err := jsonx.ReadFile(name, jsonx.MaxTask)

@@ -30,20 +30,3 @@ func (t Terms) Spec() (task.Spec, error) {
 	}
 	return spec, nil
 }
-
-// ReadTask reads a file that holds one task, or stdin for "-".
-func ReadTask(name string) (one *task.Task, _ error) {
-	for t, err := range read(name) {
-		if err != nil {
-			return nil, err
-		}
-		if one != nil {
-			return nil, fault.Refuse(fault.BadTask, "%s holds more than one task; keep just one", name)
-		}
-		one = t
-	}
-	if one == nil {
-		return nil, fault.Refuse(fault.BadTask, "%s holds no task; write one in it", name)
-	}
-	return one, nil
-}
