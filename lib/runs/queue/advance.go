@@ -33,7 +33,7 @@ func (q Queue) Advance() (Outlook, error) { return q.advance(q.setAlarm) }
 // advance calls keepTime under the queue's lock, with the next time at which to look again.
 func (q Queue) advance(keepTime func(time.Time) error) (Outlook, error) {
 	for {
-		p := pass{Queue: q}
+		p := pass{Queue: q, checkers: checkSlots{}}
 		err := p.run(keepTime)
 		for _, family := range p.leftovers {
 			family.Sweep()
@@ -52,7 +52,9 @@ type pass struct {
 	settings *home.Settings
 	outlook  Outlook
 
-	workers, checkers int // the slots of each kind that are in use
+	// These are the slots that are in use.
+	workers  int
+	checkers checkSlots
 
 	// These are acted on once the queue's lock is released.
 	reserved  []reservation
@@ -104,7 +106,7 @@ func (p *pass) countSlots() error {
 		case readErr != nil, t.Run.State.HoldsSlot():
 			p.workers++
 		case t.Run.SupervisesPlan():
-			p.checkers++
+			p.checkers.addPlan(t)
 		}
 	}
 	return err
@@ -158,15 +160,48 @@ func (p *pass) reserveCheckers() error {
 	if err != nil {
 		return err
 	}
-	p.checkers += len(tickets)
-	limit := func(t *task.Task) int { return checkLimit(p.settings, t.Run.Jobs) }
-	full, err := p.reserveFrom(finishingIndex, &p.checkers, limit)
+	p.checkers.addTickets(tickets)
+	held, err := p.reservePlans()
 
 	// A command that is killed leaves its ticket behind, and calls no Advance.
-	if full && len(tickets) > 0 {
+	if held && len(tickets) > 0 {
 		p.outlook.wake(time.Now().Add(recheck))
 	}
 	return err
+}
+
+// reservePlans gives slots to the stored plans, in order, and reports whether any is left waiting.
+// Those of a project that has reached its own limit let the others pass.
+func (p *pass) reservePlans() (held bool, err error) {
+	names, err := disk.Names(p.Home.State(finishingIndex))
+	if err != nil {
+		return false, err
+	}
+	full := map[string]bool{}
+	for _, name := range names {
+		// The name alone says this, so a project's long backlog is passed without reading its records.
+		project := parseEntry(name).project
+		if full[project] {
+			continue
+		}
+		t, err := p.visit(finishingIndex, name)
+		switch {
+		case err != nil:
+			return false, err
+		case t == nil:
+			continue
+		case p.checkers[wholeHome] >= checkLimit(p.settings, t.Run.Jobs):
+			return true, nil
+		case project != wholeHome && p.checkers[project] >= t.Project().CheckJobs:
+			full[project] = true
+			continue
+		}
+		p.checkers.addPlan(t)
+		if err := p.giveSlot(t); err != nil {
+			return false, err
+		}
+	}
+	return len(full) > 0, nil
 }
 
 // checkLimit is how many audits and landings may be under way when a stored plan starts. jobs
@@ -187,13 +222,13 @@ func (p *pass) reserveWorkers() error {
 		return p.holdWorkers(paused)
 	}
 	limit := func(t *task.Task) int { return cmp.Or(t.Run.Jobs, p.settings.Jobs) }
-	_, err = p.reserveFrom(readyIndex, &p.workers, limit)
+	_, err = p.reserveReady(limit)
 	return err
 }
 
 // holdWorkers reports a pause, if any run is held by it.
 func (p *pass) holdWorkers(paused Outlook) error {
-	held, err := p.reserveFrom(readyIndex, new(int), func(*task.Task) int { return 0 })
+	held, err := p.reserveReady(func(*task.Task) int { return 0 })
 	if !held {
 		return err
 	}
@@ -204,36 +239,40 @@ func (p *pass) holdWorkers(paused Outlook) error {
 	return err
 }
 
-// reserveFrom gives slots to the runs of an index, in order, and reports whether it stopped at
-// one whose limit is reached.
-func (p *pass) reserveFrom(index string, used *int, limit func(*task.Task) int) (full bool, err error) {
-	names, err := disk.Names(p.Home.State(index))
+// reserveReady gives workers' slots to the runs that are ready, in order, and reports whether it
+// stopped at one whose limit is reached.
+func (p *pass) reserveReady(limit func(*task.Task) int) (full bool, err error) {
+	names, err := disk.Names(p.Home.State(readyIndex))
 	if err != nil {
 		return false, err
 	}
 	for _, name := range names {
-		t, err := p.visit(index, name)
+		t, err := p.visit(readyIndex, name)
 		if err != nil {
 			return false, err
 		}
 
 		// A foreground run is about to be taken by its own terminal.
-		if t == nil || (t.Run.Mode == task.Foreground && !t.Run.Finishing()) {
+		if t == nil || t.Run.Mode == task.Foreground {
 			continue
 		}
-		if *used >= limit(t) {
+		if p.workers >= limit(t) {
 			return true, nil
 		}
-
-		// If its last supervisor is still leaving, the slot is kept for it: that one calls Advance as it goes.
-		*used++
-		r, err := p.reserve(t)
-		if err != nil {
+		p.workers++
+		if err := p.giveSlot(t); err != nil {
 			return false, err
-		}
-		if r.lock != nil {
-			p.reserved = append(p.reserved, r)
 		}
 	}
 	return false, nil
+}
+
+// giveSlot reserves a run whose slot is counted already. If its last supervisor is still leaving,
+// the slot is only kept for it: that one calls Advance as it goes.
+func (p *pass) giveSlot(t *task.Task) error {
+	r, err := p.reserve(t)
+	if r.lock != nil {
+		p.reserved = append(p.reserved, r)
+	}
+	return err
 }

@@ -102,7 +102,7 @@ func (q Queue) wakeAll() error {
 		return err
 	}
 	for _, name := range names {
-		_, id := parseEntry(name)
+		id := parseEntry(name).id
 		_, err := q.Record(id, nil, lifecycle.Wake{})
 		if ignoreAbsent(err) != nil && !errors.Is(err, lifecycle.ErrRefused) {
 			return err

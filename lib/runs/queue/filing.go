@@ -19,20 +19,32 @@ import (
 // The indexes are directories under state/. Their entries sort in the order in which they are served.
 const (
 	readyIndex     = "queue"     // POSITION.ID waits for a worker's slot.
-	finishingIndex = "finishing" // POSITION.ID waits for a slot to be audited or landed in.
+	finishingIndex = "finishing" // POSITION[-PROJECT].ID waits for a slot to be audited or landed in.
 	alarmIndex     = "alarms"    // TIME.ID waits for a time.
 	needsIndex     = "needs"     // DEPENDENCY/POSITION.ID waits for that run to change.
 	skippedIndex   = "skipped"   // An earlier release kept skipped runs here. They move to needs/.
 )
 
-func entry(index string, order int64, id string) string {
-	return filepath.Join(index, fmt.Sprintf("%019d.%s", order, id))
+// entry is what the name of a file in an index says.
+type entry struct {
+	order   int64
+	project string // It is set only where a project's own check_jobs applies.
+	id      string
 }
 
-func parseEntry(name string) (order int64, id string) {
-	digits, id, _ := strings.Cut(name, ".")
-	order, _ = strconv.ParseInt(digits, 10, 64) // A stray file names no run, and is dropped.
-	return order, id
+func (e entry) in(index string) string {
+	place := fmt.Sprintf("%019d", e.order)
+	if e.project != "" {
+		place += "-" + e.project
+	}
+	return filepath.Join(index, place+"."+e.id)
+}
+
+func parseEntry(name string) entry {
+	place, id, _ := strings.Cut(name, ".")
+	digits, project, _ := strings.Cut(place, "-")
+	order, _ := strconv.ParseInt(digits, 10, 64) // A stray file names no run, and is dropped.
+	return entry{order, project, id}
 }
 
 // filing is what the queue is to do about a run: apply an event, or else keep these entries.
@@ -44,10 +56,10 @@ type filing struct {
 // decide is the whole policy of what a run waits for. A supervised run is in live/ already.
 func decide(t *task.Task, needs Needs, now time.Time) filing {
 	r := t.Run
-	at := func(index string) filing { return filing{entries: []string{entry(index, r.Position, t.ID)}} }
+	place := entry{order: r.Position, id: t.ID}
 	behind := func(ids []string) (f filing) {
 		for _, id := range ids {
-			f.entries = append(f.entries, entry(filepath.Join(needsIndex, id), r.Position, t.ID))
+			f.entries = append(f.entries, place.in(filepath.Join(needsIndex, id)))
 		}
 		return f
 	}
@@ -55,12 +67,14 @@ func decide(t *task.Task, needs Needs, now time.Time) filing {
 	case r.Removed, r.Supervised:
 		return filing{}
 	case now.Before(r.WakeAt):
-		return filing{entries: []string{entry(alarmIndex, r.WakeAt.UnixNano(), t.ID)}}
+		place.order = r.WakeAt.UnixNano()
+		return filing{entries: []string{place.in(alarmIndex)}}
 
 	case r.Finishing() && len(needs.Landings) > 0:
 		return behind(needs.Landings)
 	case r.Finishing():
-		return at(finishingIndex)
+		place.project = limitedProject(t)
+		return filing{entries: []string{place.in(finishingIndex)}}
 
 	case len(needs.Unlanded) > 0:
 		return behind(needs.Unlanded)
@@ -87,7 +101,7 @@ func decide(t *task.Task, needs Needs, now time.Time) filing {
 	case len(needs.Awaited) > 0:
 		return behind(t.Needs)
 	}
-	return at(readyIndex)
+	return filing{entries: []string{place.in(readyIndex)}}
 }
 
 var errChanged = errors.New("the run has changed since it was read")
@@ -140,7 +154,7 @@ func ignoreAbsent(err error) error {
 // visit files the run that an entry names. It returns the run if the entry is still right, and
 // otherwise drops the entry.
 func (q Queue) visit(index, name string) (*task.Task, error) {
-	_, id := parseEntry(name)
+	id := parseEntry(name).id
 	t, entries, err := q.file(id)
 	if err != nil {
 		return nil, err

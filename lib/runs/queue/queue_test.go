@@ -72,6 +72,69 @@ func TestCommandsShareCheckJobsWithPlans(t *testing.T) {
 	}
 }
 
+// twoProjects returns a fleet with the runs a, b and c of a project whose check_jobs is 1, and
+// behind them x and y of a project that sets none.
+func twoProjects(t *testing.T, settings string) *queuetest.Fleet {
+	f := queuetest.New(t, settings).WithRepo()
+	f.Project = &task.Project{CheckJobs: 1}
+	submit(f, landPlan, "a", "b", "c")
+	f.WithRepo().Project = nil
+	submit(f, landPlan, "x", "y")
+	return f
+}
+
+func TestPlansOfAFullProjectLetOthersPass(t *testing.T) {
+	f := twoProjects(t, `{"jobs": 5, "check_jobs": 2}`)
+	for _, id := range []string{"a", "b", "c", "x", "y"} {
+		f.Exit(id, finish)
+	}
+	f.Expect("a:unaudited* b:unaudited c:unaudited x:unaudited* y:unaudited")
+	f.Exit("a", lifecycle.Leave{})
+	f.Expect("a:unaudited b:unaudited* c:unaudited x:unaudited* y:unaudited")
+	f.Exit("x", lifecycle.Leave{})
+	f.Expect("a:unaudited b:unaudited* c:unaudited x:unaudited y:unaudited*")
+}
+
+func TestCommandsShareAProjectsCheckJobsWithPlans(t *testing.T) {
+	f := twoProjects(t, `{"jobs": 5}`)
+	release, err := f.Queue.AwaitCheckSlot(t.Context(), f.Load("a"), func() { t.Error("waited for a free slot") })
+	f.Must(err)
+	f.Exit("b", finish)
+	f.Exit("x", finish)
+	f.Expect("a:starting* b:unaudited c:starting* x:unaudited* y:starting*")
+	if f.Advance().WakeAt.IsZero() {
+		t.Error("nothing would notice if the command were killed")
+	}
+	release()
+	f.Expect("a:starting* b:unaudited* c:starting* x:unaudited* y:starting*")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	if _, err := f.Queue.AwaitCheckSlot(ctx, f.Load("c"), cancel); !errors.Is(err, context.Canceled) {
+		t.Errorf("a command did not wait for its project's plan: %v", err)
+	}
+}
+
+func TestACommandThatWaitsForItsProjectHoldsUpNoOther(t *testing.T) {
+	f := twoProjects(t, `{"jobs": 5, "check_jobs": 2}`)
+	release, err := f.Queue.AwaitCheckSlot(t.Context(), f.Load("a"), func() { t.Error("waited for a free slot") })
+	f.Must(err)
+	defer release()
+
+	ctx, cancel := context.WithCancel(t.Context())
+	whileWaiting := func() {
+		defer cancel()
+		release, err := f.Queue.AwaitCheckSlot(ctx, f.Load("x"), cancel)
+		f.Must(err)
+		release()
+		f.Exit("x", finish)
+		f.Exit("y", finish)
+		f.Expect("a:starting* b:starting* c:starting* x:unaudited* y:unaudited")
+	}
+	if _, err := f.Queue.AwaitCheckSlot(ctx, f.Load("b"), whileWaiting); !errors.Is(err, context.Canceled) {
+		t.Errorf("a command did not wait for its project's other command: %v", err)
+	}
+}
+
 func TestGivesUpOnAPlanThatKeepsDying(t *testing.T) {
 	f := queuetest.New(t, `{}`)
 	submit(f, landPlan, "a")

@@ -18,6 +18,9 @@ import (
 // locked file, named by its place in line and by the mark that the command's children carry. A
 // ticket counts against the stored plans from the moment it is taken, so a person at a terminal is
 // served before the night's backlog. That of a killed command counts until its checks are ended.
+//
+// A project with a check_jobs of its own has a line of its own. A command joins the home's line only
+// once it is served there, so while it waits for its project it holds up no other.
 const (
 	ticketIndex = "checking"
 	ticketPoll  = 50 * time.Millisecond
@@ -33,11 +36,48 @@ var ownMark = sync.OnceValue(func() string {
 // AwaitCheckSlot returns once this process may run the checks of one audit or landing. waiting
 // is called if that is not at once. The caller must call release.
 func (q Queue) AwaitCheckSlot(ctx context.Context, t *task.Task, waiting func()) (release func(), err error) {
-	settings, err := q.Home.Settings()
-	if err != nil || settings.CheckJobs == 0 {
+	waiting = sync.OnceFunc(waiting)
+	releaseProject, err := q.awaitInLine(ctx, projectLine(t), waiting)
+	if err != nil {
+		return nil, err
+	}
+	releaseHome, err := q.awaitInLine(ctx, q.homeLine(), waiting)
+	if err != nil {
+		releaseProject()
+		return nil, err
+	}
+	return func() {
+		releaseHome()
+		releaseProject()
+	}, nil
+}
+
+// line is the tickets that share one check_jobs.
+type line struct {
+	project string
+	limit   func() (int, error) // A limit of 0 is none.
+}
+
+func projectLine(t *task.Task) line {
+	return line{limitedProject(t), func() (int, error) { return t.Project().CheckJobs, nil }}
+}
+
+// homeLine goes by today's fleet.json, also for a command that waits already.
+func (q Queue) homeLine() line {
+	return line{wholeHome, func() (int, error) {
+		settings, err := q.Home.Settings()
+		if err != nil {
+			return 0, err
+		}
+		return settings.CheckJobs, nil
+	}}
+}
+
+func (q Queue) awaitInLine(ctx context.Context, l line, waiting func()) (release func(), err error) {
+	if limit, err := l.limit(); err != nil || limit == 0 {
 		return func() {}, err
 	}
-	name, lock, err := q.takeTicket()
+	name, lock, err := q.takeTicket(l)
 	if err != nil {
 		return nil, err
 	}
@@ -48,15 +88,13 @@ func (q Queue) AwaitCheckSlot(ctx context.Context, t *task.Task, waiting func())
 		}
 		_, _ = q.Advance() // A plan that this ticket has held back has an alarm set, should this fail.
 	}
-	for first := true; ; first = false {
-		served, err := q.served(name)
+	for {
+		served, err := q.served(l, name)
 		if served {
 			return release, nil
 		}
-		if err == nil && first {
-			waiting()
-		}
 		if err == nil {
+			waiting()
 			err = sleep(ctx, ticketPoll)
 		}
 		if err != nil {
@@ -74,7 +112,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 	return context.Cause(ctx)
 }
 
-func (q Queue) takeTicket() (name string, lock *disk.Lock, err error) {
+func (q Queue) takeTicket(l line) (name string, lock *disk.Lock, err error) {
 	err = q.locked(func() error {
 		held, err := q.tickets()
 		if err != nil {
@@ -82,9 +120,9 @@ func (q Queue) takeTicket() (name string, lock *disk.Lock, err error) {
 		}
 		var last int64
 		if len(held) > 0 {
-			last, _ = parseEntry(held[len(held)-1])
+			last = parseEntry(held[len(held)-1]).order
 		}
-		name = entry("", last+1, ownMark())
+		name = entry{last + 1, l.project, ownMark()}.in("")
 		lock, err = disk.Acquire(context.Background(), q.Home.State(ticketIndex, name))
 		return err
 	})
@@ -108,7 +146,7 @@ func (q Queue) dropDeadTickets() error {
 		return err
 	})
 	for _, name := range dead {
-		if _, mark := parseEntry(name); mark != "" {
+		if mark := parseEntry(name).id; mark != "" {
 			proc.Family{Mark: mark}.Sweep()
 		}
 		err = errors.Join(err, disk.Remove(q.Home.State(ticketIndex, name)))
@@ -116,9 +154,9 @@ func (q Queue) dropDeadTickets() error {
 	return err
 }
 
-// served reports whether those ahead of a ticket leave a slot for it, by today's check_jobs.
-func (q Queue) served(ticket string) (served bool, err error) {
-	settings, err := q.Home.Settings()
+// served reports whether those ahead of a ticket leave a slot for it.
+func (q Queue) served(l line, ticket string) (served bool, err error) {
+	limit, err := l.limit()
 	if err != nil {
 		return false, err
 	}
@@ -134,13 +172,14 @@ func (q Queue) served(ticket string) (served bool, err error) {
 		if err != nil {
 			return err
 		}
-		ahead := slices.Index(held, ticket)
+		ahead := checkSlots{}
+		ahead.addTickets(slices.DeleteFunc(held, func(name string) bool { return name >= ticket }))
 		for _, id := range live {
 			if t, err := q.Load(id); err == nil && t.Run.SupervisesPlan() {
-				ahead++
+				ahead.addPlan(t)
 			}
 		}
-		served = settings.CheckJobs == 0 || ahead < settings.CheckJobs
+		served = limit == 0 || ahead[l.project] < limit
 		return nil
 	})
 	return served, err

@@ -24,8 +24,9 @@ import (
 
 // Fleet is one home under test.
 type Fleet struct {
-	Queue queue.Queue
-	Repo  string
+	Queue   queue.Queue
+	Repo    string
+	Project *task.Project // what the runs that are submitted next have from .fleet.json
 
 	t           *testing.T
 	mu          sync.Mutex
@@ -74,7 +75,7 @@ func (f *Fleet) Submit(text string, plan *task.Finish) {
 	t, err := task.Parse(jsonx.Item{At: jsonx.Start("task"), Text: []byte(text)})
 	f.Must(err)
 	t.Route = &task.Route{Status: task.Clear, Chain: []model.Member{{Harness: "pi"}}}
-	t.Run = &task.Run{Mode: task.Headless, Finish: plan, Repo: f.Repo, Branch: "fleet/" + t.ID, Into: "main"}
+	t.Run = &task.Run{Mode: task.Headless, Finish: plan, Repo: f.Repo, Branch: "fleet/" + t.ID, Into: "main", Project: f.Project}
 	if f.Repo != "" {
 		t.Run.BaseCommit = f.Git("rev-parse", "main")
 	}
