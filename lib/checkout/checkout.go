@@ -11,12 +11,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
@@ -61,14 +58,8 @@ func (c Checkout) Mark() string {
 
 // Prepare copies in the task's files from its repository and runs its setup.
 func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
-	names, err := Copies(t)
-	if err != nil {
+	if err := c.copyIn(ctx, t); err != nil {
 		return err
-	}
-	for _, name := range names {
-		if err := c.copyIn(t.RepoDir(), name); err != nil {
-			return fault.Fail(fault.Setup, "cannot copy %s: %w", name, err)
-		}
 	}
 	setup := t.SetupCommand()
 	if setup == "" {
@@ -82,58 +73,4 @@ func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
 		return fault.Fail(fault.Lost, "setup `%s` was ended by a signal, with status %d", setup, result.Exit)
 	}
 	return fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s", setup, result.Exit, Gist(result.Output))
-}
-
-// Copies lists the files that a task's copy names, each being a file, a directory or a glob.
-func Copies(t *task.Task) ([]string, error) {
-	var names []string
-	repo := os.DirFS(t.RepoDir())
-	for _, pattern := range t.CopyPatterns() {
-		if !filepath.IsLocal(pattern) {
-			return nil, fault.Refuse(fault.BadTask, "copy: %q is outside the repository; give a path relative to its top", pattern)
-		}
-		matches, err := doublestar.Glob(repo, filepath.Clean(pattern))
-		if err != nil || len(matches) == 0 {
-			return nil, fault.Refuse(fault.BadTask, "copy: nothing in %s matches %q; create it or take it out of copy", t.RepoDir(), pattern)
-		}
-		for _, match := range matches {
-			err := fs.WalkDir(repo, match, func(name string, d fs.DirEntry, err error) error {
-				if err == nil && d.Name() == ".git" && d.IsDir() {
-					return fs.SkipDir
-				}
-				if info, _ := fs.Stat(repo, name); info != nil && info.Mode().IsRegular() && d.Name() != ".git" {
-					names = append(names, name)
-				}
-				return err
-			})
-			if err != nil {
-				return nil, fault.Refuse(fault.BadTask, "copy: %w", err)
-			}
-		}
-	}
-	return names, nil
-}
-
-// copyIn writes through a Root, because the commit may have put a link where the file goes.
-func (c Checkout) copyIn(repo, name string) error {
-	info, err := os.Stat(filepath.Join(repo, name))
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(filepath.Join(repo, name))
-	if err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(c.Dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	if err := root.RemoveAll(name); err != nil {
-		return err
-	}
-	return root.WriteFile(name, data, info.Mode().Perm())
 }

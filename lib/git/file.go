@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -30,4 +31,11 @@ func (r Repo) File(commit, name string, limit int64) ([]byte, error) {
 	}
 	content, err := r.output("cat-file", "blob", object)
 	return []byte(content), err
+}
+
+// Paths returns the names of all the files and directories in a commit, sorted.
+func (r Repo) Paths(commit string) ([]string, error) {
+	names, err := r.list("ls-tree", "-r", "-t", "-z", "--name-only", "--full-tree", commit)
+	slices.Sort(names)
+	return names, err
 }

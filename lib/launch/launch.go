@@ -36,7 +36,8 @@ type Launcher struct {
 	Mode         task.Mode // when it is not headless
 	Window       *task.Window
 
-	said sync.Map // the warnings that are given once
+	said   sync.Map // the warnings that are given once
+	copies checkout.CopyCheck
 }
 
 // Launch returns the task's run: a new one, or the one that its id already has.
@@ -132,7 +133,7 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 	}
 	planned := t.Submitted()
 	planned.Run = r
-	if _, err := checkout.Copies(planned); err != nil {
+	if err := l.copies.Check(planned, l.Notice); err != nil {
 		return nil, err
 	}
 	if l.Finish != nil && l.Finish.Land && r.Into == "" && t.Kind != task.Scout {
