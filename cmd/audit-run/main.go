@@ -129,12 +129,7 @@ func (c *command) standalone(ctx context.Context, app *cli.App, spec task.Spec, 
 	if err != nil {
 		return err
 	}
-	release, err := app.Queue().AwaitCheckSlot(ctx, t, func() { app.Notice("waiting for a turn to run checks, as check_jobs is reached") })
-	if err != nil {
-		return err
-	}
-	defer release()
-	if err = audit.Standalone(ctx, app.Home, t, o); ctx.Err() == nil {
+	if err = audit.Standalone(ctx, app.Queue(), t, o); ctx.Err() == nil {
 		c.write(app, t, err)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/lane/remote"
+	"fleetkit/lib/task"
 	"fleetkit/lib/view"
 	"fleetkit/lib/view/terminal"
 )
@@ -61,7 +62,7 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 	// --all leaves nothing out, and any other selecting flag may.
 	c.All = false
 	if !c.Piped() {
-		f = f.Only(c.Matches)
+		f = f.Only(func(t *task.Task) bool { return app.Matches(c.Selection, t) })
 	}
 	if c.Line {
 		fmt.Fprintln(app, terminal.Line(f))
@@ -76,7 +77,7 @@ func (c *status) records(ctx context.Context, app *cli.App) error {
 		if err != nil {
 			// One damaged record must not break the listing.
 			app.Notice("%v", err)
-		} else if c.Matches(t) {
+		} else if app.Matches(c.Selection, t) {
 			app.Print(t)
 		}
 	}
@@ -94,7 +95,7 @@ func (c *status) records(ctx context.Context, app *cli.App) error {
 			}
 		}
 		for _, t := range sight.Runs {
-			if c.Matches(t) {
+			if app.Matches(c.Selection, t) {
 				app.Print(t)
 			}
 		}

@@ -11,23 +11,13 @@ import (
 )
 
 // staying yields the tasks that run in this home, and sends the others to spawn on their lanes.
-func (c *spawn) staying(ctx context.Context, app *cli.App, router *dispatch.Router) iter.Seq[*task.Task] {
-	if app.Forwarded() {
-		return app.Tasks(ctx, nil)
-	}
-	sender := &transfer.Sender{Lanes: app.Lanes(), Router: router, Again: c.Again, DryRun: c.DryRun, FinishLand: c.Finish == "land"}
+func (c *spawn) staying(ctx context.Context, app *cli.App, router *dispatch.Router, tasks iter.Seq[*task.Task]) iter.Seq[*task.Task] {
+	sender := &transfer.Sender{Lanes: app.Lanes(), Router: router, Again: c.Again, Update: c.Update, DryRun: c.DryRun, FinishLand: c.Finish == "land"}
 	return func(yield func(*task.Task) bool) {
-		for t := range app.Tasks(ctx, c.Files) {
-			var err error
-			if t.Lane == "" && c.Lane != "" {
-				err = t.Set("lane", c.Lane)
-			}
-			switch {
-			case err != nil:
-				app.Emit(t, err)
-			case t.Admit() == nil && sender.Takes(t):
+		for t := range tasks {
+			if t.Admit() == nil && sender.Takes(t) {
 				c.sendAway(ctx, app, sender, t)
-			case !yield(t):
+			} else if !yield(t) {
 				return
 			}
 		}
@@ -41,5 +31,5 @@ func (c *spawn) sendAway(ctx context.Context, app *cli.App, sender *transfer.Sen
 		app.Emit(t, err)
 		return
 	}
-	app.Forward(ctx, l, parcel, "file", "lane", "again")
+	app.Forward(ctx, l, parcel, append([]string{"file", "lane", "again"}, extraFlags...)...)
 }

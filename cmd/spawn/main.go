@@ -20,6 +20,8 @@ Examples:
 
   spawn tasks.jsonl | control wait | audit-run | control land
   spawn --finish land --rework 2 fix-login.md
+  spawn --check 'go test ./...' --use claude:role:strong --label night tasks/*.md
+  spawn --update fix-login.md
   spawn --tmux tasks.jsonl && tmux attach -t fleet
   control status --state failed | spawn --retry`
 
@@ -30,13 +32,19 @@ type spawn struct {
 	Jobs       int              `help:"Start these tasks only while fewer than N agents are at work, and audit or land at most N at once (default: jobs in fleet.json)." placeholder:"N"`
 	Lane       string           `help:"Run the tasks that name no lane on this one." placeholder:"LANE"`
 	Retry      bool             `help:"Continue runs that failed or were stopped." xor:"rerun"`
-	Again      bool             `help:"Make a new run, under a new id, of a task that already has one." xor:"rerun"`
+	Update     bool             `help:"Take edited tasks, and today's .fleet.json, into their runs. The work is kept." xor:"edit"`
+	Again      bool             `help:"Make a new run, under a new id, of a task that already has one." xor:"rerun,edit"`
 	Finish     string           `help:"Also audit, or audit and land, with nobody waiting." enum:",audit,land" default:"" placeholder:"audit|land"`
 	Rework     int              `help:"With --finish: send disapproved or conflicting work back up to N times." placeholder:"N"`
 	ChecksOnly bool             `help:"With --finish: audit by the checks alone."`
 	DryRun     bool             `help:"Show the command line and the model, and change nothing."`
+	Extras     extras           `embed:""`
 	Terminal   terminal         `embed:""`
 	Routing    dispatch.Options `embed:""`
+
+	// WillLand is how fleet-run says that it goes on to audit and land, so that a task for which
+	// it could not is refused before any work.
+	WillLand bool `hidden:""`
 
 	Supervise  string `hidden:""`
 	OpenWindow string `hidden:""`
@@ -63,7 +71,7 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 		return app.Queue().Alarm(ctx, disk.Inherit(queue.LockFD))
 	case c.Jobs < 0 || c.Rework < 0:
 		return fault.Refuse(fault.Usage, "--jobs and --rework cannot be negative")
-	case c.Finish == "" && (c.Rework > 0 || c.ChecksOnly):
+	case c.Finish == "" && !c.WillLand && (c.Rework > 0 || c.ChecksOnly):
 		return fault.Refuse(fault.Usage, "--rework and --checks-only need --finish audit or --finish land")
 	}
 	c.Routing.DryRun, c.Routing.Notice = c.DryRun, app.Notice
@@ -73,17 +81,31 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	}
 	l := &launch.Launcher{
 		Store: app.Queue(), Router: router, Notice: app.Notice,
-		Jobs: c.Jobs, Retry: c.Retry, Again: c.Again, DryRun: c.DryRun,
+		Jobs: c.Jobs, Retry: c.Retry, Again: c.Again, Update: c.Update, DryRun: c.DryRun, Forwarded: app.Forwarded(),
 	}
 	if c.Finish != "" {
 		l.Finish = &task.Finish{Land: c.Finish == "land", Rework: c.Rework, ChecksOnly: c.ChecksOnly}
 	}
+	if c.WillLand {
+		l.Expected = &task.Finish{Land: true, ChecksOnly: c.ChecksOnly}
+	}
 	if err := c.Terminal.apply(l); err != nil {
 		return err
 	}
-	if c.Terminal.Foreground && !c.DryRun {
-		return c.foreground(ctx, app, l)
+	if app.Forwarded() {
+		l.All(ctx, app.Tasks(ctx, nil), app.Result)
+		return nil
 	}
-	l.All(ctx, c.staying(ctx, app, router), app.Result)
+
+	extras, err := c.Extras.parse()
+	if err != nil {
+		return err
+	}
+	extras.Lane = c.Lane
+	tasks := l.Name(extended(app, app.Tasks(ctx, c.Files), extras), app.Emit)
+	if c.Terminal.Foreground && !c.DryRun {
+		return foreground(ctx, app, l, tasks)
+	}
+	l.All(ctx, c.staying(ctx, app, router, tasks), app.Result)
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"fleetkit/lib/cli"
@@ -38,16 +39,16 @@ func (c terminal) apply(l *launch.Launcher) error {
 }
 
 // foreground launches one task and supervises it here.
-func (c *spawn) foreground(ctx context.Context, app *cli.App, l *launch.Launcher) error {
+func foreground(ctx context.Context, app *cli.App, l *launch.Launcher, input iter.Seq[*task.Task]) error {
 	tty, err := console.Open()
 	if err != nil {
 		return err
 	}
-	tasks := slices.Collect(app.Tasks(ctx, c.Files))
+	tasks := slices.Collect(input)
 	if len(tasks) > 1 {
 		return fault.Refuse(fault.Usage, "--foreground takes one task, and there are %d; use --tmux for several", len(tasks))
 	}
-	if len(tasks) == 1 && c.Lane+tasks[0].Lane != "" {
+	if len(tasks) == 1 && tasks[0].Lane != "" {
 		return fault.Refuse(fault.Usage, "--foreground runs here, not on a lane; use --tmux, or ssh -t to that host")
 	}
 	l.All(ctx, slices.Values(tasks), func(before, t *task.Task, err error) {

@@ -28,7 +28,7 @@ func (t *turn) affordable() error {
 }
 
 func overBudget(why string) error {
-	return fault.Fail(fault.Budget, "over budget: %s; the work so far is kept, and going on needs a larger budget", why)
+	return fault.Fail(fault.Budget, "over budget: %s; the work so far is kept, and goes on if you raise the budget and run spawn --update", why)
 }
 
 // timeLeft returns what all attempts have left of the time budget, or zero if there is none.

@@ -48,19 +48,3 @@ func (p *page) flags(flags []task.Flag) {
 }
 
 func bullets(lines []string) string { return "- " + strings.Join(lines, "\n- ") }
-
-// terms writes out a task as a person would.
-func terms(brief string, contract task.Contract, protect []string) string {
-	var clauses []string
-	for _, command := range contract.Checks() {
-		clauses = append(clauses, "`"+command+"` passes")
-	}
-	clauses = append(clauses, contract.Statements()...)
-	for _, glob := range protect {
-		clauses = append(clauses, "No file that matches "+glob+" is changed or deleted")
-	}
-	if clauses == nil {
-		return brief
-	}
-	return brief + "\n\nDone when:\n" + bullets(clauses)
-}

@@ -47,10 +47,10 @@ func (e *examination) prompt(dir string) (_ string, err error) {
 	t := e.task
 	p.say(instructions)
 	p.say("# The task")
-	attach("audit-task.txt", t.Brief)
+	attach("audit-task.txt", t.FullBrief())
 	for i, was := range t.Run.Amendments {
 		p.say("A person amended the task at %s. You judge it as it is now, but the work may have been done when it read:", was.At.Format("2006-01-02 15:04 MST"))
-		attach(fmt.Sprintf("audit-amendment-%d.txt", i+1), terms(was.Brief, was.DoneWhen, was.Protect))
+		attach(fmt.Sprintf("audit-amendment-%d.txt", i+1), task.Terms(was.Brief, was.DoneWhen, was.Protect))
 	}
 	p.say("# The statements")
 	for i, statement := range statements(t) {

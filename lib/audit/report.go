@@ -20,7 +20,7 @@ func Report(t *task.Task) string {
 		p.quote(a.Reason)
 	}
 	p.say("### Task")
-	p.quote(t.Brief)
+	p.quote(t.FullBrief())
 	if len(a.Checks) > 0 {
 		p.say("### Checks")
 		p.checks(a.Checks)

@@ -83,7 +83,7 @@ func reworkMessage(t *task.Task, a *task.Audit) string {
 	}
 	if len(t.Run.Amendments) > 0 {
 		p.say("The task has been amended. It now reads:")
-		p.quote(terms(t.Brief, t.Contract(), t.Protected()))
+		p.quote(t.Terms())
 	}
 	failed := slices.DeleteFunc(slices.Clone(a.Checks), func(c task.Check) bool { return c.Exit == 0 })
 	p.checks(failed)

@@ -7,14 +7,15 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
-	"fleetkit/lib/home"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/project"
+	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 )
 
 // Standalone audits the HEAD of a task's repository, with no run, and sets t.Audit. The change
 // is what HEAD adds to the task's base. Without a base, the tree is judged as it stands.
-func Standalone(ctx context.Context, h *home.Home, t *task.Task, o Options) error {
+func Standalone(ctx context.Context, q queue.Queue, t *task.Task, o Options) error {
 	if err := t.Admit(); err != nil {
 		return err
 	}
@@ -35,9 +36,25 @@ func Standalone(ctx context.Context, h *home.Home, t *task.Task, o Options) erro
 	if dirty, _ := repo.Dirty(); dirty {
 		o.notice("%s has uncommitted changes, which are not audited", repo.Dir)
 	}
-	t.Run = &task.Run{Repo: repo.Dir, BaseCommit: fork, Commit: commits[0]}
+
+	// With a base, the checkout is the work that is judged, so it does not choose its own checks.
+	read := project.Read
+	if t.Base != "" {
+		read = project.ReadCommit
+	}
+	settings, err := read(repo, commits[1])
+	if err != nil {
+		return err
+	}
+	t.Run = &task.Run{Repo: repo.Dir, BaseCommit: fork, Commit: commits[0], Project: settings}
 	defer func() { t.Run, t.Route = nil, nil }()
 
+	release, err := q.AwaitCheckSlot(ctx, t, func() { o.notice("waiting for a turn to run checks, as check_jobs is reached") })
+	if err != nil {
+		return err
+	}
+	defer release()
+	h := q.Home
 	lock, err := disk.Acquire(ctx, h.State("audits", t.ID, "audit.lock"))
 	if err != nil {
 		return err

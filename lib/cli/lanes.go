@@ -128,7 +128,7 @@ func (a *App) argsWithout(names ...string) (kept []string) {
 func (a *App) forwardSelected(ctx context.Context, p *remote.Pointer, piped *task.Task) error {
 	l, err := p.Lane(a.Lanes())
 	if err == nil {
-		a.Forward(ctx, l, p.Parcel(piped))
+		a.Forward(ctx, l, p.Parcel(piped), "project") // The directory means nothing there.
 	}
 	return err
 }

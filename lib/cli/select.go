@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -20,6 +21,8 @@ type Selection struct {
 	State    []task.State    `help:"Select the runs in these states." placeholder:"STATE"`
 	Standing []task.Standing `help:"Select the runs with these standings, such as approved or not-landed." placeholder:"STANDING"`
 	Verdict  []task.Verdict  `help:"Select the runs with these verdicts on their present commit." placeholder:"VERDICT"`
+	Label    []string        `help:"Select the runs that have all these labels." placeholder:"LABEL"`
+	Project  Checkout        `help:"Select the runs of the repository that holds this directory." placeholder:"DIR"`
 	Landed   *bool           `negatable:"" help:"Select the runs that have landed, or that have not."`
 	Since    Moment          `help:"Select the runs that entered their state since then: 12h, 2026-01-31, or RFC 3339." placeholder:"WHEN"`
 	All      bool            `help:"Select every run."`
@@ -43,18 +46,42 @@ func (m *Moment) UnmarshalText(text []byte) error {
 	return fmt.Errorf("%q is not like 12h, 2026-01-31 or 2026-01-31T22:00:00Z", text)
 }
 
+// Checkout is the top of a repository, given as any directory in it.
+type Checkout struct{ Dir string }
+
+// UnmarshalText refuses a path that is not there, which would select nothing without a word.
+func (c *Checkout) UnmarshalText(text []byte) error {
+	if _, err := os.Stat(string(text)); err != nil {
+		return fmt.Errorf("%w; name a directory of the repository", err)
+	}
+	c.Dir = task.CheckoutTop(string(text))
+	return nil
+}
+
 // Piped reports whether the runs are to be read from stdin, no others being named.
 func (s Selection) Piped() bool {
-	return len(s.IDs)+len(s.State)+len(s.Standing)+len(s.Verdict) == 0 && s.Landed == nil && s.Since.IsZero() && !s.All
+	return len(s.IDs)+len(s.State)+len(s.Standing)+len(s.Verdict)+len(s.Label) == 0 &&
+		s.Project.Dir == "" && s.Landed == nil && s.Since.IsZero() && !s.All
 }
 
 // Matches reports whether a run passes the selecting flags.
-func (s Selection) Matches(t *task.Task) bool {
-	return (len(s.State) == 0 || slices.Contains(s.State, t.Run.State)) &&
+func (a *App) Matches(s Selection, t *task.Task) bool {
+	lacksLabel := func(label string) bool { return !t.HasLabel(label) }
+	return !slices.ContainsFunc(s.Label, lacksLabel) &&
+		(s.Project.Dir == "" || s.Project.Dir == a.origin(t)) &&
+		(len(s.State) == 0 || slices.Contains(s.State, t.Run.State)) &&
 		(len(s.Standing) == 0 || slices.Contains(s.Standing, t.Standing())) &&
 		(len(s.Verdict) == 0 || slices.Contains(s.Verdict, t.Verdict())) &&
 		(s.Landed == nil || *s.Landed == t.IsLanded()) &&
 		!t.Run.Since.Before(s.Since.Time)
+}
+
+// origin returns the repository for which a run was spawned. A lane's record names only its copy.
+func (a *App) origin(t *task.Task) string {
+	if p, _ := remote.Find(a.Home, t.ID); p != nil && t.Lane == p.Task.Lane {
+		return p.Origin()
+	}
+	return t.Run.Repo
 }
 
 // Store returns the home's runs.
@@ -79,7 +106,7 @@ func Always(*remote.Pointer) bool { return true }
 func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Pointer) bool) <-chan *task.Task {
 	selected := make(chan *task.Task)
 	offer := func(t *task.Task) {
-		if s.Matches(t) {
+		if a.Matches(s, t) {
 			select {
 			case selected <- t:
 			case <-ctx.Done():
@@ -87,7 +114,7 @@ func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Poi
 		}
 	}
 	lookUp := func(named *task.Task) {
-		if t, err := a.stored(ctx, named, here); err != nil {
+		if t, err := a.stored(ctx, s, named, here); err != nil {
 			a.Emit(named, err)
 		} else if t != nil {
 			t.Carry(named)
@@ -127,8 +154,8 @@ func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Poi
 }
 
 // stored returns the record of a piped task, since what was piped may be out of date. It returns
-// nil for a task that it has forwarded to its lane.
-func (a *App) stored(ctx context.Context, piped *task.Task, here func(*remote.Pointer) bool) (*task.Task, error) {
+// nil for a task on a lane that it has forwarded there, or that is of another project.
+func (a *App) stored(ctx context.Context, s Selection, piped *task.Task, here func(*remote.Pointer) bool) (*task.Task, error) {
 	if piped.ID == "" && piped.Admit() != nil {
 		return nil, fault.Refuse(fault.BadTask, `the input has no "id"; pipe in what spawn or control wrote`)
 	}
@@ -137,6 +164,8 @@ func (a *App) stored(ctx context.Context, piped *task.Task, here func(*remote.Po
 		return nil, err
 	case p == nil, a.Forwarded():
 		return a.Store().Load(piped.ID)
+	case s.Project.Dir != "" && s.Project.Dir != p.Origin():
+		return nil, nil
 	case here(p):
 		return p.Record(ctx, a.Lanes())
 	default:

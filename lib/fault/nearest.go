@@ -9,10 +9,10 @@ import (
 // Nearest returns up to n of the known words, closest to word first.
 func Nearest(word string, known []string, n int) []string {
 	const compared = 100 // No name is longer, and the distance takes quadratic time.
-	from := []rune(strings.ToLower(word[:min(len(word), compared)]))
+	from := strings.ToLower(word[:min(len(word), compared)])
 	far := make(map[string]int, len(known))
 	for _, k := range known {
-		far[k] = distance(from, []rune(strings.ToLower(k)))
+		far[k] = Distance(from, strings.ToLower(k))
 	}
 	sorted := slices.SortedFunc(slices.Values(known), func(a, b string) int {
 		return cmp.Or(cmp.Compare(far[a], far[b]), cmp.Compare(a, b))
@@ -21,8 +21,9 @@ func Nearest(word string, known []string, n int) []string {
 	return sorted[:min(n, len(sorted))]
 }
 
-// distance counts the insertions, deletions and substitutions between two words.
-func distance(a, b []rune) int {
+// Distance counts the insertions, deletions and substitutions between two words.
+func Distance(from, to string) int {
+	a, b := []rune(from), []rune(to)
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

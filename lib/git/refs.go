@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -64,10 +65,11 @@ func (r Repo) MergeBase(a, b string) (string, error) { return r.line("merge-base
 // DeleteBranch deletes a branch that may be gone already.
 func (r Repo) DeleteBranch(branch string) error { return r.run("update-ref", "-d", Heads+branch) }
 
-// Dirty reports whether a checkout holds anything that is neither committed nor ignored.
-func (r Repo) Dirty() (bool, error) {
-	out, err := r.output("status", "--porcelain", "--untracked-files=normal")
-	return out != "", err
+// Dirty reports whether a checkout holds anything that is neither committed nor ignored, but for the given paths.
+func (r Repo) Dirty(except ...string) (bool, error) {
+	entries, err := r.list("status", "-z", "--no-renames", "--untracked-files=normal")
+	counts := func(entry string) bool { return !slices.Contains(except, entry[3:]) }
+	return slices.ContainsFunc(entries, counts), err
 }
 
 // Tracked reports whether a repository tracks the file at path, which need not exist. Git

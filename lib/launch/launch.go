@@ -6,19 +6,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/checkout"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/git"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/model"
-	"fleetkit/lib/project"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 )
@@ -29,12 +25,14 @@ type Launcher struct {
 	Router *dispatch.Router
 	Notice func(format string, args ...any)
 
-	Jobs         int          // in place of the home's
-	Finish       *task.Finish // to store with each run
-	Retry, Again bool
-	DryRun       bool
-	Mode         task.Mode // when it is not headless
-	Window       *task.Window
+	Jobs                 int          // in place of the home's
+	Finish               *task.Finish // to store with each run
+	Expected             *task.Finish // what the caller will itself do with each run
+	Retry, Again, Update bool
+	Forwarded            bool // the tasks come from another home
+	DryRun               bool
+	Mode                 task.Mode // when it is not headless
+	Window               *task.Window
 
 	said   sync.Map // the warnings that are given once
 	copies checkout.CopyCheck
@@ -75,9 +73,7 @@ func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error)
 		// Another spawn has stored the task first, so this is a rerun.
 		return l.Launch(ctx, t)
 	}
-	m := fresh.Route.Chain[0]
-	entry := ledger.Entry{Kind: ledger.Route, Task: fresh.ID, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: fresh.Route.Reason}
-	if err := ledger.Append(l.Store.Home, entry); err != nil {
+	if err := ledger.Append(l.Store.Home, ledger.Routed(fresh.ID, fresh.Route)); err != nil {
 		l.Notice("%s: the ledger lacks its route: %v", fresh.ID, err)
 	}
 	return l.advance(ctx, fresh.ID)
@@ -106,8 +102,20 @@ func (l *Launcher) once(warning string) {
 	}
 }
 
-// check routes a task, looks at its repository, and returns the run that it would have.
+// check looks at a task's repository, routes it, and returns the run that it would have. Routing may
+// pay a judge, so it comes after all that can be refused without a route.
 func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
+	r := &task.Run{
+		Mode: cmp.Or(l.Mode, task.Headless), Window: l.Window, Identity: t.Identity(),
+		Repo: t.RepoDir(), Branch: "fleet/" + t.ID, Worktree: l.Store.Home.State("worktrees", t.ID),
+		Jobs: l.Jobs, Finish: l.Finish,
+	}
+	planned := t.Submitted()
+	planned.Run = r
+	if err := l.checkPlace(planned); err != nil {
+		return nil, err
+	}
+
 	route := l.Router.Route
 	if t.Route != nil {
 		route = l.Router.Check
@@ -115,69 +123,37 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 	if err := route(ctx, t); err != nil {
 		return nil, err
 	}
+	r.Generation = t.Route.Generation
 	if err := ask.CheckBudget(l.Store.Home, t.Budget, t.Route.Chain); err != nil {
 		return nil, err
 	}
-	r := &task.Run{
-		Mode: cmp.Or(l.Mode, task.Headless), Window: l.Window, Identity: t.Identity(), Generation: t.Route.Generation,
-		Repo: t.RepoDir(), Branch: "fleet/" + t.ID, Worktree: l.Store.Home.State("worktrees", t.ID),
-		Jobs: l.Jobs, Finish: l.Finish,
-	}
-	if err := l.locate(t, r); err != nil {
+	if err := ask.CheckMode(l.Store.Home, r.Mode, t.Budget, t.Route.Chain); err != nil {
 		return nil, err
 	}
-	var err error
-	r.Project, err = project.Read(git.At(r.Repo), r.BaseCommit)
-	if err != nil {
-		return nil, err
+
+	l.warnOfRepository(planned)
+	if len(planned.Contract().Checks()) == 0 && t.Kind != task.Scout {
+		l.Notice("%s: has no check, so no command will prove it done; add one with --check, in done_when, or in %s", t.ID, task.ProjectFile)
 	}
-	planned := t.Submitted()
-	planned.Run = r
-	if err := l.copies.Check(planned, l.Notice); err != nil {
-		return nil, err
-	}
-	if l.Finish != nil && l.Finish.Land && r.Into == "" && t.Kind != task.Scout {
-		return nil, fault.Refuse(fault.NoBranch, "--finish land needs a base that is a local branch, and %s is not one; set base to a branch", cmp.Or(t.Base, "HEAD"))
-	}
-	if needs := l.Store.Needs(&task.Task{Spec: t.Spec, Stages: task.Stages{Run: r}}); r.Mode == task.Foreground && (needs.Doomed != "" || len(needs.Awaited) > 0) {
-		return nil, fault.Refuse(fault.Usage, "--foreground starts it at once, but what it needs is not done; wait for that, or use --tmux")
-	}
-	return r, ask.CheckMode(l.Store.Home, r.Mode, t.Budget, t.Route.Chain)
+	return r, nil
 }
 
-// locate resolves the task's base, and makes sure that its branch and worktree are free.
-func (l *Launcher) locate(t *task.Task, r *task.Run) error {
-	repo, base := git.At(r.Repo), cmp.Or(t.Base, "HEAD")
-	commits, err := repo.Commits(base, git.Heads+r.Branch, git.Heads+"fleet")
-	switch {
-	case err != nil:
-		return fault.Refuse(fault.BadRepo, `cannot use the repository %s: %w; run spawn inside one, or name one in "repo"`, r.Repo, err)
-	case commits[0] == "":
-		return fault.Refuse(fault.BadBase, "%q names no commit in %s; make a first commit, or correct base", base, r.Repo)
-	case commits[2] != "":
-		return fault.Refuse(fault.BranchTaken, "%s has a branch named fleet, so git cannot make %s; rename that branch", r.Repo, r.Branch)
+// checkPlace fills in what a new run has from its repository, and refuses one that could not work there.
+func (l *Launcher) checkPlace(t *task.Task) (err error) {
+	if err := l.locate(t); err != nil {
+		return err
 	}
-	if _, err := os.Lstat(r.Worktree); err == nil || commits[1] != "" {
-		// If there is a run by now, another spawn has just made them, and Create will notice.
-		if _, err := l.Store.Load(t.ID); err != nil {
-			return fault.Refuse(fault.BranchTaken, "the branch %s or the worktree %s exists, but this home has no such run; remove it, or choose another id", r.Branch, r.Worktree)
-		}
-	}
-	r.BaseCommit = commits[0]
-	r.Into, err = repo.Branch(base)
+	t.Run.Project, err = l.readProject(t)
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(r.Repo, ".gitmodules")); err == nil && t.Setup == "" {
-		l.once(r.Repo + ` has submodules, which are empty in runs; "setup": "git submodule update --init --recursive" fills them`)
+	if err := l.copies.Check(t, l.Notice); err != nil {
+		return err
 	}
-	if _, looked := l.said.LoadOrStore(filepath.Join(r.Repo, ".git"), true); !looked {
-		// This fails in a bare repository, which has nothing uncommitted.
-		if dirty, _ := repo.Dirty(); dirty {
-			l.Notice("%s has uncommitted files, which are not included in runs", r.Repo)
-		}
+	if needs := l.Store.Needs(t); t.Run.Mode == task.Foreground && (needs.Doomed != "" || len(needs.Awaited) > 0) {
+		return fault.Refuse(fault.Usage, "--foreground starts it at once, but what it needs is not done; wait for that, or use --tmux")
 	}
-	return nil
+	return l.checkPlan(t)
 }
 
 // rehearse notes on the task what its first attempt would run.

@@ -91,7 +91,7 @@ func (b *batch) mustWait(t *task.Task, needID string) bool {
 	}
 	need, err := b.Store.Load(needID)
 	absent := b.refused[needID] || fault.Is(err, fault.NoSuchRun)
-	if absent && !b.isRerun(t) {
+	if absent && !b.wasChecked(t, needID) {
 		return true
 	}
 	if b.inputEnded {
@@ -101,10 +101,13 @@ func (b *batch) mustWait(t *task.Task, needID string) bool {
 	return b.Again || (err == nil && b.mayRevive(need))
 }
 
-// isRerun reports whether a task has its run already. Its needs were checked when that was made.
-func (b *batch) isRerun(t *task.Task) bool {
-	_, err := b.Store.Load(t.ID)
-	return err == nil && !b.Again
+// wasChecked reports whether a task has its run already, so that this need was checked when that was made.
+func (b *batch) wasChecked(t *task.Task, needID string) bool {
+	stored, err := b.Store.Load(t.ID)
+	if err != nil || b.Again {
+		return false
+	}
+	return !b.Update || slices.Contains(stored.Needs, needID)
 }
 
 // mayRevive reports whether a run that has ended would go on if it came further down the input.
@@ -112,7 +115,7 @@ func (b *batch) mayRevive(t *task.Task) bool {
 	if t.Run.State == task.Finished {
 		askedToLand := b.Finish != nil && b.Finish.Land
 		canLand := t.Run.Settled() && !t.IsLanded() && t.Kind != task.Scout
-		return b.refinishes(t) || (askedToLand && canLand)
+		return b.Update || b.refinishes(t) || (askedToLand && canLand)
 	}
 	return t.Run.State.Ended()
 }
@@ -160,9 +163,6 @@ func (b *batch) hold(t *task.Task, needID string) {
 
 // launch is Launch, with needs that follow the dependencies that --again has renamed.
 func (b *batch) launch(ctx context.Context, t *task.Task) (*task.Task, error) {
-	if notice := t.CheckTimeoutNotice(); notice != "" {
-		b.Notice("%s: %s", t.ID, notice)
-	}
 	needs := slices.Clone(t.Needs)
 	for i, id := range needs {
 		needs[i] = cmp.Or(b.runIDs[id], id)

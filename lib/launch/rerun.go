@@ -15,34 +15,70 @@ import (
 // rerun deals with a task that already has a run.
 func (l *Launcher) rerun(ctx context.Context, piped, stored *task.Task) (*task.Task, error) {
 	// The second comparison is for a record that was amended, listed and piped back in.
-	if identity := piped.Identity(); identity != stored.Run.Identity && identity != stored.Identity() {
-		return nil, fault.Refuse(fault.IDTaken, "this id belongs to a different task, spawned at %s; give this one another id, or pass --again",
-			stored.Run.Created.Local().Format(time.DateTime))
+	identical := piped.Identity() == stored.Run.Identity || piped.Identity() == stored.Identity()
+	reread := !identical && piped.RepoDir() == stored.Run.Repo && piped.IsRereadingOf(stored)
+	landed := stored.Run.Removed || (stored.IsLanded() && stored.Run.State == task.Finished)
+	switch {
+	case l.Update && !landed:
+		return l.update(ctx, piped, stored)
+	case !identical && !reread:
+		return nil, differentTask(stored, landed)
+	case landed:
+		l.sayIfEnded(stored)
+		return stored, nil
+	case reread:
+		l.Notice("%s: its run keeps the terms that an earlier release read in this file; --update gives it those that are read now", stored.ID)
 	}
-	r := stored.Run
-	if r.State.Ended() && !l.restarts(stored) && !r.Finishing() && !l.refinishes(stored) {
-		hint := "--again makes a new run"
-		switch {
-		case l.Finish != nil && r.State == task.Finished && !stored.IsLanded():
-			hint = "--finish takes it from there"
-		case r.State == task.Skipped:
-			hint = "restarting what it needs revives it"
-		case stored.Outcome() != nil:
-			hint = "--retry continues it"
-		}
-		l.Notice("%s: already ended (%s) at %s; %s", stored.ID, r.State, r.Since.Local().Format(time.DateTime), hint)
+	if err := l.checkPlan(stored); err != nil {
+		return stored, err
 	}
-	landed := stored.IsLanded() && r.State == task.Finished
-	if l.DryRun || r.Removed || landed {
+	l.sayIfEnded(stored)
+	if l.DryRun {
 		return stored, nil
 	}
-	if err := l.updateCheckTimeout(piped, stored); err != nil {
+	if err := errors.Join(l.relabel(piped, stored), l.updateCheckTimeout(piped, stored)); err != nil {
 		return stored, err
 	}
 	if err := l.takeUp(stored); err != nil {
 		return stored, err
 	}
 	return l.advance(ctx, stored.ID)
+}
+
+func differentTask(stored *task.Task, landed bool) error {
+	spawned := stored.Run.Created.Local().Format(time.DateTime)
+	if landed {
+		return fault.Refuse(fault.IDTaken, "this id belongs to a different task, spawned at %s, which has landed; give this one another id, or pass --again", spawned)
+	}
+	return fault.Refuse(fault.IDTaken, "this id belongs to a different task, spawned at %s; pass --update to take the edit into its run, or --again for a new run, or give this one another id", spawned)
+}
+
+// sayIfEnded explains why this spawn leaves a run as it is, if it has ended and does.
+func (l *Launcher) sayIfEnded(t *task.Task) {
+	r := t.Run
+	if !r.State.Ended() || l.restarts(t) || r.Finishing() || l.refinishes(t) {
+		return
+	}
+	hint := "--again makes a new run"
+	switch {
+	case l.Finish != nil && r.State == task.Finished && !t.IsLanded():
+		hint = "--finish takes it from there"
+	case r.State == task.Skipped:
+		hint = "restarting what it needs revives it"
+	case t.Outcome() != nil:
+		hint = "--retry continues it"
+	}
+	l.Notice("%s: already ended (%s) at %s; %s", t.ID, r.State, r.Since.Local().Format(time.DateTime), hint)
+}
+
+// relabel stores the title and the labels with which a task is spawned again.
+func (l *Launcher) relabel(piped, stored *task.Task) error {
+	relabelled := stored.Clone()
+	if err := relabelled.Relabel(piped); err != nil || len(relabelled.Differences(stored)) == 0 {
+		return err
+	}
+	_, err := l.Store.Update(stored.ID, func(t *task.Task) error { return t.Relabel(piped) })
+	return err
 }
 
 // updateCheckTimeout lets a task whose check timed out be mended by spawning it with a longer limit.

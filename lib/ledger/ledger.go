@@ -115,3 +115,9 @@ func (f *Follower) Read(restart func(), fn func(Entry)) (changed bool, err error
 func (f *Follower) continues(info os.FileInfo) bool {
 	return info != nil && os.SameFile(f.file, info) && info.Size() >= f.offset
 }
+
+// Routed is the entry for a run that has been given a route.
+func Routed(id string, route *task.Route) Entry {
+	m := route.Chain[0]
+	return Entry{Kind: Route, Task: id, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: route.Reason}
+}

@@ -45,7 +45,7 @@ func Read(repo git.Repo, base string) (*task.Project, error) {
 
 // ReadCommit returns the settings in a commit, or nil when it has no such file.
 func ReadCommit(repo git.Repo, commit string) (*task.Project, error) {
-	name := fmt.Sprintf("%.12s:%s", commit, task.ProjectFile)
+	name := commit + ":" + task.ProjectFile
 	data, err := repo.File(commit, task.ProjectFile, jsonx.MaxConfig)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

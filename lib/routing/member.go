@@ -172,3 +172,22 @@ func Identities(ids ...string) (bare []string) {
 	}
 	return bare
 }
+
+// ParseChain reads profiles as ParseProfile does. The word "inherit" stands for the own default of the harness before it.
+func ParseChain(profiles []string) (model.Chain, error) {
+	chain := model.Chain{}
+	for i, text := range profiles {
+		if strings.EqualFold(text, model.Inherit) {
+			if i == 0 {
+				return nil, fault.Refuse(fault.Usage, "inherit has no harness before it; write HARNESS:inherit")
+			}
+			text = chain[i-1].Harness + ":" + model.Inherit
+		}
+		p, err := ParseProfile(text)
+		if err != nil {
+			return nil, err
+		}
+		chain = append(chain, p)
+	}
+	return chain, nil
+}

@@ -56,8 +56,7 @@ func (l Relauncher) Relaunch(ctx context.Context, t *task.Task) (*task.Task, err
 	if !queue.Stored(stalled) {
 		return t, stalled
 	}
-	m := route.Chain[0]
-	err = ledger.Append(l.Store.Home, ledger.Entry{Kind: ledger.Route, Task: t.ID, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: route.Reason})
+	err = ledger.Append(l.Store.Home, ledger.Routed(t.ID, route))
 	if err := cmp.Or(err, stalled); err != nil {
 		return after, err
 	}

@@ -33,28 +33,61 @@ func (s *supervisor) prepare(ctx context.Context) (*task.Task, error) {
 		return t, nil
 	}
 
-	worktree := checkout.Checkout{Repo: git.At(r.Worktree), Logs: s.store.Dir(s.id)}
 	base := r.BaseCommit
 	if !r.Prepared && len(t.Needs) > 0 {
 		if base, err = s.mergeNeeds(t); err != nil {
 			return nil, err
 		}
 	}
-	var left git.Leftovers
-	if t.SetupCommand() != "" || len(t.CopyPatterns()) > 0 {
-		if err := worktree.Prepare(ctx, t); err != nil {
-			return nil, err
-		}
-		if left, err = worktree.Leftovers(); err != nil {
-			return nil, err
-		}
+	left, err := s.setUp(ctx, t)
+	if err != nil {
+		return nil, err
 	}
 	return s.update(func(r *task.Run) {
 		r.Prepared = true
 		r.BaseCommit = base
-		r.Leftovers = left
+		noteSetUp(r, t.Run.Setups.Edits, left)
 		r.Thread.Answer = nil // The work that it spoke of is not in a new worktree.
 	})
+}
+
+// setUp copies the task's files into the worktree and runs its setup. It returns what they have left.
+func (s *supervisor) setUp(ctx context.Context, t *task.Task) (git.Leftovers, error) {
+	if t.SetupCommand() == "" && len(t.CopyPatterns()) == 0 && len(t.Run.Leftovers) == 0 {
+		return nil, nil
+	}
+	worktree := checkout.Checkout{Repo: git.At(t.Run.Worktree), Logs: s.store.Dir(s.id)}
+	if err := worktree.Prepare(ctx, t); err != nil {
+		return nil, err
+	}
+	return worktree.Leftovers()
+}
+
+func noteSetUp(r *task.Run, edits int, left git.Leftovers) {
+	r.Leftovers = left
+	r.Setups.Applied = edits
+	r.Setups.Underway = false
+}
+
+// setUpAgain applies an edited copy or setup to a worktree that holds work. The work is committed
+// first, so that whatever is uncommitted afterwards is known to be the setup's.
+func (s *supervisor) setUpAgain(ctx context.Context, t *task.Task) (*task.Task, error) {
+	if !t.Run.Setups.Underway {
+		commit, base, err := s.commit(t, task.Work)
+		if err != nil {
+			return nil, err
+		}
+		return s.update(func(r *task.Run) {
+			r.Commit, r.BaseCommit = commit, base
+			r.Setups.Underway = true
+		})
+	}
+	s.journal.Note("its copy or setup was edited, so the worktree is set up again")
+	left, err := s.setUp(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return s.update(func(r *task.Run) { noteSetUp(r, t.Run.Setups.Edits, left) })
 }
 
 // setAside keeps the files of a worktree that git no longer knows, since they may be work.

@@ -71,7 +71,7 @@ func nextPrompt(t *task.Task, needs []*task.Task, given int) ask.Prompt {
 // describe writes the part of the prompt that the designer and the worker share: the task itself.
 func describe(t *task.Task, needs []*task.Task) *page {
 	p := &page{}
-	p.add("# Task\n\n%s", t.Brief)
+	p.add("# Task\n\n%s", t.FullBrief())
 	p.section("Done when", bullets(slices.Concat(t.DoneWhen, t.ProjectChecks()))...)
 	p.section("Files that must not be changed or deleted", offLimits(t)...)
 	for _, need := range needs {
@@ -148,11 +148,11 @@ func changedFiles(r *task.Run) []string {
 
 func commitMessage(t *task.Task, purpose task.Purpose) string {
 	const width = 72
-	subject := t.Brief
+	subject := t.Headline()
 	if i := currentMilestone(t.Run); i >= 0 {
 		subject = t.Run.Milestones[i].Title
 	}
-	subject, _, _ = strings.Cut(strings.TrimLeft(subject, "# \t\r\n"), "\n")
+	subject, _, _ = strings.Cut(strings.TrimSpace(subject), "\n")
 	subject = strings.Join(strings.FieldsFunc(subject, unprintable), " ")
 	if purpose == task.Rework {
 		subject = "Rework: " + subject

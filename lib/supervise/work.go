@@ -22,6 +22,8 @@ func (s *supervisor) work(ctx context.Context) error {
 		switch r := t.Run; {
 		case r.Thread.Answer != nil:
 			t, err = s.commitStoredAnswer(t)
+		case r.Setups.Applied < r.Setups.Edits:
+			t, err = s.setUpAgain(ctx, t)
 		case t.Design && r.Design == "":
 			t, err = s.design(ctx, t)
 		case reviewIsDue(r) && len(t.Milestones) > 0:

@@ -23,3 +23,21 @@ func (t *Task) FromFile() FromFile {
 	}
 	return from
 }
+
+// IsRereadingOf reports whether a task is today's reading of the very file from which the first
+// release made an earlier one.
+func (t *Task) IsRereadingOf(earlier *Task) bool {
+	former := t.FromFile().Former
+	if former == "" || earlier.FromFile().Name != "" {
+		return false
+	}
+	first := earlier.Submitted()
+	if r := earlier.Run; r != nil && len(r.Amendments) > 0 {
+		was := r.Amendments[0]
+		first = &Task{Spec: Spec{Brief: was.Brief, DoneWhen: was.DoneWhen, Protect: was.Protect}}
+	}
+	return first.Revision() == former
+}
+
+// TakeFromFile notes on a stored task which file it has been updated from.
+func (t *Task) TakeFromFile(edited *Task) { t.take(edited, FromFileKey) }

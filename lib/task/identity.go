@@ -36,6 +36,16 @@ func Numbered(id string, n int) string {
 	return id[:min(len(id), MaxID-len(suffix))] + suffix
 }
 
+// LocalID returns the id that a file's name has in a repository, where another has taken the plain one.
+func LocalID(name, repo string) string {
+	const repoWidth = 16
+	sum := sha256.Sum256([]byte(name + "\x00" + repo))
+	place := slug(filepath.Base(repo))
+	place = strings.TrimSuffix(place[:min(len(place), repoWidth)], "-")
+	suffix := "-" + place + "-" + hex.EncodeToString(sum[:3])
+	return name[:min(len(name), MaxID-len(suffix))] + suffix
+}
+
 func alphanumeric(r rune) bool {
 	return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
 }
@@ -62,11 +72,19 @@ func (t *Task) Identity() string {
 	return digest(spec)
 }
 
-// Revision is a hash of what an audit judges the work against.
+// Revision is a hash of what an audit judges the work against. A check that ran after another setup
+// proves nothing about this one, so each edit of that counts too.
 func (t *Task) Revision() string {
 	doneWhen := slices.Concat(t.DoneWhen, t.ProjectChecks())
-	return digest(Spec{Brief: t.Brief, DoneWhen: doneWhen, Milestones: t.Milestones, Protect: t.Protected()})[:12]
+	terms := Spec{Brief: t.Brief, DoneWhen: doneWhen, Milestones: t.Milestones, Protect: t.Protected()}
+	if t.Run != nil && t.Run.Setups.Edits > 0 {
+		terms.Setup = strconv.Itoa(t.Run.Setups.Edits)
+	}
+	return digest(terms)[:12]
 }
+
+// ownRevision is the Revision of the task as it is written, without what its run adds.
+func (t *Task) ownRevision() string { return t.Submitted().Revision() }
 
 func digest(spec Spec) string {
 	text, _ := jsonx.Marshal(spec) // A Spec holds nothing that cannot be encoded.
@@ -83,15 +101,16 @@ func (t *Task) RepoDir() string {
 	if top, ok := checkoutTops.Load(t.Repo); ok {
 		return top.(string)
 	}
-	top := checkoutTop(t.Repo)
+	top := CheckoutTop(t.Repo)
 	checkoutTops.Store(t.Repo, top)
 	return top
 }
 
-// checkoutTops remembers what checkoutTop found, because the tasks of a batch mostly name one repository.
+// checkoutTops remembers what CheckoutTop found, because the tasks of a batch mostly name one repository.
 var checkoutTops sync.Map
 
-func checkoutTop(path string) string {
+// CheckoutTop returns the top of the checkout that holds a path, or else that path made absolute.
+func CheckoutTop(path string) string {
 	abs, _ := filepath.Abs(path)
 	start, err := filepath.EvalSymlinks(abs)
 	if err != nil {

@@ -21,6 +21,9 @@ func (t *Task) Err() error {
 		if r.lastAttempt().KilledBy == "budget" {
 			return fault.Fail(fault.Failed, "failed: %s", r.Reason)
 		}
+		if r.Cause == fault.Setup {
+			return fault.Fail(fault.Failed, "failed: %s; continue it with spawn --retry, or mend its setup and run spawn --update", r.Reason)
+		}
 		return fault.Fail(fault.Failed, "failed: %s; see control logs %s, and continue it with spawn --retry", r.Reason, t.ID)
 	case Stopped:
 		return fault.Fail(fault.Stopped, "was stopped; continue it with spawn --retry")

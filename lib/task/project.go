@@ -28,6 +28,9 @@ func (t *Task) Project() Project {
 	return *t.Run.Project
 }
 
+// SameProject reports whether the runs of two tasks have the same settings from their repositories.
+func (t *Task) SameProject(other *Task) bool { return sameJSON(t.Project(), other.Project()) }
+
 // ProjectChecks returns the project's checks as clauses. A scout has none, since it changes nothing.
 func (t *Task) ProjectChecks() Contract {
 	if t.Kind == Scout {

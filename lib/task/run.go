@@ -38,6 +38,7 @@ type Run struct {
 	Prepared   bool   `json:"prepared,omitzero"` // copy and setup are done
 	// Leftovers are the paths that copy and setup left, which are never committed.
 	Leftovers map[string]string `json:"leftovers,omitempty"`
+	Setups    Setups            `json:"setups,omitzero"`
 
 	Turns    int      `json:"turns,omitzero"` // that the worker has completed
 	Answer   string   `json:"answer,omitzero"`

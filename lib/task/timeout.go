@@ -12,10 +12,6 @@ import (
 	"fleetkit/lib/jsonx"
 )
 
-// checkTimeoutKey is not in Spec, because earlier releases passed it through. So it is no part
-// of a task's identity, and no value of it is refused.
-const checkTimeoutKey = "check_timeout"
-
 const defaultCheckTimeout = jsonx.Duration(10 * time.Minute)
 
 // CheckTimeout returns how long each check may run. The value of audit-run --check-timeout, or
@@ -56,11 +52,7 @@ func (t *Task) SameCheckTimeout(other *Task) bool {
 // TakeCheckTimeout gives a stored task the check_timeout with which it was spawned again. That
 // is the person's latest word, so it also replaces the flag that the last audit stored.
 func (t *Task) TakeCheckTimeout(respawned *Task) {
-	if written := respawned.Field(checkTimeoutKey); written != nil {
-		t.fields = t.fields.With(checkTimeoutKey, written)
-	} else {
-		t.fields = t.fields.Without(checkTimeoutKey)
-	}
+	t.take(respawned, checkTimeoutKey)
 	if t.Audit != nil {
 		t.Audit.CheckTimeout = 0
 	}

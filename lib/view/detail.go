@@ -37,7 +37,8 @@ func (r *Run) Facts() []Fact {
 	}
 	text := func(name, value string) Fact { return Fact{name, Label{Text: value}} }
 	return slices.DeleteFunc([]Fact{
-		text("doing", doing), text("lane", r.Lane), text("role", r.Role), {"model", r.Model.Label()}, text("asked for", r.Model.Asked),
+		text("doing", doing), text("labels", Gist(Join(", ", t.Labels()...))), text("lane", r.Lane),
+		text("role", r.Role), {"model", r.Model.Label()}, text("asked for", r.Model.Asked),
 		text("turns", r.Turns), text("tokens", r.Tokens), text("cost", r.Cost), {"context", r.Context.Label()},
 		text("milestones", r.Milestones.String()), text("loop", loop), text("plan", place),
 		text("branch", Join(" at ", t.Run.Branch, Short(t.Run.Commit))), text("landed", landed),

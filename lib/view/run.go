@@ -79,7 +79,7 @@ func VerdictLabel(v task.Verdict) Label {
 func NewRun(t *task.Task) *Run {
 	run := t.Run
 	r := &Run{
-		Task: t, ID: t.ID, Lane: t.Lane, Title: Gist(t.Brief),
+		Task: t, ID: t.ID, Lane: t.Lane, Title: Gist(cmp.Or(t.Title(), t.Brief)),
 		State: standingLabel(cmp.Or(run.Step, t.Standing())), Since: run.Since,
 		Doing:   Gist(cmp.Or(run.Activity, run.Reason)),
 		Verdict: VerdictLabel(t.Verdict()), Attempts: attempts(t, run.Step == task.StandingAuditing),

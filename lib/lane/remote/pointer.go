@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -123,6 +124,20 @@ func (p *Pointer) Save(h *home.Home) error {
 // Drop deletes the pointer.
 func (p *Pointer) Drop(h *home.Home) error {
 	return errors.Join(disk.Remove(path(h, p.Task.ID)), disk.Remove(path(h, p.Task.ID)+".lock"))
+}
+
+// Origin returns the repository that the task was spawned for: the one here, if the lane has a copy of it.
+func (p *Pointer) Origin() string {
+	if p.Mapping != nil {
+		return p.Mapping.Repo
+	}
+	return p.Repo
+}
+
+// IsFrom reports whether a task is for the same repository as the one that was sent.
+func (p *Pointer) IsFrom(t *task.Task) bool {
+	samePathOnLane := p.Mapping == nil && !filepath.IsAbs(p.Repo) && t.Repo == p.Task.Repo
+	return samePathOnLane || p.Origin() == t.RepoDir()
 }
 
 // Lane returns the lane that the pointer names.

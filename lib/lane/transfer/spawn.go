@@ -25,8 +25,8 @@ type Sender struct {
 	Lanes  lane.Set
 	Router *dispatch.Router
 
-	Again, DryRun bool
-	FinishLand    bool
+	Again, Update, DryRun bool
+	FinishLand            bool
 
 	supplied map[supplies]error // how sending each went, since a batch mostly needs the same ones
 	warned   map[string]bool    // the repositories that have been checked for uncommitted files
@@ -72,12 +72,27 @@ func (s *Sender) Prepare(ctx context.Context, t *task.Task) (*lane.Lane, *remote
 	if err != nil {
 		return nil, nil, err
 	}
-	parcel := &remote.Parcel{Pointer: p, Piped: t, Send: p.Task.Submitted()}
-	parcel.Send.Route = p.Task.Route
+	sent := p.Task
+	updates := s.Update && earlier != nil
+	if updates {
+		if sent, err = s.edited(ctx, l, p, t); err != nil {
+			return nil, nil, err
+		}
+	}
+	parcel := &remote.Parcel{Pointer: p, Piped: t, Send: sent.Submitted()}
+	parcel.Send.Route = sent.Route
+	parcel.Send.Carry(t) // The lane takes a rerun's title, labels and check_timeout.
 	if err = parcel.Send.Set("repo", p.Repo); err == nil && p.Mapping != nil {
 		err = parcel.Send.Set("base", p.Mapping.Base)
 	}
 	parcel.Answered = func(answer *task.Task) error {
+		if answer.Run != nil && updates && answer.Error == nil && !s.DryRun {
+			p.Task = sent
+			if t.Run == nil {
+				p.Identity = t.Identity()
+			}
+			return p.Save(s.Lanes.Home)
+		}
 		if answer.Run != nil {
 			return nil
 		}
@@ -88,6 +103,20 @@ func (s *Sender) Prepare(ctx context.Context, t *task.Task) (*lane.Lane, *remote
 		return cmp.Or(p.Restore(answer), p.Drop(s.Lanes.Home))
 	}
 	return l, parcel, err
+}
+
+// edited returns an edited task as it is to be sent to its run, with a new route if it needs one.
+func (s *Sender) edited(ctx context.Context, l *lane.Lane, p *remote.Pointer, piped *task.Task) (*task.Task, error) {
+	t := piped.Submitted()
+	t.Route = p.Task.Route
+	reroutes := func(key string) bool { return slices.Contains(task.RoutingKeys, key) }
+	if !slices.ContainsFunc(p.Task.Differences(t), reroutes) {
+		return t, nil
+	}
+	if err := s.Router.Route(ctx, t); err != nil || s.DryRun {
+		return t, err
+	}
+	return t, s.supply(ctx, l, &remote.Pointer{Task: t})
 }
 
 func (s *Sender) checkFinish(p *remote.Pointer) error {
@@ -107,6 +136,8 @@ func (s *Sender) earlier(ctx context.Context, t *task.Task) (*remote.Pointer, er
 		return nil, s.rename(t, p)
 	case p == nil, p.Identity == t.Identity():
 		return p, nil
+	case samePlace(p, t) && ((p.Stored && s.Update) || t.IsRereadingOf(p.Task)):
+		return p, nil
 	case t.Run != nil && t.Lane == p.Task.Lane:
 		// This is the run's own record, piped back in.
 		return p, nil
@@ -116,7 +147,15 @@ func (s *Sender) earlier(ctx context.Context, t *task.Task) (*remote.Pointer, er
 			return nil, nil
 		}
 	}
-	return nil, fault.Refuse(fault.IDTaken, "this id belongs to a different task, sent to lane %s; give this one another id, or pass --again", p.Task.Lane)
+	wayOut := "pass --update to take the edit into its run, or --again for a new run"
+	if !samePlace(p, t) {
+		wayOut = "a run keeps its repo, base and lane, so pass --again for a new one"
+	}
+	return nil, fault.Refuse(fault.IDTaken, "this id belongs to a different task, sent to lane %s; %s, or give this one another id", p.Task.Lane, wayOut)
+}
+
+func samePlace(p *remote.Pointer, t *task.Task) bool {
+	return p.IsFrom(t) && t.Lane == p.Task.Lane && t.Base == p.Task.Base
 }
 
 // rename gives a task the first id of the form ID, ID-2, ID-3 that is free here. Choosing it

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"fleetkit/lib/home"
 	"fleetkit/lib/lane"
 	"fleetkit/lib/lane/remote"
+	"fleetkit/lib/project"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -21,7 +23,7 @@ import (
 func (s *Sender) locate(l *lane.Lane, t *task.Task) (string, *remote.Mapping, error) {
 	here := t.RepoDir()
 	for ours, theirs := range l.Repos {
-		if (&task.Task{Spec: task.Spec{Repo: home.Expand(ours)}}).RepoDir() == here {
+		if task.CheckoutTop(home.Expand(ours)) == here {
 			m, err := s.mapping(here, cmp.Or(t.Base, "HEAD"))
 			return onLane(theirs), m, err
 		}
@@ -55,9 +57,20 @@ func (s *Sender) mapping(dir, base string) (m *remote.Mapping, err error) {
 		if dirty, _ := repo.Dirty(); dirty {
 			s.Lanes.Notice("%s has uncommitted files, which are not included in runs", dir)
 		}
+		s.warnOfProject(repo, m.Base)
 	}
 	m.Into, err = repo.Branch(base)
 	return m, err
+}
+
+// warnOfProject says so if the lane, which reads the project file in the base commit, will not find the checkout's there.
+func (s *Sender) warnOfProject(repo git.Repo, base string) {
+	// The lane reports a file that it cannot read.
+	checkedOut, _ := project.Read(repo, base)
+	committed, _ := project.ReadCommit(repo, base)
+	if !reflect.DeepEqual(checkedOut, committed) {
+		s.Lanes.Notice("a lane reads %s as it is in the base commit, which differs from the one in %s; commit it", task.ProjectFile, repo.Dir)
+	}
 }
 
 // supplies are what a lane must have before it can start a task.

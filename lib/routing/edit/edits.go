@@ -131,22 +131,14 @@ func (e Editor) Chain(ctx context.Context, name string, profiles []string) (Resu
 	}
 	return e.edit(ctx, func(g *routing.Generation) (routing.Pair, error) {
 		files := g.Files
-		chain := model.Chain{}
-		for i, text := range profiles {
-			if strings.EqualFold(text, model.Inherit) {
-				if i == 0 {
-					return files, fault.Refuse(fault.Usage, "inherit has no harness before it; write HARNESS:inherit")
-				}
-				text = chain[i-1].Harness + ":" + model.Inherit
-			}
-			p, err := routing.ParseProfile(text)
-			if err == nil {
-				err = e.known(ctx, g, &p.Harness)
-			}
-			if err != nil {
+		chain, err := routing.ParseChain(profiles)
+		if err != nil {
+			return files, err
+		}
+		for i := range chain {
+			if err := e.known(ctx, g, &chain[i].Harness); err != nil {
 				return files, err
 			}
-			chain = append(chain, p)
 		}
 		files.Dispatch = splice(textOr(files.Dispatch, emptyDispatch), chain, append(path, name)...)
 		return files, nil

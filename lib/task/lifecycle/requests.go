@@ -67,9 +67,14 @@ type Promote struct{ Position int64 }
 func (e Promote) record(t *task.Task) { t.Run.Position = e.Position }
 
 // Revise says that a person has changed the task's terms or its commit, which voids its verdict.
-type Revise struct{}
+// With RenewPlan, a finished run goes through its stored plan again.
+type Revise struct{ RenewPlan bool }
 
-func (Revise) record(*task.Task) {}
+func (e Revise) record(t *task.Task) {
+	if r := t.Run; e.RenewPlan && r.Finish != nil && r.State == task.Finished {
+		beginPlan(r)
+	}
+}
 
 // Remove says that the run's workspace and branch are gone.
 type Remove struct{}

@@ -157,7 +157,7 @@ func TestRandomHistories(t *testing.T) {
 		Start{}, Start{}, Start{}, Work{}, Replace{}, Block{}, Rest{}, EndTurn{}, Finish{}, Finish{}, Fail{broken},
 		Cool{Until: time.Now()}, Escalate{broken}, AwaitLandings{}, Lose{}, Stop{}, Interrupt{}, Post{}, Retry{}, landPlan,
 		Relaunch{Route: &task.Route{}}, Skip{}, Revive{}, Wake{}, Promote{}, BeginStep{task.StandingAuditing}, EndStep{},
-		task.Approved, task.Disapproved, Overrule{&task.Audit{}}, Land{}, Defer{}, Leave{}, Revise{}, Remove{},
+		task.Approved, task.Disapproved, Overrule{&task.Audit{}}, Land{}, Defer{}, Leave{}, Revise{}, Revise{RenewPlan: true}, Remove{},
 		commit("c1"), commit("c2"), question("Which?"), question(""),
 	}
 	beginnings := [][]any{{Submit{}}, working, auditing}

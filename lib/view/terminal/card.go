@@ -15,7 +15,7 @@ func (screen Screen) card(r *view.Run) *sheet {
 	s := &sheet{Screen: screen}
 	t := r.Task
 	s.flow(0, bold(r.ID), label{Text: r.State.Text + " for " + view.Ago(r.Since), Tone: r.State.Tone}, r.VerdictBesideState())
-	s.wrap(plain(""), plain(t.Brief), 4)
+	s.wrap(plain(""), plain(t.FullBrief()), 4)
 	if r.Need != nil {
 		s.gap()
 		s.needs([]view.Need{*r.Need}, 0)

@@ -1,0 +1,91 @@
+package launch
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/project"
+	"fleetkit/lib/task"
+)
+
+// locate resolves the task's base, and makes sure that its branch and worktree are free.
+func (l *Launcher) locate(t *task.Task) error {
+	r := t.Run
+	repo, base := git.At(r.Repo), cmp.Or(t.Base, "HEAD")
+	commits, err := repo.Commits(base, git.Heads+r.Branch, git.Heads+"fleet")
+	switch {
+	case err != nil:
+		return fault.Refuse(fault.BadRepo, `cannot use the repository %s: %w; run spawn inside one, or name one in "repo"`, r.Repo, err)
+	case commits[0] == "":
+		return fault.Refuse(fault.BadBase, "%q names no commit in %s; make a first commit, or correct base", base, r.Repo)
+	case commits[2] != "":
+		return fault.Refuse(fault.BranchTaken, "%s has a branch named fleet, so git cannot make %s; rename that branch", r.Repo, r.Branch)
+	}
+	if _, err := os.Lstat(r.Worktree); err == nil || commits[1] != "" {
+		// If there is a run by now, another spawn has just made them, and Create will notice.
+		if _, err := l.Store.Load(t.ID); err != nil {
+			return fault.Refuse(fault.BranchTaken, "the branch %s or the worktree %s exists, but this home has no such run; remove it, or choose another id", r.Branch, r.Worktree)
+		}
+	}
+	r.BaseCommit = commits[0]
+	r.Into, err = repo.Branch(base)
+	return err
+}
+
+// readProject returns the settings that a task's repository has today.
+func (l *Launcher) readProject(t *task.Task) (*task.Project, error) {
+	r := t.Run
+	repo, base := git.At(r.Repo), cmp.Or(t.Base, "HEAD")
+
+	// An agent that spawns tasks in its own worktree must not choose what proves them.
+	if parent, err := l.Store.Load(filepath.Base(r.Repo)); err == nil && sameDir(parent.Run.Worktree, r.Repo) {
+		return parent.Run.Project, nil
+	}
+
+	// Another home has sent this commit, and whatever is checked out here has nothing to do with it.
+	if l.Forwarded && r.Into == "" {
+		return project.ReadCommit(repo, base)
+	}
+	return project.Read(repo, base)
+}
+
+func sameDir(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}
+
+// warnOfRepository says, once for each repository, what a run will lack that its checkout has.
+func (l *Launcher) warnOfRepository(t *task.Task) {
+	dir := t.Run.Repo
+	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil && t.SetupCommand() == "" {
+		l.once(dir + ` has submodules, which are empty in runs; "setup": "git submodule update --init --recursive" fills them`)
+	}
+	if _, looked := l.said.LoadOrStore(filepath.Join(dir, ".git"), true); looked {
+		return
+	}
+
+	// This fails in a bare repository, which has nothing uncommitted.
+	if dirty, _ := git.At(dir).Dirty(task.ProjectFile); dirty {
+		l.Notice("%s has uncommitted files, which are not included in runs", dir)
+	}
+}
+
+// checkPlan refuses a task that is meant to land, and never could.
+func (l *Launcher) checkPlan(t *task.Task) error {
+	plan := cmp.Or(l.Finish, l.Expected)
+	switch {
+	case plan == nil, !plan.Land, t.Kind == task.Scout:
+	case t.Run.Into == "":
+		return fault.Refuse(fault.NoBranch, "it could never land, since %s is no local branch in %s; check a branch out there, or set base to one", cmp.Or(t.Base, "HEAD"), t.Run.Repo)
+	case plan.ChecksOnly && len(t.Contract().Checks()) == 0:
+		return fault.Refuse(fault.NoChecks, "it has no check, so --checks-only could never approve it; leave the flag out, or add one with --check")
+	}
+	return nil
+}
