@@ -87,7 +87,7 @@ func (s *Set) read(ctx context.Context, name string, wantFresh bool) (*Listing, 
 	}
 	var models []harness.Model
 	fresh := true
-	if dir := cmp.Or(os.Getenv("FLEET_MODEL_CATALOG_DIR"), os.Getenv("FM_MODEL_CATALOG_DIR")); dir != "" {
+	if dir := exportDir(); dir != "" {
 		models, err = readExport(filepath.Join(dir, filepath.Base(h.Name)+".json"))
 	} else if err == nil {
 		models, fresh, err = s.discover(ctx, h, wantFresh)
@@ -99,6 +99,23 @@ func (s *Set) read(ctx context.Context, name string, wantFresh bool) (*Listing, 
 		return nil, fresh, fmt.Errorf("cannot read the %s catalog: %w", h.Name, err)
 	}
 	return &Listing{Export{models}, h.Traits, h.Name}, fresh, nil
+}
+
+// DefaultModel asks a harness which model it runs when none is named. The answer is never cached,
+// since the user's settings decide it. The error is harness.ErrNoDefault where there is only a
+// catalog to go by.
+func (s *Set) DefaultModel(ctx context.Context, h *harness.Harness) (string, error) {
+	bounded, cancel := context.WithTimeoutCause(ctx, listTimeout, errTimeout)
+	defer cancel()
+	id, err := h.DefaultModel(bounded)
+	if err != nil && exportDir() != "" { // Exports are for where a harness cannot be asked.
+		return "", harness.ErrNoDefault
+	}
+	return id, err
+}
+
+func exportDir() string {
+	return cmp.Or(os.Getenv("FLEET_MODEL_CATALOG_DIR"), os.Getenv("FM_MODEL_CATALOG_DIR"))
 }
 
 // Harness returns a harness that a chain or the index names, and passes its warning to Notice.

@@ -55,11 +55,33 @@ func (claude) begin(req Request) (launch, error) {
 
 var claudePrice = lazy(`\$([\d.]+)/\$([\d.]+) per Mtok`)
 
-// models must not pass --model, as claude would add whatever that names to the list.
+// askClaude sends one control request. It must not pass --model, as claude would add whatever
+// that names to its catalog.
+func askClaude(ctx context.Context, h *Harness, subtype string) ([]byte, error) {
+	var requests outbox
+	requests.post(claudeControl(claudeRequest{Subtype: subtype}))
+	return h.output(ctx, string(requests.take()), strings.Fields(claudeStream+" --no-session-persistence --safe-mode --strict-mcp-config")...)
+}
+
+// defaultModel does not go by the catalog's row "default", which ignores the user's settings.
+func (claude) defaultModel(ctx context.Context, h *Harness) (string, error) {
+	out, err := askClaude(ctx, h, "get_settings")
+	for line := range bytes.Lines(out) {
+		var reply struct {
+			Response struct {
+				Response struct{ Applied struct{ Model string } }
+			}
+		}
+		parse(line, &reply)
+		if id := reply.Response.Response.Applied.Model; id != "" {
+			return id, nil
+		}
+	}
+	return "", err
+}
+
 func (claude) models(ctx context.Context, h *Harness) ([]Model, error) {
-	var ask outbox
-	ask.post(claudeControl(claudeRequest{Subtype: "initialize"}))
-	out, err := h.output(ctx, string(ask.take()), strings.Fields(claudeStream+" --no-session-persistence --safe-mode --strict-mcp-config")...)
+	out, err := askClaude(ctx, h, "initialize")
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +106,7 @@ func (claude) models(ctx context.Context, h *Harness) ([]Model, error) {
 			}
 			models = append(models, Model{
 				ID: m.Value, ResolvedID: m.ResolvedModel, Efforts: append([]string{}, m.SupportedEffortLevels...),
-				Endpoint: os.Getenv("ANTHROPIC_BASE_URL"), Price: price.Known(),
+				Endpoint: os.Getenv("ANTHROPIC_BASE_URL"), Price: price.Known(), Description: m.Description,
 			})
 		}
 	}

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -61,9 +63,9 @@ func (codex) models(ctx context.Context, h *Harness) ([]Model, error) {
 	}
 	var listing struct {
 		Models []struct {
-			Slug   string
-			Window int64                     `json:"context_window"`
-			Levels []struct{ Effort string } `json:"supported_reasoning_levels"`
+			Slug, Description, Visibility string
+			Window                        int64                     `json:"context_window"`
+			Levels                        []struct{ Effort string } `json:"supported_reasoning_levels"`
 		}
 	}
 	parse(out, &listing)
@@ -73,9 +75,56 @@ func (codex) models(ctx context.Context, h *Harness) ([]Model, error) {
 	models := make([]Model, len(listing.Models))
 	for i, m := range listing.Models {
 		models[i] = Model{ID: m.Slug, ContextWindow: m.Window, Efforts: []string{}}
+		if m.Visibility != "hide" { // A hidden model is not one for a person to pick.
+			models[i].Description = m.Description
+		}
 		for _, level := range m.Levels {
 			models[i].Efforts = append(models[i].Efforts, level.Effort)
 		}
 	}
 	return models, nil
+}
+
+// codexDefaults is what the app server has said so far of its default model.
+type codexDefaults struct {
+	configured, builtIn string
+	replies             int
+}
+
+func readCodexDefaults(out []byte) (d codexDefaults) {
+	for line := range bytes.Lines(out) {
+		var reply struct {
+			ID     string
+			Result struct {
+				Config struct{ Model string }
+				Data   []struct {
+					Model     string
+					IsDefault bool
+				}
+			}
+		}
+		if !parse(line, &reply) || reply.ID == "" {
+			continue
+		}
+		d.replies++
+		d.configured = cmp.Or(d.configured, reply.Result.Config.Model)
+		for _, m := range reply.Result.Data {
+			if m.IsDefault {
+				d.builtIn = m.Model
+			}
+		}
+	}
+	return d
+}
+
+// defaultModel starts no thread, since that would start the user's MCP servers.
+func (codex) defaultModel(ctx context.Context, h *Harness) (string, error) {
+	const requests = `{"id": "initialize", "method": "initialize", "params": {"clientInfo": {"name": "fleetkit", "version": "1"}}}
+{"id": "config/read", "method": "config/read", "params": {}}
+{"id": "model/list", "method": "model/list", "params": {}}
+`
+	answered := func(out []byte) bool { return readCodexDefaults(out).replies >= strings.Count(requests, "\n") }
+	out, err := h.ask(ctx, query{args: []string{"app-server"}, stdin: requests, answered: answered})
+	defaults := readCodexDefaults(out)
+	return cmp.Or(defaults.configured, defaults.builtIn), err
 }

@@ -1,9 +1,6 @@
 package harness
 
 import (
-	"bytes"
-	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,27 +20,6 @@ func (h *Harness) command(dir string, args, env []string) (*exec.Cmd, error) {
 	cmd := exec.Command(path, args...)
 	cmd.Dir, cmd.Env = dir, h.Environ(slices.Concat(os.Environ(), []string{"PWD=" + dir}, env))
 	return cmd, nil
-}
-
-// output runs the harness's program in an empty directory, where no project's config applies.
-func (h *Harness) output(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	dir, err := os.MkdirTemp("", "fleet-catalog")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	cmd, err := h.command(dir, args, nil)
-	if err != nil {
-		return nil, err
-	}
-	var stdout bytes.Buffer
-	stderr := &proc.Tail{Max: 1 << 10}
-	cmd.Stdin = strings.NewReader(stdin)
-	cmd.Stdout, cmd.Stderr = &stdout, stderr
-	if err := proc.Run(ctx, cmd); err != nil {
-		return nil, fmt.Errorf("%s %s: %w%s", h.Command, strings.Join(args, " "), err, strings.TrimSuffix(": "+stderr.String(), ": "))
-	}
-	return stdout.Bytes(), nil
 }
 
 func writeFiles(files map[string]string) error {

@@ -52,3 +52,5 @@ func (d *defined) models(ctx context.Context, h *Harness) ([]Model, error) {
 	}
 	return models, nil
 }
+
+func (*defined) defaultModel(context.Context, *Harness) (string, error) { return "", ErrNoDefault }

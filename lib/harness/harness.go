@@ -54,6 +54,8 @@ type adapter interface {
 	begin(req Request) (launch, error)
 	// models lists the catalog without sending a prompt.
 	models(ctx context.Context, h *Harness) ([]Model, error)
+	// defaultModel names the model that a turn would get if it named none, without sending a prompt.
+	defaultModel(ctx context.Context, h *Harness) (string, error)
 }
 
 // Request describes one turn. The harness gets this process's environment plus Env.
@@ -97,10 +99,14 @@ type Model struct {
 	Efforts       []string     `json:"efforts,omitzero"` // nil when unknown, empty when it takes none
 	Endpoint      string       `json:"endpoint,omitzero"`
 	Price         *model.Price `json:"price,omitzero"`
+	Description   string       `json:"description,omitzero"` // what the harness tells a person who is picking a model
 }
 
 // ErrNoCatalog means that a harness has no way to list its models.
 var ErrNoCatalog = errors.New("it has no catalog")
+
+// ErrNoDefault means that a harness has no way to name its default model.
+var ErrNoDefault = errors.New("it has no way to name its default model")
 
 // Installed returns nil if the harness can be run here, and otherwise says why not.
 func (h *Harness) Installed() error {
@@ -111,6 +117,16 @@ func (h *Harness) Installed() error {
 // Models asks the harness for its catalog.
 func (h *Harness) Models(ctx context.Context) ([]Model, error) {
 	return h.adapter.models(ctx, h)
+}
+
+// DefaultModel asks the harness which model it runs when none is named. The user's own settings
+// count, and a project's do not.
+func (h *Harness) DefaultModel(ctx context.Context) (string, error) {
+	id, err := h.adapter.defaultModel(ctx, h)
+	if err == nil && id == "" {
+		err = errors.New("it names no default model; log in to it, or upgrade it")
+	}
+	return id, err
 }
 
 // Argv returns the command line that Open would run.

@@ -45,6 +45,10 @@ func (omp) models(ctx context.Context, h *Harness) ([]Model, error) {
 	return piModels(ctx, h, "--no-title", "--no-lsp")
 }
 
+func (omp) defaultModel(ctx context.Context, h *Harness) (string, error) {
+	return piDefaultModel(ctx, h, "--no-title", "--no-lsp")
+}
+
 // ompTurn adds what our extension sees of the retries that omp makes in silence.
 type ompTurn struct{ *piTurn }
 

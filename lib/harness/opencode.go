@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,6 +71,32 @@ func (opencode) models(ctx context.Context, h *Harness) ([]Model, error) {
 		return nil, errors.New("it lists no models; log in to a provider")
 	}
 	return models, nil
+}
+
+// defaultModel takes two steps, because no command prints the model that "run" would take, and
+// ACP picks another one. Trying a tool by hand stores a message under that model and asks none.
+// The message goes to a database of our own, so that the user's sessions do not gain one.
+func (opencode) defaultModel(ctx context.Context, h *Harness) (string, error) {
+	dir, err := os.MkdirTemp("", "fleet-catalog")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	env := []string{"OPENCODE_DB=" + filepath.Join(dir, "opencode.db")}
+	tryTool := []string{"debug", "agent", "build", "--tool", "read", "--params", `{"filePath": "."}`}
+	if _, err := h.ask(ctx, query{args: tryTool, env: env}); err != nil {
+		return "", err
+	}
+	const sql = "select (data ->> 'providerID') || '/' || (data ->> 'modelID') as id from message"
+	out, err := h.ask(ctx, query{args: []string{"db", sql, "--format", "json"}, env: env})
+	if err != nil {
+		return "", err
+	}
+	var rows []struct{ ID string }
+	if err := json.Unmarshal(out, &rows); err != nil || len(rows) == 0 {
+		return "", err
+	}
+	return rows[0].ID, nil
 }
 
 // opencodeTurn reads a stream that has no first event and no last, so the exit ends the turn.

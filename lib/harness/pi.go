@@ -40,6 +40,24 @@ func (pi) models(ctx context.Context, h *Harness) ([]Model, error) {
 	return piModels(ctx, h)
 }
 
+func (pi) defaultModel(ctx context.Context, h *Harness) (string, error) {
+	return piDefaultModel(ctx, h)
+}
+
+// piDefaultModel reads the model of a session that has just begun.
+func piDefaultModel(ctx context.Context, h *Harness, args ...string) (string, error) {
+	out, err := h.output(ctx, `{"type":"get_state"}`+"\n", append(args, "--mode", "rpc", "--no-session")...)
+	for line := range bytes.Lines(out) {
+		var reply struct{ Data struct{ Model piModel } }
+		parse(line, &reply)
+		// With no login, pi reports a model whose provider is "unknown".
+		if m := reply.Data.Model; m.ID != "" && m.Provider != "unknown" {
+			return m.Provider + "/" + m.ID, nil
+		}
+	}
+	return "", err
+}
+
 // piModel is a row of the catalog of pi or omp.
 type piModel struct {
 	ID, Provider, BaseURL string

@@ -1,0 +1,68 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"fleetkit/lib/proc"
+)
+
+// query is a question to the harness's program, which no model hears.
+type query struct {
+	args, env []string
+	stdin     string
+	// answered is for a program that drops its requests when stdin ends. Stdin then stays open
+	// until this is true of the output so far.
+	answered func(stdout []byte) bool
+}
+
+// output is ask for a query that has only arguments and stdin.
+func (h *Harness) output(ctx context.Context, stdin string, args ...string) ([]byte, error) {
+	return h.ask(ctx, query{args: args, stdin: stdin})
+}
+
+// ask runs the harness's program in an empty directory, where no project's config applies.
+func (h *Harness) ask(ctx context.Context, q query) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "fleet-catalog")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	cmd, err := h.command(dir, q.args, q.env)
+	if err != nil {
+		return nil, err
+	}
+	var stdout bytes.Buffer
+	stderr := &proc.Tail{Max: 1 << 10}
+	cmd.Stdin = strings.NewReader(q.stdin)
+	cmd.Stdout, cmd.Stderr = &stdout, stderr
+	if q.answered != nil {
+		rest, endStdin := io.Pipe()
+		defer endStdin.Close()
+		cmd.Stdin = io.MultiReader(cmd.Stdin, rest)
+		cmd.Stdout = answerWatcher{&stdout, q.answered, endStdin}
+	}
+	if err := proc.Run(ctx, cmd); err != nil {
+		return nil, fmt.Errorf("%s %s: %w%s", h.Command, strings.Join(q.args, " "), err, strings.TrimSuffix(": "+stderr.String(), ": "))
+	}
+	return stdout.Bytes(), nil
+}
+
+// answerWatcher collects a program's output, and closes its stdin once that holds the answer.
+type answerWatcher struct {
+	stdout   *bytes.Buffer
+	answered func(stdout []byte) bool
+	stdin    io.Closer
+}
+
+func (w answerWatcher) Write(p []byte) (int, error) {
+	w.stdout.Write(p)
+	if w.answered(w.stdout.Bytes()) {
+		return len(p), w.stdin.Close()
+	}
+	return len(p), nil
+}
