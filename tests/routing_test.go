@@ -17,3 +17,15 @@ func TestOneEdit(t *testing.T) {
 		})
 	}
 }
+
+func TestInit(t *testing.T) {
+	t.Parallel()
+	for _, cli := range rig.CLIs {
+		if !cli.Wanted() {
+			continue
+		}
+		t.Run(cli.Name, func(t *testing.T) {
+			runScript(t, "testdata/routing/each/init.txtar", "CLI="+cli.Name, "OWN="+cli.Small)
+		})
+	}
+}

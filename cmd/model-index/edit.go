@@ -20,6 +20,9 @@ func (flags editing) do(app *cli.App, change func(edit.Editor) (edit.Result, err
 	}
 	catalogs.ReadOnly = flags.DryRun
 	result, err := change(edit.Editor{Home: app.Home, Catalogs: catalogs, DryRun: flags.DryRun})
+	if app.ForPerson() && result.Summary != nil {
+		result.Changes = nil // The summary says the same, with the reasons.
+	}
 	switch {
 	case err != nil:
 		return err
@@ -31,6 +34,9 @@ func (flags editing) do(app *cli.App, change func(edit.Editor) (edit.Result, err
 		printChanges(app, "would make generation "+result.Generation, result.Changes)
 	default:
 		printChanges(app, "generation "+result.Generation, result.Changes)
+	}
+	for _, line := range result.Summary {
+		app.Notice("%s", line)
 	}
 	if len(result.Stale) > 0 {
 		app.Notice("still on the old id: %s; move them with: control relaunch --stale", strings.Join(result.Stale, ", "))

@@ -35,7 +35,7 @@ type grammar struct {
 	CheckRegistry registryCmd `cmd:"" group:"Check" help:"Find retired ids in a JSON file."`
 	Scan          scanCmd     `cmd:"" group:"Check" help:"Find retired ids in any text."`
 
-	Init     initCmd     `cmd:"" group:"Edit" help:"Write a first index and rules for the installed harnesses."`
+	Init     initCmd     `cmd:"" group:"Edit" help:"Write a first index and rules, starting from each installed harness's default model."`
 	Set      setCmd      `cmd:"" group:"Edit" help:"Set a role's model on a harness."`
 	Unset    unsetCmd    `cmd:"" group:"Edit" help:"Remove a role, an entry or a stand-in."`
 	Retire   retireCmd   `cmd:"" group:"Edit" help:"Ban an id."`

@@ -37,6 +37,7 @@ type Result struct {
 	Changes    []Change `json:"changes"`
 	Stale      []string `json:"stale_runs,omitzero"` // runs still on an id that was replaced
 	DryRun     bool     `json:"dry_run,omitzero"`
+	Chosen     []Choice `json:"chosen,omitzero"` // by Init
 
 	// Summary is what Init chose and how to change it, as lines for a person.
 	Summary []string `json:"-"`

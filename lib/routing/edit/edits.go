@@ -47,9 +47,22 @@ func (e Editor) Set(ctx context.Context, slot Slot, id string, retireOld bool) (
 		files.Index = splice(textOr(files.Index, emptyIndex), id, slot.path()...)
 		if retireOld && old != "" && !g.Index.IsRetired(old) {
 			files.Index = splice(files.Index, old, "retired", atEnd)
+			if twin, ok := twinOf(g.Index, slot); ok {
+				files.Index = splice(files.Index, id, twin.path()...)
+			}
 		}
 		return files, nil
 	})
+}
+
+// twinOf returns the other of the roles main and strong, if it has the same id as the slot. Init
+// starts both on one id, so that id could not be retired in one edit unless both left it.
+func twinOf(x *routing.Index, slot Slot) (Slot, bool) {
+	twin := slot
+	twin.Role = map[string]string{mainRole: strongRole, strongRole: mainRole}[slot.Role]
+	id, _ := x.Lookup(slot.Role, slot.Harness, slot.StandIn) // The error only says that the slot is empty.
+	twinID, err := x.Lookup(twin.Role, twin.Harness, twin.StandIn)
+	return twin, err == nil && twinID == id
 }
 
 // distinct refuses a new role that could be taken for one that exists.
@@ -150,41 +163,4 @@ func textOr(data []byte, absent string) []byte {
 		return []byte(absent)
 	}
 	return jsonx.Text(data)
-}
-
-// FirstRole is the one role of a new index.
-const FirstRole = "main"
-
-// Init writes a first pair. Its default chain is the installed harnesses, each on the first
-// model of its catalog, or on its own default where it lists none.
-func (e Editor) Init(ctx context.Context) (Result, error) {
-	result, err := e.replace(ctx, func(old routing.Pair) (routing.Pair, error) {
-		if old.Index != nil || old.Dispatch != nil {
-			return old, fault.Refuse(fault.Exists, "%s has routing files already; change them with set and chain, or move them away first", e.Home.Config())
-		}
-		var installed []string
-		for _, h := range e.Catalogs.Harnesses {
-			if h.Installed() == nil && len(installed) < model.MaxChain {
-				installed = append(installed, h.Name)
-			}
-		}
-		if installed == nil {
-			return old, fault.Refuse(fault.NoHarness, "no harness is installed; install an agent CLI, or define one under harnesses in fleet.json")
-		}
-		e.Catalogs.Warm(ctx, installed, true)
-		index, chain := []byte(emptyIndex), model.Chain{}
-		for _, name := range installed {
-			p := model.Profile{Harness: name}
-			if listing, err := e.Catalogs.List(ctx, name, true); err == nil {
-				p.Role = FirstRole
-				index = splice(index, listing.Models[0].ID, Slot{Role: FirstRole, Harness: name}.path()...)
-			}
-			chain = append(chain, p)
-		}
-		return routing.Pair{Index: index, Dispatch: splice([]byte(emptyDispatch), chain, "default")}, nil
-	})
-	for _, change := range result.Changes {
-		result.Summary = append(result.Summary, change.String())
-	}
-	return result, err
 }
