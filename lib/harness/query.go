@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -36,32 +35,38 @@ func (h *Harness) ask(ctx context.Context, q query) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var stdout bytes.Buffer
+	// The output goes to a file, because opencode may exit before a pipe has taken all of a long listing.
+	stdout, err := os.CreateTemp("", "fleet-catalog")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(stdout.Name())
+	defer stdout.Close()
 	stderr := &proc.Tail{Max: 1 << 10}
 	cmd.Stdin = strings.NewReader(q.stdin)
-	cmd.Stdout, cmd.Stderr = &stdout, stderr
+	cmd.Stdout, cmd.Stderr = stdout, stderr
 	if q.answered != nil {
 		rest, endStdin := io.Pipe()
 		defer endStdin.Close()
 		cmd.Stdin = io.MultiReader(cmd.Stdin, rest)
-		cmd.Stdout = answerWatcher{&stdout, q.answered, endStdin}
+		cmd.Stdout = io.MultiWriter(stdout, &answerWatcher{answered: q.answered, stdin: endStdin})
 	}
 	if err := proc.Run(ctx, cmd); err != nil {
 		return nil, fmt.Errorf("%s %s: %w%s", h.Command, strings.Join(q.args, " "), err, strings.TrimSuffix(": "+stderr.String(), ": "))
 	}
-	return stdout.Bytes(), nil
+	return os.ReadFile(stdout.Name())
 }
 
 // answerWatcher collects a program's output, and closes its stdin once that holds the answer.
 type answerWatcher struct {
-	stdout   *bytes.Buffer
+	stdout   []byte
 	answered func(stdout []byte) bool
 	stdin    io.Closer
 }
 
-func (w answerWatcher) Write(p []byte) (int, error) {
-	w.stdout.Write(p)
-	if w.answered(w.stdout.Bytes()) {
+func (w *answerWatcher) Write(p []byte) (int, error) {
+	w.stdout = append(w.stdout, p...)
+	if w.answered(w.stdout) {
 		return len(p), w.stdin.Close()
 	}
 	return len(p), nil
