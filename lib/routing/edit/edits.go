@@ -47,22 +47,27 @@ func (e Editor) Set(ctx context.Context, slot Slot, id string, retireOld bool) (
 		files.Index = splice(textOr(files.Index, emptyIndex), id, slot.path()...)
 		if retireOld && old != "" && !g.Index.IsRetired(old) {
 			files.Index = splice(files.Index, old, "retired", atEnd)
-			if twin, ok := twinOf(g.Index, slot); ok {
-				files.Index = splice(files.Index, id, twin.path()...)
+			if sharing := sharingMain(g.Index, slot.Harness, old); slices.Contains(sharing, slot) {
+				for _, other := range sharing {
+					files.Index = splice(files.Index, id, other.path()...)
+				}
 			}
 		}
 		return files, nil
 	})
 }
 
-// twinOf returns the other of the roles main and strong, if it has the same id as the slot. Init
-// starts both on one id, so that id could not be retired in one edit unless both left it.
-func twinOf(x *routing.Index, slot Slot) (Slot, bool) {
-	twin := slot
-	twin.Role = map[string]string{mainRole: strongRole, strongRole: mainRole}[slot.Role]
-	id, _ := x.Lookup(slot.Role, slot.Harness, slot.StandIn) // The error only says that the slot is empty.
-	twinID, err := x.Lookup(twin.Role, twin.Harness, twin.StandIn)
-	return twin, err == nil && twinID == id
+// sharingMain returns those of the slots main, strong and cheap that have the id, if main does.
+// Init may start all three on one id, which no single edit could retire unless they all left it.
+func sharingMain(x *routing.Index, harness, id string) (slots []Slot) {
+	for _, role := range []string{mainRole, strongRole, cheapRole} {
+		if held, _ := x.Lookup(role, harness, false); held == id { // The error only says that the slot is empty.
+			slots = append(slots, Slot{Role: role, Harness: harness})
+		} else if role == mainRole {
+			return nil
+		}
+	}
+	return slots
 }
 
 // distinct refuses a new role that could be taken for one that exists.

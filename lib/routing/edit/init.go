@@ -76,31 +76,27 @@ func firstIndex(chosen []Choice) []byte {
 }
 
 func firstDispatch(chosen []Choice) []byte {
-	var byDefault model.Chain
-	byRole := map[string]model.Chain{}
+	chains := map[string]model.Chain{}
 	for _, c := range chosen {
-		profile := model.Profile{Harness: c.Harness}
 		if c.Model != "" {
-			profile.Role = c.Role
-			byRole[c.Role] = append(byRole[c.Role], profile)
-		}
-		if c.Role == mainRole {
-			byDefault = append(byDefault, profile)
+			chains[c.Role] = append(chains[c.Role], model.Profile{Harness: c.Harness, Role: c.Role})
+		} else if c.Role == mainRole { // This harness has no role at all, and runs on its own default.
+			chains[mainRole] = append(chains[mainRole], model.Profile{Harness: c.Harness})
+			chains[strongRole] = append(chains[strongRole], model.Profile{Harness: c.Harness})
 		}
 	}
-	dispatch := splice([]byte(emptyDispatch), byDefault, "default")
-
 	// The default chain stands behind the others, because an account may lack a model that its catalog lists.
-	addChain := func(role string, path ...string) {
-		if byRole[role] != nil {
-			chain := slices.Concat(byRole[role], byDefault)
-			dispatch = splice(dispatch, chain[:min(len(chain), model.MaxChain)], path...)
-		}
+	withFallbacks := func(role string) model.Chain {
+		chain := slices.Concat(chains[role], chains[mainRole])
+		return chain[:min(len(chain), model.MaxChain)]
 	}
-	addChain(auditorRole, "auditor")
-	addChain(cheapRole, "tiers", string(model.Easy))
-	if strong := byRole[strongRole]; strong != nil {
-		dispatch = splice(dispatch, strong, "tiers", string(model.Difficult))
+	dispatch := splice([]byte(emptyDispatch), chains[mainRole], "default")
+	if chains[auditorRole] != nil {
+		dispatch = splice(dispatch, withFallbacks(auditorRole), "auditor")
+	}
+	if chains[cheapRole] != nil {
+		dispatch = splice(dispatch, withFallbacks(cheapRole), "tiers", string(model.Easy))
+		dispatch = splice(dispatch, chains[strongRole], "tiers", string(model.Difficult))
 	}
 	return dispatch
 }

@@ -53,7 +53,8 @@ func chooseRoles(start Choice, listing *catalog.Listing) []Choice {
 	}
 	main, strong := start, start
 	main.Role, strong.Role = mainRole, strongRole
-	cheap := Choice{Role: cheapRole, Harness: start.Harness, Why: "its catalog shows no much cheaper model from the same provider"}
+	// There is always a role cheap, so that a task which names it can run in any home.
+	cheap := Choice{Role: cheapRole, Harness: start.Harness, Model: start.Model, Why: "the same as strong, since its catalog shows nothing much cheaper from the same provider"}
 	auditor := Choice{Role: auditorRole, Harness: start.Harness, Why: "its catalog shows no other model from the same provider to compare"}
 
 	if c, ok := cheapest(others); ok && c.relativeCost <= cheapEnough {

@@ -47,17 +47,17 @@ func TestChooseRoles(t *testing.T) {
 	}{
 		"old versions, offers and strangers":   {"a/acme-grand-4-10", family, "a/acme-grand-4-10 a/acme-quick-4-5 a/acme-plain-5"},
 		"a dearer auditor if none is cheaper":  {"a/acme-plain-5", family, "a/acme-plain-5 a/acme-quick-4-5 a/acme-grand-4-10"},
-		"the default is the cheapest":          {"a/acme-quick-4-5", family, "a/acme-quick-4-5  a/acme-plain-5"},
-		"alone at its provider":                {"b/acme-tiny", family, "b/acme-tiny  "},
-		"a default that is not listed":         {"a/private", family, "a/private  "},
+		"the default is the cheapest":          {"a/acme-quick-4-5", family, "a/acme-quick-4-5 a/acme-quick-4-5 a/acme-plain-5"},
+		"alone at its provider":                {"b/acme-tiny", family, "b/acme-tiny b/acme-tiny "},
+		"a default that is not listed":         {"a/private", family, "a/private a/private "},
 		"descriptions in place of prices":      {"acme-grand-5", subscription, "grand quick plain"},
 		"the alias default is no auditor":      {"acme-plain-5", subscription, "plain quick grand"},
 		"two models":                           {"big", []harness.Model{costing("small", 1), costing("big", 9)}, "big small small"},
-		"hardly cheaper":                       {"big", []harness.Model{costing("large", 8), costing("big", 9)}, "big  large"},
+		"hardly cheaper":                       {"big", []harness.Model{costing("large", 8), costing("big", 9)}, "big big large"},
 		"a smaller model with a longer name":   {"acme-5", []harness.Model{costing("acme-5", 9), costing("acme-5-mini", 1), costing("acme-5-pro", 90)}, "acme-5 acme-5-mini acme-5-mini"},
-		"only older versions":                  {"acme-3", []harness.Model{costing("acme-1", 9), costing("acme-2", 9), costing("acme-3", 9)}, "acme-3  acme-2"},
-		"too small a window, or with no price": {"big", []harness.Model{cramped, costing("free", 0), costing("big", 9)}, "big  "},
-		"nothing but ids":                      {"one", []harness.Model{{ID: "one"}, {ID: "two"}}, "one  "},
+		"only older versions":                  {"acme-3", []harness.Model{costing("acme-1", 9), costing("acme-2", 9), costing("acme-3", 9)}, "acme-3 acme-3 acme-2"},
+		"too small a window, or with no price": {"big", []harness.Model{cramped, costing("free", 0), costing("big", 9)}, "big big "},
+		"nothing but ids":                      {"one", []harness.Model{{ID: "one"}, {ID: "two"}}, "one one "},
 	} {
 		_, strong, cheap, auditor := choose(c.start, c.models)
 		if got := strong.Model + " " + cheap.Model + " " + auditor.Model; got != c.want {
@@ -86,7 +86,7 @@ func TestChosenRolesKeepToTheProviderAndDiffer(t *testing.T) {
 			r.Fatalf("main is %s and strong is %s", main.Model, strong.Model)
 		}
 		for _, c := range []Choice{cheap, auditor} {
-			if c.Model == "" {
+			if c.Model == "" || (c.Role == cheapRole && c.Model == own.ID) {
 				continue
 			}
 			i := slices.IndexFunc(models, func(m harness.Model) bool { return m.ID == c.Model })
