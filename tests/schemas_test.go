@@ -10,11 +10,12 @@ import (
 
 	"fleetkit/lib/home"
 	"fleetkit/lib/project"
+	"fleetkit/lib/project/bootstrap"
 	"fleetkit/lib/task"
 )
 
 func TestSchemasDescribeEveryKey(t *testing.T) {
-	for name, value := range map[string]any{"task": task.Task{}, "fleet": home.Settings{}, "project": project.File{}} {
+	for name, value := range map[string]any{"task": task.Task{}, "fleet": home.Settings{}, "project": project.File{}, "init": bootstrap.Report{}} {
 		schema, err := jsonschema.NewCompiler().Compile("../schemas/" + name + ".schema.json")
 		if err != nil {
 			t.Fatal(err)

@@ -12,6 +12,7 @@ const help = `Look at runs and act on them. Most verbs take task ids, selecting 
 
 Examples:
 
+  control init
   control status
   control logs -f fix-login
   spawn tasks.jsonl | control wait | audit-run | control land
@@ -39,6 +40,8 @@ type control struct {
 	Fetch   fetch   `cmd:"" group:"Conclude:" help:"Bring the branch of a run on a lane to the repository here."`
 	Land    landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
 	Rm      remove  `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
+
+	Init initProject `cmd:"" group:"A repository:" help:"Write .fleet.json from what the repository has, and try it in a fresh clone."`
 
 	Queue  queueVerbs `cmd:"" group:"The whole home:" help:"List, reorder, pause or resume the queue."`
 	Resume resume     `cmd:"" group:"The whole home:" help:"Take up all that a crash, a reboot or another passing cause has stopped."`

@@ -72,6 +72,21 @@ func (r Repo) Dirty(except ...string) (bool, error) {
 	return slices.ContainsFunc(entries, counts), err
 }
 
+// Unclean lists what makes a checkout Dirty. A directory that is untracked as a whole ends in a slash.
+func (r Repo) Unclean() ([]string, error) {
+	entries, err := r.status("--untracked-files=normal")
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry[3:]
+	}
+	return names, err
+}
+
+// Unignored lists the files of a checkout that are tracked, or would be after "git add".
+func (r Repo) Unignored() ([]string, error) {
+	return r.list("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+}
+
 // Tracked reports whether a repository tracks the file at path, which need not exist. Git
 // is run only where there is a repository.
 func Tracked(path string) (bool, error) {
