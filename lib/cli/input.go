@@ -11,6 +11,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/markdown"
 )
 
 // Tasks yields the tasks in the named files, or on stdin when there are none, until ctx
@@ -115,13 +116,8 @@ func unreadable(err error) error {
 
 func (a *App) read(name string) iter.Seq2[*task.Task, error] {
 	return func(yield func(*task.Task, error) bool) {
-		if task.IsMarkdown(name) {
-			data, err := jsonx.ReadFile(name, jsonx.MaxTask)
-			if err != nil {
-				yield(nil, err)
-			} else {
-				yield(task.FromMarkdown(name, data))
-			}
+		if markdown.IsFile(name) {
+			yield(a.readMarkdown(name))
 			return
 		}
 		var input io.Reader = os.Stdin
@@ -148,4 +144,16 @@ func (a *App) read(name string) iter.Seq2[*task.Task, error] {
 			}
 		}
 	}
+}
+
+func (a *App) readMarkdown(name string) (*task.Task, error) {
+	data, err := jsonx.ReadFile(name, jsonx.MaxTask)
+	if err != nil {
+		return nil, err
+	}
+	t, notices, err := markdown.Read(name, data)
+	for _, notice := range notices {
+		a.Notice("%s", notice)
+	}
+	return t, err
 }

@@ -1,6 +1,10 @@
 package task
 
-import "github.com/go-json-experiment/json"
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json"
+)
 
 // FromFileKey is the key of a task's FromFile. It is not in Spec, so it is no part of the identity.
 const FromFileKey = "from_file"
@@ -41,3 +45,18 @@ func (t *Task) IsRereadingOf(earlier *Task) bool {
 
 // TakeFromFile notes on a stored task which file it has been updated from.
 func (t *Task) TakeFromFile(edited *Task) { t.take(edited, FromFileKey) }
+
+// FieldNamed returns the key of the field that a person means by a name, in any letter case and
+// with any separators. It returns "" for a name that is not ours.
+func FieldNamed(name string) string {
+	loose := looseSpelling(name)
+	for _, key := range []string{checkTimeoutKey, "title", "labels"} {
+		if loose == looseSpelling(key) {
+			return key
+		}
+	}
+	return keysByLooseSpelling()[loose]
+}
+
+// IsStageKey reports whether a key is one that the stages of the pipe write.
+func IsStageKey(key string) bool { return slices.Contains(stageKeys, key) }

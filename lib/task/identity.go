@@ -46,6 +46,15 @@ func LocalID(name, repo string) string {
 	return name[:min(len(name), MaxID-len(suffix))] + suffix
 }
 
+// IDFromName returns a file's name as an id. A name that cannot be one gives its first words and a hash.
+func IDFromName(path string) string {
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	if id := strings.Join(strings.Fields(name), "-"); CheckID(id) == nil {
+		return id
+	}
+	return slug(name) + "-" + digest(Spec{ID: name})[:8]
+}
+
 func alphanumeric(r rune) bool {
 	return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
 }
@@ -67,8 +76,6 @@ func (t *Task) Identity() string {
 	spec := t.Spec
 	spec.ID = ""
 	spec.Repo = t.RepoDir()
-	// Earlier releases stored this line of a Markdown task's front matter as part of the brief.
-	spec.Brief, _ = cutCheckTimeout(spec.Brief)
 	return digest(spec)
 }
 

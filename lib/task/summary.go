@@ -112,3 +112,41 @@ func labelled(line string) (label, text string) {
 	emphasis := label[:len(label)-len(strings.TrimLeft(label, "*_"))]
 	return strings.ToLower(strings.Trim(label, "*_ ")), strings.TrimPrefix(text, emphasis)
 }
+
+// nextFence returns the code fence that is open after line.
+func nextFence(open, line string) string {
+	line = strings.TrimSpace(line)
+	if open != "" {
+		if strings.HasPrefix(line, open) && strings.Trim(line, open[:1]) == "" {
+			return ""
+		}
+		return open
+	}
+	for _, mark := range []string{"`", "~"} {
+		rest := strings.TrimLeft(line, mark)
+		fence := line[:len(line)-len(rest)]
+		if len(fence) >= 3 && !strings.Contains(rest, mark) {
+			return fence
+		}
+	}
+	return ""
+}
+
+// listItem strips a bullet or a number, and then a checkbox.
+func listItem(text string) (string, bool) {
+	words := strings.Fields(text)
+	if len(words) == 0 {
+		return "", false
+	}
+	marker := words[0]
+	unnumbered := strings.TrimLeft(marker, "0123456789")
+	numbered := unnumbered != marker && (unnumbered == "." || unnumbered == ")")
+	if !numbered && !slices.Contains([]string{"-", "*", "+", "•"}, marker) {
+		return "", false
+	}
+	item := strings.TrimSpace(text[len(marker):])
+	for _, box := range []string{"[ ]", "[x]", "[X]"} {
+		item = strings.TrimPrefix(item, box)
+	}
+	return strings.TrimSpace(item), true
+}
