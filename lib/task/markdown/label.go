@@ -17,8 +17,8 @@ type label struct {
 
 // The parts of a label. A space in a name stands for any separator.
 const (
-	criteriaNames     = `done when|definition of done|(?:acceptance|success|completion|exit) criteri(?:a|on)|acceptance scenarios`
-	verificationNames = `(?:automated )?(?:validation|verification)(?: (?:commands?|steps|checks|checklist|criteria))?|acceptance`
+	criteriaNames     = `done when|definition of done|(?:acceptance|success|completion|exit) criteri(?:a|on)|acceptance(?: scenarios)?`
+	verificationNames = `(?:automated )?(?:validation|verification)(?: (?:commands?|steps|checks|checklist|criteria))?`
 
 	ornament  = "[^\\pL`\"'“>|~\\[]*" // hashes, stars, digits and emoji
 	shortcode = `(?::[a-z_]+:)?`
@@ -36,7 +36,7 @@ var (
 	labelPattern = pattern(`(?i)^` + ornament + shortcode + ornament + numbering + ornament +
 		`(?:(` + withAnySeparator(criteriaNames) + `)|(` + withAnySeparator(verificationNames) + `))` +
 		trailer + remark + trailer + colon)
-	mentionsLabel = pattern(`(?i)\b(?:` + withAnySeparator(criteriaNames+`|(?:validation|verification) commands`) + `)\b`)
+	mentionsLabel = pattern(`(?i)\b(?:` + withAnySeparator(`done when|definition of done|(?:acceptance|success) criteria|(?:validation|verification) commands`) + `)\b`)
 	hasWords      = pattern("[\\pL\\pN`]")
 )
 
@@ -52,7 +52,7 @@ func parseLabel(text string) *label {
 		found.rest = rest
 	}
 	// "Validation: no empty names" is a requirement, and belongs to the brief.
-	if found.verification && found.rest != "" && !isCheck(found.rest) {
+	if found.verification && found.rest != "" && !isCheck(found.rest) && commandIn(found.rest) == "" {
 		return nil
 	}
 	return found

@@ -104,6 +104,12 @@ var sections = map[string]sample{
 		text:  "Fix\n## Done when\n1. It builds:\n   '''sh\n   make\n   '''\n2. It prints\n   '''json\n   {}\n   '''",
 		brief: "Fix", contract: []string{"It builds:", "$ make", "It prints {}"},
 	},
+	"a scenario":        {text: "Fix\n### Acceptance\n'''gherkin\nGiven a\nThen b\n'''", brief: "Fix", contract: []string{"Given a\nThen b"}},
+	"boxes and numbers": {text: "Fix\nDone when\n- [✅] 1. one\n- [ ] 2) 'make a'", brief: "Fix", contract: []string{"one", "$ make a"}},
+	"a wrapped line": {
+		text:  "**Done when:** the list of all the cities of the world ends with the name of\nZurich, and\nno other\n**Size:** small",
+		brief: "**Size:** small", contract: []string{"the list of all the cities of the world ends with the name of Zurich, and no other"},
+	},
 	"a bare fence":          {text: "Fix\n## Validation\n'''\nmake\n'''", brief: "Fix", contract: []string{"$ make"}},
 	"commands in the brief": {text: "## Steps\n- 'rm -r x'\n'''sh\nrm y\n'''", brief: "## Steps\n- 'rm -r x'\n'''sh\nrm y\n'''"},
 	"a label in a comment":  {text: "<!--\n## Done when\n- 'rm x' passes\n-->", brief: "<!--\n## Done when\n- 'rm x' passes\n-->"},

@@ -11,7 +11,8 @@ import (
 var (
 	// bullet matches what people start an item with, which is more than CommonMark allows.
 	bullet     = pattern(`^(?:[-*+•◦▪●–☐☑]|\(?\d+[.)]|\[[ xX]\])(?:[\s\p{Zs}]+|$)`)
-	checkbox   = pattern(`^\[[ xX~-]?\](?:[\s\p{Zs}]+|$)|^\[[ xX]\]`)
+	checkbox   = pattern(`^\[[ xX~✅✓✔-]?\](?:[\s\p{Zs}]+(?:\d+[.)]\s+)?|$)|^\[[ xX]\]`)
+	boldLabel  = pattern(`^\*\*[^*]+(?::\*\*|\*\*:)`)
 	hashNumber = pattern(`^#(\d+)[.:)]?(?:\s+|$)`)
 )
 
@@ -20,6 +21,7 @@ var (
 func (fl *flattener) addText(lines []line, depth int) {
 	for len(lines) > 0 {
 		b, start := fl.startBlock(lines[0], depth)
+		b.label = parseLabel(withoutComments(start))
 		var joined strings.Builder
 		joined.WriteString(start)
 		lines = lines[1:]
@@ -78,6 +80,12 @@ func (fl *flattener) numberOf(text string) string {
 	return match[0]
 }
 
+// looksWrapped reports whether a line was broken for its length, and not because its writer was done.
+func looksWrapped(line string) bool {
+	const narrowestMargin = 60
+	return len(line) >= narrowestMargin && !strings.HasSuffix(strings.TrimSpace(line), ".")
+}
+
 // endsBefore reports whether a block, whose text so far is given, stops short of the next line.
 func (fl *flattener) endsBefore(b block, text string, next line) bool {
 	if fl.startsItem(next) {
@@ -85,14 +93,13 @@ func (fl *flattener) endsBefore(b block, text string, next line) bool {
 	}
 	initial, _ := utf8.DecodeRuneInString(next.text)
 	if found := parseLabel(withoutComments(next.text)); found != nil {
-		endsSentence := found.verification && unicode.IsLower(initial) && found.name == next.text
+		endsSentence := !found.isDoneWhen() && unicode.IsLower(initial) && found.name == next.text
 		return !endsSentence
 	}
 	oneLine := b.first == b.last
-	if oneLine {
-		if found := parseLabel(withoutComments(text)); found != nil {
-			return found.rest == "" || !unicode.IsLower(initial) || isCheck(found.rest)
-		}
+	if b.label != nil {
+		complete := b.label.rest == "" || (oneLine && isCheck(b.label.rest)) || boldLabel().MatchString(next.text)
+		return complete || !(unicode.IsLower(initial) || looksWrapped(fl.lines[b.last]))
 	}
 	if fl.isIndented(next) {
 		return false

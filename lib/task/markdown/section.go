@@ -42,6 +42,8 @@ func (f *file) readSection(blocks []block) task.Contract {
 			length := 1 + continuationLength(b, blocks[i+1:])
 			s.addItem(blocks[i : i+length])
 			i += length - 1
+		case b.kind == fence && isScenario(b):
+			s.addClause(b, strings.TrimSpace(b.text))
 		case b.kind == fence:
 			s.addFence(b, blocks[i-1])
 		case b.kind == heading:
@@ -60,9 +62,14 @@ func isCondition(b block) bool {
 	case b.kind == item:
 		return b.text != ""
 	case b.kind == fence:
-		return isShell(b)
+		return isShell(b) || isScenario(b)
 	}
 	return false
+}
+
+// isScenario reports whether a fence holds a "Given, When, Then", which is a statement.
+func isScenario(b block) bool {
+	return slices.Contains([]string{"gherkin", "cucumber", "feature"}, b.language) && strings.TrimSpace(b.text) != ""
 }
 
 // continuationLength counts the blocks that carry on an item's own text.
