@@ -19,6 +19,22 @@ func BenchmarkModelIndex(b *testing.B) {
 	s.comparePrograms(b, 201, []string{filepath.Join(bin, "model-index"), "model", "scripted", "role:r1"}, []string{s.path("empty")})
 }
 
+// BenchmarkStartUp times each binary beside an empty Go program, on the least work that it can be
+// given. A library that does much when it is loaded shows here, in every binary that imports it.
+func BenchmarkStartUp(b *testing.B) {
+	s := newRouted(b)
+	s.write("empty.go", "package main\n\nfunc main() {}\n")
+	s.sh("cd .. && CGO_ENABLED=0 go build empty.go")
+	for _, argv := range [][]string{
+		{"dispatch-resolve", "/dev/null"}, {"spawn", "/dev/null"}, {"audit-run"}, {"control", "status"}, {"model-index", "--version"}, {"config-push", "--version"},
+	} {
+		b.Run(argv[0], func(b *testing.B) {
+			ours := append([]string{filepath.Join(bin, argv[0])}, argv[1:]...)
+			s.comparePrograms(b, 201, ours, []string{s.path("empty")})
+		})
+	}
+}
+
 // BenchmarkDispatch times dispatch-resolve over 20 if rules beside jq -c . on its output.
 func BenchmarkDispatch(b *testing.B) {
 	for _, n := range []int{10_000, 100_000} {

@@ -35,16 +35,18 @@ func numberedLines(n int, format string) string {
 }
 
 // BenchmarkScaleMarkdown times dispatch-resolve on a task whose contract is one item of many
-// lines. The item that starts with a command stays close to being a check at every line.
+// lines. The item that starts with a command stays close to being a check at every line, and the
+// nested one opens a list within a list for each.
 func BenchmarkScaleMarkdown(b *testing.B) {
 	for _, item := range []struct{ name, start, line string }{
-		{"prose", "It works", "and line %d\n"},
-		{"command", "`make", "%d `x` passes\n"},
+		{"prose", "It works\n", "and line %d\n"},
+		{"command", "`make\n", "%d `x` passes\n"},
+		{"nested", "", "%d. "},
 	} {
 		b.Run(item.name, func(b *testing.B) {
 			atSizes(b, []int{20_000, 200_000}, func(b *testing.B, s *sandbox, lines int) time.Duration {
 				s.agent("true")
-				s.write("long.md", "Fix it\n\nDone when\n- "+item.start+"\n"+numberedLines(lines, item.line))
+				s.write("long.md", "Fix it\n\nDone when\n- "+item.start+numberedLines(lines, item.line))
 				took := s.time("dispatch-resolve ../long.md >../routed")
 				s.want(b, `dispatch-resolve ../routed --jq '[.brief, (.done_when | length)]'`, `["Fix it",1]`)
 				return took

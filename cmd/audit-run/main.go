@@ -15,6 +15,7 @@ import (
 	"fleetkit/lib/proc"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/markdown"
 	"fleetkit/lib/view/terminal"
 )
 
@@ -48,7 +49,7 @@ type command struct {
 }
 
 func main() {
-	cli.Program{Name: "audit-run", Help: help, Stage: true, Grammar: &command{}}.Main()
+	cli.Program{Name: "audit-run", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &command{}}.Main()
 }
 
 func (c *command) Run(ctx context.Context, app *cli.App) error {

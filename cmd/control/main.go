@@ -6,6 +6,7 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/markdown"
 )
 
 const help = `Look at runs and act on them. Most verbs take task ids, selecting flags, or tasks on stdin.
@@ -53,7 +54,7 @@ type control struct {
 }
 
 func main() {
-	cli.Program{Name: "control", Help: help, Stage: true, Grammar: &control{}}.Main()
+	cli.Program{Name: "control", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &control{}}.Main()
 }
 
 // each acts on the selected runs, one at a time, and writes what becomes of them.

@@ -15,6 +15,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/plan"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/markdown"
 )
 
 const help = `Give each task its chain of models, by the rules in config/crew-dispatch.json.
@@ -44,7 +45,7 @@ type grammar struct {
 
 func main() {
 	debug.SetGCPercent(400) // Nearly all that a task allocates is garbage at once.
-	cli.Program{Name: "dispatch-resolve", Help: help, Stage: true, Grammar: &grammar{}}.Main()
+	cli.Program{Name: "dispatch-resolve", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &grammar{}}.Main()
 }
 
 func (g *grammar) Run(ctx context.Context, app *cli.App) error {

@@ -12,6 +12,7 @@ import (
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/supervise"
 	"fleetkit/lib/task"
+	"fleetkit/lib/task/markdown"
 )
 
 const help = `Give each task a worktree and an agent, and return at once. The runs go on by themselves.
@@ -54,7 +55,7 @@ type spawn struct {
 }
 
 func main() {
-	cli.Program{Name: "spawn", Help: help, Stage: true, Grammar: &spawn{}}.Main()
+	cli.Program{Name: "spawn", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &spawn{}}.Main()
 }
 
 func (c *spawn) Run(ctx context.Context, app *cli.App) error {

@@ -31,6 +31,7 @@ type App struct {
 
 	name       string
 	stage      bool // stdout is a stream of tasks, which carries errors too
+	markdown   MarkdownReader
 	command    *kong.Context
 	jq         *jq.Query
 	cancel     context.CancelCauseFunc

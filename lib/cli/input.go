@@ -11,8 +11,10 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/task"
-	"fleetkit/lib/task/markdown"
 )
+
+// MarkdownReader returns the task in a file's bytes, and the notices for the person who wrote it.
+type MarkdownReader func(path string, data []byte) (*task.Task, []string, error)
 
 // Tasks yields the tasks in the named files, or on stdin when there are none, until ctx
 // ends. Input that is no task, and a task that an earlier command gave an error, is written
@@ -116,7 +118,7 @@ func unreadable(err error) error {
 
 func (a *App) read(name string) iter.Seq2[*task.Task, error] {
 	return func(yield func(*task.Task, error) bool) {
-		if markdown.IsFile(name) {
+		if task.IsMarkdown(name) {
 			yield(a.readMarkdown(name))
 			return
 		}
@@ -151,7 +153,7 @@ func (a *App) readMarkdown(name string) (*task.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, notices, err := markdown.Read(name, data)
+	t, notices, err := a.markdown(name, data)
 	for _, notice := range notices {
 		a.Notice("%s", notice)
 	}

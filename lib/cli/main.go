@@ -40,6 +40,8 @@ type Program struct {
 	Help string // a summary, then examples
 	// Stage says that stdout feeds a pipeline, so a failure of the whole program is written there too.
 	Stage bool
+	// Markdown is given by each program that reads tasks. The others start sooner without its parsers.
+	Markdown MarkdownReader
 	// Grammar is a kong struct that embeds Globals. A command's Run takes a context.Context and an *App.
 	Grammar interface{ globals() *Globals }
 }
@@ -60,11 +62,9 @@ func (s signalled) exit() {
 // Main runs the program and exits.
 func (p Program) Main() {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	app := &App{name: p.Name, stage: p.Stage, cancel: cancel}
+	app := &App{name: p.Name, stage: p.Stage, markdown: p.Markdown, cancel: cancel}
 
-	stopListening := cancelOnSignal(cancel)
 	err := p.run(ctx, app)
-	stopListening()
 	if sig, ok := errors.AsType[signalled](context.Cause(ctx)); ok {
 		sig.exit()
 	}
@@ -147,6 +147,10 @@ func (p Program) run(ctx context.Context, app *App) error {
 		return err
 	}
 	app.forwarding.key = lane.Key()
+
+	// Listening starts threads, for which help and completion should not wait.
+	stopListening := cancelOnSignal(app.cancel)
+	defer stopListening()
 	defer app.awaitLanes(ctx)
 	return command.Run()
 }

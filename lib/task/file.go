@@ -1,7 +1,9 @@
 package task
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 )
@@ -45,6 +47,11 @@ func (t *Task) IsRereadingOf(earlier *Task) bool {
 
 // TakeFromFile notes on a stored task which file it has been updated from.
 func (t *Task) TakeFromFile(edited *Task) { t.take(edited, FromFileKey) }
+
+// IsMarkdown reports whether a file's name says that it is a Markdown task.
+func IsMarkdown(path string) bool {
+	return slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(path)))
+}
 
 // FieldNamed returns the key of the field that a person means by a name, in any letter case and
 // with any separators. It returns "" for a name that is not ours.

@@ -44,6 +44,7 @@ type line struct {
 // flattener turns goldmark's tree into blocks.
 type flattener struct {
 	*file
+	lines      []string // the file's, as they are seen
 	source     []byte
 	firstLine  int   // the line of the file with which source begins
 	lineStarts []int // offsets into source
@@ -55,12 +56,26 @@ type flattener struct {
 // blocks returns the blocks of the lines from start on.
 func (f *file) blocks(start int) []block {
 	fl := flattener{file: f, firstLine: start}
-	for _, written := range f.lines[start:] {
+	for _, written := range f.lines {
+		fl.lines = append(fl.lines, asSeen(written))
+	}
+	for _, seen := range fl.lines[start:] {
 		fl.lineStarts = append(fl.lineStarts, len(fl.source))
-		fl.source = append(append(fl.source, written...), '\n')
+		fl.source = append(append(fl.source, seen...), '\n')
 	}
 	fl.addChildren(blockParser().Parse(fl.source), 0)
 	return fl.blocks
+}
+
+var unseen = pattern(`\x1b\[[0-9;]*m|[\x{200b}\x{feff}]`)
+
+// asSeen removes what a paste from a web page or a terminal brings along unseen, and would
+// hide a bullet or break a command.
+func asSeen(line string) string {
+	if strings.ContainsAny(line, "\x1b\u200b\ufeff") {
+		line = unseen().ReplaceAllString(line, "")
+	}
+	return strings.TrimRight(strings.ReplaceAll(line, "\u00a0", " "), " \t")
 }
 
 func (fl *flattener) lineAt(offset int) int {

@@ -20,11 +20,6 @@ import (
 // maxNotices keeps one long file from burying what else is on stderr.
 const maxNotices = 20
 
-// IsFile reports whether a file's name says that it is a Markdown task.
-func IsFile(path string) bool {
-	return slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(path)))
-}
-
 // Read returns the task in a file's bytes, and the notices for the person who wrote it.
 func Read(path string, data []byte) (*task.Task, []string, error) {
 	lines, err := jsonx.Lines(path, data)

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -110,6 +111,10 @@ var sections = map[string]sample{
 		text:  "**Done when:** the list of all the cities of the world ends with the name of\nZurich, and\nno other\n**Size:** small",
 		brief: "**Size:** small", contract: []string{"the list of all the cities of the world ends with the name of Zurich, and no other"},
 	},
+	"pasted": {
+		text:  "Fix\u00a0it\n##\u00a0Done when\n\x1b[32m- one\x1b[0m\n\u200b- 'go\u00a0vet'\n'''sh\nmake \\ \nall\n'''",
+		brief: "Fix\u00a0it", contract: []string{"one", "$ go vet", "$ make \\\nall"},
+	},
 	"a bare fence":          {text: "Fix\n## Validation\n'''\nmake\n'''", brief: "Fix", contract: []string{"$ make"}},
 	"commands in the brief": {text: "## Steps\n- 'rm -r x'\n'''sh\nrm y\n'''", brief: "## Steps\n- 'rm -r x'\n'''sh\nrm y\n'''"},
 	"a label in a comment":  {text: "<!--\n## Done when\n- 'rm x' passes\n-->", brief: "<!--\n## Done when\n- 'rm x' passes\n-->"},
@@ -196,9 +201,9 @@ func TestTitleAndName(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	bomb := "a: &a [x, x, x, x, x, x, x, x, x]\n"
+	bomb := []string{"a: &a [x, x, x, x, x, x, x, x, x]"}
 	for name := 'b'; name < 'm'; name++ {
-		bomb += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+", ", 9) + "]\n"
+		bomb = append(bomb, fmt.Sprintf("%c: &%[1]c [%s]", name, strings.Repeat("*"+string(name-1)+", ", 9)))
 	}
 	front := func(yaml string) string { return "---\n" + yaml + "\n---\nFix" }
 	for text, want := range map[string]string{
@@ -220,7 +225,7 @@ func TestRefusals(t *testing.T) {
 		front("kind:scout"):                       "t.md:2: the front matter is not a list of keys, so its kind would be ignored",
 		"---\nkind: scout\n\nFix":                 "t.md:1: the front matter is never closed",
 		"+++\nkind = \"scout\"\n+++\nFix":         "t.md:1: the front matter is TOML",
-		front(bomb):                               "with its aliases written out",
+		front(strings.Join(bomb, "\n")):           "with its aliases written out",
 		front("a: &a [*a]"):                       "t.md:2: a: it is nested past the limit",
 		front("a: " + strings.Repeat("x", 1<<20)): "the front matter of t.md is over the limit of 1 MiB",
 		front("a: " + strings.Repeat("[", 150) + strings.Repeat("]", 150)): "t.md:2: a: it is nested past the limit",
@@ -262,7 +267,7 @@ func FuzzMarkdown(f *testing.F) {
 			t.Fatalf("got %s", encode(got))
 		}
 		fold := func(s string) string { return strings.Join(strings.Fields(s), " ") }
-		written := fold(string(jsonx.Text([]byte(text))))
+		written := fold(asSeen(string(jsonx.Text([]byte(text)))))
 		rewrites := strings.Contains(written, "```") || strings.Contains(written, "~~~") || strings.HasPrefix(written, "---") || strings.Contains(written, "<!--")
 		for _, command := range got.DoneWhen.Checks() {
 			if !rewrites && !strings.Contains(written, fold(command)) {

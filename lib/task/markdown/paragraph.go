@@ -99,7 +99,8 @@ func (fl *flattener) endsBefore(b block, text string, next line) bool {
 	oneLine := b.first == b.last
 	if b.label != nil {
 		complete := b.label.rest == "" || (oneLine && isCheck(b.label.rest)) || boldLabel().MatchString(next.text)
-		return complete || !(unicode.IsLower(initial) || looksWrapped(fl.lines[b.last]))
+		goesOn := unicode.IsLower(initial) || looksWrapped(fl.lines[b.last])
+		return complete || !goesOn
 	}
 	if fl.isIndented(next) {
 		return false

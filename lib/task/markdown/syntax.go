@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -76,8 +77,12 @@ func startsComment(_ ast.Node, line []byte) bool {
 	return bytes.HasPrefix(bytes.TrimSpace(line), []byte("<!--"))
 }
 
-// spans returns the code spans and the HTML of a trimmed line, among its plain text.
+// spans returns the code spans and the HTML of a trimmed line, among its plain text. A line too
+// long to be a command is all plain text, since each backtick that is not closed costs a pass over it.
 func spans(source []byte) iter.Seq[ast.Node] {
+	if len(source) > maxScript {
+		return slices.Values([]ast.Node{})
+	}
 	return spanParser().Parse(source).FirstChild().Children()
 }
 
