@@ -57,7 +57,7 @@ func IsMarkdown(path string) bool {
 // with any separators. It returns "" for a name that is not ours.
 func FieldNamed(name string) string {
 	loose := looseSpelling(name)
-	for _, key := range []string{checkTimeoutKey, "title", "labels"} {
+	for _, key := range LenientKeys {
 		if loose == looseSpelling(key) {
 			return key
 		}

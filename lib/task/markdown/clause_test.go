@@ -40,7 +40,7 @@ func TestItemsThatAreChecks(t *testing.T) {
 func TestItemsThatStayStatements(t *testing.T) {
 	for noticed, items := range map[bool][]string{
 		true: {
-			"'config.yaml'", "'pytest'", "'GET /users'", "'x = 1'", "'status: done'", "'parse(a, b)'", "'--format json'", "'curl <url>'", "'n > 0'",
+			"'config.yaml'", "'pytest'", "'GET /users'", "'x = 1'", "'status: done'", "'parse(a, b)'", "'--format json'", "'curl <url>'", "'sum <file> fast'", "'n > 0'",
 			"'import os'", "'src/a.go src/b.go'", "'make' passes twice", "'make test' fails", "'make test' should not pass", "'make test' exits with 1",
 			"'make test' passes on Windows", "'make test' passes without warnings", "'git status' is clean", "'grep -c x f' returns 0",
 			"'make test' passes?", "~~'make test' passes~~", "'make test' ❌", "'make a' or 'make b' passes", "Never run 'make deploy'",
@@ -74,7 +74,8 @@ func TestShellBlocks(t *testing.T) {
 		"$ make \\\n> all\n$ make test":          {checks: []string{"make \\\nall", "make test"}},
 		"# Fast.\nmake # all\necho '#'":          {checks: []string{"make", "echo '#'"}, inBrief: true},
 		"$ make\nit's built\n$ make test\nok":    {checks: []string{"make", "make test"}, inBrief: true, notice: "4: only the exit status"},
-		"curl <url>":                             {inBrief: true, notice: "4: this block is not run, because a shell cannot read it"},
+		"curl <url>":                             {inBrief: true, notice: "4: this block is not run, because it is no script"},
+		"sum <file> fast":                        {inBrief: true, notice: "4: this block is not run, because it is no script (at its own line 1:5: <file> is a placeholder)"},
 		"grep -r old src # Should find nothing.": {inBrief: true, notice: "4: this block is not run, because the words near it"},
 		strings.Repeat("(", 1<<20):               {inBrief: true, notice: "4: this block is not run, because it is over the limit"},
 	} {

@@ -20,11 +20,12 @@ func (f *file) contract(blocks []block) (task.Contract, error) {
 			continue
 		}
 		end := i + 1 + sectionLength(b, blocks[i+1:])
+		noticesBefore := len(f.notices)
 		clauses := f.readSection(blocks[i:end])
 		if len(clauses) == 0 && b.label.isDoneWhen() {
 			return nil, f.refuse(fault.BadTask, b.first, `no list follows "Done when"; start each condition with "- "`)
 		}
-		if len(clauses) == 0 {
+		if len(clauses) == 0 && len(f.notices) == noticesBefore {
 			f.notice(b.first, `no condition is under %q; list them there, each after "- "`, b.label.name)
 		}
 		contract = append(contract, clauses...)

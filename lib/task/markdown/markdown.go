@@ -20,7 +20,8 @@ import (
 // maxNotices keeps one long file from burying what else is on stderr.
 const maxNotices = 20
 
-// Read returns the task in a file's bytes, and the notices for the person who wrote it.
+// Read returns the task in a file's bytes, and the notices for the person who wrote it. Those come
+// with an error too, since they may explain it.
 func Read(path string, data []byte) (*task.Task, []string, error) {
 	lines, err := jsonx.Lines(path, data)
 	if err != nil {
@@ -28,13 +29,10 @@ func Read(path string, data []byte) (*task.Task, []string, error) {
 	}
 	f := &file{path: path, lines: lines, taken: make([]bool, len(lines))}
 	t, err := f.task()
-	if err != nil {
-		return nil, nil, err
-	}
 	if f.unshownNotices > 0 {
 		f.notices = append(f.notices, fmt.Sprintf("%s: %d more notices are not shown; mend those above to see them", path, f.unshownNotices))
 	}
-	return t, f.notices, nil
+	return t, f.notices, err
 }
 
 // file is a Markdown task that is being read. Its lines are numbered from 0.

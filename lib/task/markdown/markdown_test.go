@@ -90,7 +90,7 @@ var sections = map[string]sample{
 		brief: "Fix", contract: []string{"$ make test", "By eye: one", "$ make lint"},
 	},
 	"comments and empty items": {
-		text:  "Fix\n## Definition of Done\n<!-- BEGIN\n- 'rm x' passes\n-->\n- [ ] #1 one <!-- why -->\n- [x] #2 'make' passes <!-- a -->\n- [ ]\n-\n- <!-- b -->\n- <!-- c --> '<!-- d -->' shows",
+		text:  "Fix\n## Definition of Done\n<!-- BEGIN\n- 'rm x' passes\n-->\n- [ ] #1 one <!-- why -->\n- [x] #2 'make' passes <!-- a -->\n- [ ]\n- ...\n-\n- <!-- b -->\n- <!-- c --> '<!-- d -->' shows",
 		brief: "Fix\n<!-- BEGIN\n- 'rm x' passes\n-->", contract: []string{"one", "$ make", "'<!-- d -->' shows"},
 	},
 	"numbers alone":    {text: "Fix\n## Done when\n#1 one\n#2 two", brief: "Fix", contract: []string{"one", "two"}},
@@ -121,12 +121,13 @@ var sections = map[string]sample{
 	"about validation":      {text: "# Validation\n- Validation: none\n## Validation rules\n- one", brief: "# Validation\n- Validation: none\n## Validation rules\n- one"},
 	"a wrapped sentence":    {text: "Add some\nvalidation\n- one", brief: "Add some\nvalidation\n- one"},
 
-	"an empty template": {text: "Fix\n## Acceptance criteria\n_No response_", brief: "Fix\n## Acceptance criteria\n_No response_", notice: "2: no condition"},
-	"nearly a label":    {text: "Fix\n## Old acceptance criteria\n- one", brief: "Fix\n## Old acceptance criteria\n- one", notice: "2: the heading"},
-	"indented as code":  {text: "Fix\n\n    Done when: 'rm x' passes", brief: "Fix\n\n    Done when: 'rm x' passes", notice: `3: "Done when" is indented`},
-	"an open fence":     {text: "'''\nDone when: one", brief: "'''\nDone when: one", notice: "1: this code block is never closed"},
-	"an open comment":   {text: "<!--\nDone when: one", brief: "<!--\nDone when: one", notice: "1: this comment is never closed"},
-	"another language":  {text: "Done when\n- one\n'''ps1\ndir\n'''", brief: "'''ps1\ndir\n'''", contract: []string{"one"}, notice: "3: this block is not run"},
+	"an empty template":            {text: "Fix\n## Acceptance criteria\n_No response_", brief: "Fix\n## Acceptance criteria\n_No response_", notice: "2: no condition"},
+	"nearly a label":               {text: "Fix\n## Old acceptance criteria\n- one", brief: "Fix\n## Old acceptance criteria\n- one", notice: "2: the heading"},
+	"indented as code":             {text: "Fix\n\n    Done when: 'rm x' passes", brief: "Fix\n\n    Done when: 'rm x' passes", notice: `3: "Done when" is indented`},
+	"an open fence":                {text: "'''\nDone when: one", brief: "'''\nDone when: one", notice: "1: this code block is never closed"},
+	"an open comment":              {text: "<!--\nDone when: one", brief: "<!--\nDone when: one", notice: "1: this comment is never closed"},
+	"another language":             {text: "Done when\n- one\n'''ps1\ndir\n'''", brief: "'''ps1\ndir\n'''", contract: []string{"one"}, notice: "3: this block is not run"},
+	"only a block that is not run": {text: "## Verification\n'''ps1\ndir\n'''", brief: "## Verification\n'''ps1\ndir\n'''", notice: "2: this block is not run"},
 	"by hand": {
 		text:  "Fix\n## Verification (manual)\n- 'npm run dev'",
 		brief: "Fix", contract: []string{"'npm run dev'"}, notice: "3: 'npm run dev' is not run",

@@ -123,7 +123,7 @@ func (s *section) addItem(blocks []block) {
 	whole := blocks[0]
 	whole.last = blocks[len(blocks)-1].last
 	s.hedgedItems = s.hedgedItems[:min(len(s.hedgedItems), whole.depth)]
-	if text == "" {
+	if strings.Trim(text, ".…") == "" {
 		s.take(whole.first, whole.last)
 	} else {
 		s.addClause(whole, text)

@@ -34,7 +34,18 @@ func parseShell(script string, dialect syntax.LangVariant) (*syntax.File, error)
 	if len(script) > maxScript {
 		return nil, errLong
 	}
-	return syntax.NewParser(syntax.Variant(dialect), syntax.KeepComments(true)).Parse(strings.NewReader(script), "")
+	parsed, err := syntax.NewParser(syntax.Variant(dialect), syntax.KeepComments(true)).Parse(strings.NewReader(script), "")
+	if err != nil {
+		return nil, err
+	}
+	// To a shell, "tool <file> out" is two redirections.
+	for node := range syntax.Preorder(parsed) {
+		input, ok := node.(*syntax.Redirect)
+		if ok && input.Op == syntax.RdrIn && strings.HasPrefix(script[input.End().Offset():], ">") {
+			return nil, fmt.Errorf("%s: <%s> is a placeholder", input.Pos(), input.Word.Lit())
+		}
+	}
+	return parsed, nil
 }
 
 // readShell makes a check of each command in a fence. Commands that depend on one another, through
@@ -46,7 +57,7 @@ func readShell(b block) (shellBlock, error) {
 	script, hasOutput := withoutPrompts(b.text)
 	parsed, err := parseShell(script, syntax.LangBash)
 	if err != nil {
-		return shellBlock{}, fmt.Errorf("a shell cannot read it (at its own line %w); mend it, or fill in its placeholders", err)
+		return shellBlock{}, fmt.Errorf("it is no script (at its own line %w); mend it, or fill in its placeholders", err)
 	}
 	comments := commentsOf(parsed)
 	if hedge().MatchString(comments) {
