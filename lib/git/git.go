@@ -32,6 +32,7 @@ type Repo struct {
 	env   []string
 	stdin string
 	lock  *disk.Lock
+	wrap  func(*exec.Cmd) error
 }
 
 // At returns the repository or worktree in dir.
@@ -41,6 +42,13 @@ func At(dir string) Repo { return Repo{Dir: dir} }
 // one of them outlives us.
 func (r Repo) Holding(lock *disk.Lock) Repo {
 	r.lock = lock
+	return r
+}
+
+// Wrapped returns a Repo that passes each git command to wrap before it starts. That is how
+// the programs which a repository's config names are confined like the agent that can edit it.
+func (r Repo) Wrapped(wrap func(*exec.Cmd) error) Repo {
+	r.wrap = wrap
 	return r
 }
 
@@ -112,6 +120,11 @@ func (r Repo) stream(stdin io.Reader, stdout io.Writer, args ...string) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if r.lock != nil {
 		cmd.ExtraFiles = []*os.File{r.lock.File()}
+	}
+	if r.wrap != nil {
+		if err := r.wrap(cmd); err != nil {
+			return err
+		}
 	}
 	err = cmd.Run()
 	if exit := proc.ExitCode(err); exit > 0 {
