@@ -136,5 +136,8 @@ func outcome(a *task.Audit) error {
 	case task.Impossible:
 		return fault.NeedPerson(fault.Impossible, "the auditor finds it impossible: %s; control amend changes the task", a.Reason)
 	}
+	if a.BaseRed {
+		return fault.TryLater(fault.BaseRed, "%s", a.Reason)
+	}
 	return fault.TryLater(fault.NoVerdict, "no verdict: %s; audit-run tries again", a.Reason)
 }

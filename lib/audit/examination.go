@@ -112,8 +112,8 @@ func (e *examination) check(ctx context.Context) error {
 			e.notice("%s: `%s` is flaky: it failed, then passed", e.task.ID, check.Run)
 		}
 	}
-	if failure := checkout.Failure(e.result.Checks); failure != "" {
-		e.decide(task.Disapproved, failure)
+	if checkout.Failure(e.result.Checks) != "" {
+		return e.judgeFailedChecks(ctx)
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func reworkMessage(t *task.Task, a *task.Audit) string {
 		p.say("The task has been amended. It now reads:")
 		p.quote(t.Terms())
 	}
-	failed := slices.DeleteFunc(slices.Clone(a.Checks), func(c task.Check) bool { return c.Exit == 0 })
+	failed := failedByWork(a.Checks)
 	p.checks(failed)
 	if len(failed) == 0 {
 		p.say("The finding:")

@@ -109,6 +109,7 @@ const (
 	Disapproved Code = "disapproved"
 	Impossible  Code = "impossible"
 	NoVerdict   Code = "no-verdict"
+	BaseRed     Code = "base-red"
 	OwnTask     Code = "own-task"
 	Landed      Code = "landed"
 )

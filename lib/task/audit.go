@@ -23,6 +23,7 @@ type Audit struct {
 	Usage       model.Usage   `json:"usage,omitzero"`
 	ChecksOnly  bool          `json:"checks_only,omitzero"` // it was approved without an auditor
 	Overruled   bool          `json:"overruled,omitzero"`   // a person approved it, for Reason
+	BaseRed     bool          `json:"base_red,omitzero"`    // there is no verdict, because the project's checks fail on the base too
 
 	// CheckTimeout is the value of audit-run --check-timeout, kept for the checks of the landing.
 	CheckTimeout jsonx.Duration `json:"check_timeout,omitzero"`
@@ -66,9 +67,21 @@ type Check struct {
 	Flaky  bool   `json:"flaky,omitzero"` // it failed, then passed
 	Log    string `json:"log,omitzero"`   // the file with all of the output
 
+	// OnBase is how the command ended without the work, if it was run so.
+	OnBase OnBase `json:"on_base,omitzero"`
+
 	// TimedOutAfter is the limit at which the command was stopped, if it was.
 	TimedOutAfter jsonx.Duration `json:"timed_out_after,omitzero"`
 }
+
+// OnBase is how a check ended without the work.
+type OnBase string
+
+// The ways in which it can end.
+const (
+	PassedOnBase OnBase = "passed"
+	FailedOnBase OnBase = "failed"
+)
 
 // Flag is a change that could make a check pass without the work being done.
 type Flag struct {

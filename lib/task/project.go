@@ -18,6 +18,27 @@ type Project struct {
 	Protect      jsonx.List[string] `json:"protect,omitempty"`
 	CheckTimeout jsonx.Duration     `json:"check_timeout,omitzero"`
 	CheckJobs    int                `json:"check_jobs,omitzero"`
+	Land         Landing            `json:"land,omitzero"`
+}
+
+// Landing is how a project's work reaches its branches.
+type Landing struct {
+	Review Review `json:"review,omitzero"`
+}
+
+// Review says which approved work a stored plan holds for a person. Unset, it holds none.
+type Review string
+
+// The values of land.review.
+const (
+	ReviewNever   Review = "never"
+	ReviewFlagged Review = "flagged"
+	ReviewAlways  Review = "always"
+)
+
+// UnmarshalText accepts the three values.
+func (r *Review) UnmarshalText(text []byte) error {
+	return jsonx.OneOf(r, text, ReviewNever, ReviewFlagged, ReviewAlways)
 }
 
 // Project returns the settings that the task's run has from its repository. It may have none.
@@ -51,6 +72,12 @@ func (t *Task) Contract() Contract {
 		all = append(all, m.DoneWhen...)
 	}
 	return slices.Concat(all, t.DoneWhen, t.ProjectChecks())
+}
+
+// OwnsCheck reports whether a command is one of the task's own checks, and not only the project's.
+func (t *Task) OwnsCheck(command string) bool {
+	inMilestone := func(m Milestone) bool { return slices.Contains(m.DoneWhen, Clause{Run: command}) }
+	return slices.Contains(t.DoneWhen, Clause{Run: command}) || slices.ContainsFunc(t.Milestones, inMilestone)
 }
 
 // Protected returns the globs of the files that the worker may not change: the task's and the project's.
