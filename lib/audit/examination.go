@@ -136,8 +136,13 @@ func (e *examination) judgeFailedSetup(ctx context.Context, failure error) error
 // checkout returns a new clone, in place of any earlier one.
 func (e *examination) checkout(commit string) (checkout.Checkout, error) {
 	r := e.task.Run
-	return checkout.Fresh(git.At(r.Repo), cmp.Or(commit, r.BaseCommit), filepath.Join(e.dir, "checkout"), filepath.Join(e.dir, strconv.Itoa(e.round)))
+	c, err := checkout.Fresh(git.At(r.Repo), cmp.Or(commit, r.BaseCommit), filepath.Join(e.dir, "checkout"), e.logs())
+	c.Base = r.BaseCommit
+	return c, err
 }
+
+// logs is the directory for what this round leaves.
+func (e *examination) logs() string { return filepath.Join(e.dir, strconv.Itoa(e.round)) }
 
 // statements returns what the auditor is to judge.
 func statements(t *task.Task) []string {

@@ -34,23 +34,62 @@ const RaiseLimit = "check_timeout in the task raises the limit"
 
 // Checks runs every command, and once more each that fails without timing out. The error
 // is for a command that could not be run at all.
+//
+// The second try starts from the checkout as it was before the first, since a check that fails
+// may write what it then passes by. The commands before it are repeated too, for what they build.
 func (c Checkout) Checks(ctx context.Context, commands []string, timeout time.Duration) ([]task.Check, error) {
+	if err := c.save(ctx); err != nil {
+		return nil, err
+	}
 	var results []task.Check
+	retried := 0
 	for i, command := range commands {
-		result, err := c.run(ctx, command, fmt.Sprintf("check-%d.log", i+1), timeout)
-		if err == nil && result.Exit != 0 && result.Exit != TimedOut {
-			result, err = c.run(ctx, command, fmt.Sprintf("check-%d-retry.log", i+1), timeout)
-			result.Flaky = result.Exit == 0
-		}
-		if err == nil && endedFromOutside(result) {
-			err = fault.Fail(fault.Lost, "`%s` was ended by a signal, with status %d, which says nothing about the work", command, result.Exit)
-		}
+		result, err := c.Check(ctx, command, fmt.Sprintf("check-%d.log", i+1), timeout)
 		if err != nil {
 			return results, err
 		}
 		results = append(results, result)
+		if result.Exit != 0 && result.Exit != TimedOut {
+			retried = i + 1
+		}
 	}
-	return results, nil
+	return results, c.retry(ctx, results[:retried], timeout)
+}
+
+// retry runs checks a second time, and replaces the results of those that had failed.
+func (c Checkout) retry(ctx context.Context, results []task.Check, timeout time.Duration) error {
+	if len(results) == 0 {
+		return nil
+	}
+	if err := c.Restore(); err != nil {
+		return err
+	}
+	if err := c.save(ctx); err != nil {
+		return err
+	}
+	for i, first := range results {
+		if first.Exit == TimedOut {
+			continue
+		}
+		second, err := c.Check(ctx, first.Run, fmt.Sprintf("check-%d-retry.log", i+1), timeout)
+		if err != nil {
+			return err
+		}
+		if first.Exit != 0 {
+			second.Flaky = second.Exit == 0
+			results[i] = second
+		}
+	}
+	return nil
+}
+
+// Check runs one command once, in the checkout as it is, with its output in the named log.
+func (c Checkout) Check(ctx context.Context, command, logName string, timeout time.Duration) (task.Check, error) {
+	result, err := c.run(ctx, command, logName, timeout)
+	if err == nil && endedFromOutside(result) {
+		err = fault.Fail(fault.Lost, "`%s` was ended by a signal, with status %d, which says nothing about the work", command, result.Exit)
+	}
+	return result, err
 }
 
 // Measure runs a command once, and also returns the end of its stdout alone.
@@ -99,7 +138,7 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 
 	cmd := exec.Command("/bin/sh", append([]string{"-c", command}, args...)...)
 	cmd.Dir = c.Dir
-	cmd.Env = append(proc.Marked(git.Environ(), c.Mark()), "PWD="+c.Dir)
+	cmd.Env = append(proc.Marked(git.Environ(), c.Mark()), "PWD="+c.Dir, "FLEET_BASE="+c.Base, "FLEET_COMMIT="+c.Work)
 	cmd.Stdout, cmd.Stderr = output, output
 	tooLong := fmt.Errorf("stopped after the limit of %s", timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooLong)

@@ -26,12 +26,15 @@ import (
 type Checkout struct {
 	git.Repo
 	Logs string // the directory for their full output
+
+	// Base and Work are the ends of the change that is judged. Commands get them in their environment.
+	Base, Work string
 }
 
 // Fresh checks a commit out in a clone of its own. The caller must have dir to itself, and
 // Discard the checkout after use. What a killed caller left there is discarded first.
 func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
-	c := Checkout{git.At(dir), logs}
+	c := Checkout{Repo: git.At(dir), Logs: logs, Base: commit, Work: commit}
 	if _, err := os.Lstat(dir); err == nil {
 		proc.Family{Mark: c.Mark()}.Sweep()
 		c.Discard()
@@ -47,7 +50,10 @@ func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
 }
 
 // Discard deletes a checkout made by Fresh. If that fails, the next Fresh tries again and reports it.
-func (c Checkout) Discard() { _ = disk.RemoveAll(c.Dir) }
+func (c Checkout) Discard() {
+	_ = disk.RemoveAll(c.savedDir())
+	_ = disk.RemoveAll(c.Dir)
+}
 
 // Mark is the mark of every process that is run here. It depends only on the directory, so that
 // Fresh can end the processes that a killed caller left.

@@ -229,6 +229,7 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if commands := t.Contract().Checks(); len(commands) > 0 {
+		c.Work = merged
 		if err := c.Prepare(ctx, t); err != nil {
 			return "", err
 		}

@@ -125,6 +125,7 @@ func (s *supervisor) inFreshCheckout(ctx context.Context, t *task.Task, fn func(
 		return err
 	}
 	defer c.Discard()
+	c.Base = r.BaseCommit
 	if err := c.Prepare(ctx, t); err != nil {
 		return err
 	}

@@ -1,0 +1,33 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+
+	"fleetkit/lib/disk"
+)
+
+func (c Checkout) savedDir() string { return c.Dir + ".saved" }
+
+// save copies the checkout aside, which costs less than running setup again. It uses cp, which
+// keeps the times that build tools go by.
+func (c Checkout) save(ctx context.Context) error {
+	if err := disk.RemoveAll(c.savedDir()); err != nil {
+		return err
+	}
+	if output, err := exec.CommandContext(ctx, "/bin/cp", "-a", c.Dir, c.savedDir()).CombinedOutput(); err != nil {
+		return fmt.Errorf("cannot copy the checkout before its checks: %w: %s", err, Gist(string(output)))
+	}
+	return nil
+}
+
+// Restore puts the checkout back as it was before the latest call of Checks, and works once for
+// each. The copy takes the checkout's place, because what setup installs may hold its path.
+func (c Checkout) Restore() error {
+	if err := disk.RemoveAll(c.Dir); err != nil {
+		return err
+	}
+	return os.Rename(c.savedDir(), c.Dir)
+}
