@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"runtime"
@@ -14,6 +15,7 @@ import (
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/plan"
+	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/markdown"
 )
@@ -41,6 +43,8 @@ type grammar struct {
 	Plan     string     `help:"Read the tasks from a plan file." placeholder:"FILE"`
 	Handoff  plan.Level `help:"The part of the plan that is one run: off, goal, phase, sprint, feature, task (default) or subtask." placeholder:"LEVEL"`
 	Validate bool       `help:"Check and print the tasks, but do not route them."`
+
+	PlanPrompt bool `help:"Print the prompt that asks an agent for a plan file."`
 }
 
 func main() {
@@ -49,6 +53,11 @@ func main() {
 }
 
 func (g *grammar) Run(ctx context.Context, app *cli.App) error {
+	if g.PlanPrompt {
+		app.NotAStage()
+		_, err := io.WriteString(app, prompt.Planner)
+		return err
+	}
 	g.Notice = app.Notice
 	if g.Why {
 		g.Explain = func(format string, args ...any) {

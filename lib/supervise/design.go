@@ -8,12 +8,10 @@ import (
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/dispatch"
+	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
 )
-
-const designInstructions = `Do not carry this task out, and change nothing. Read the repository, then write a design for the agent who will:
-the approach, the files to change and in what order, the risks, and how to test the result. Your answer is given to it as it stands.`
 
 // design asks the designer chain, or else the task's own, how the work should be done.
 func (s *supervisor) design(ctx context.Context, t *task.Task) (*task.Task, error) {
@@ -35,12 +33,7 @@ func (s *supervisor) design(ctx context.Context, t *task.Task) (*task.Task, erro
 	if _, err := s.apply(nil, lifecycle.Work{}); err != nil {
 		return nil, err
 	}
-	p := describe(t, s.needs(t))
-	for _, m := range t.Milestones {
-		p.section("Milestone: "+m.Title, append([]string{cmp.Or(m.Brief, m.Title)}, bullets(m.DoneWhen)...)...)
-	}
-	p.section("Your part: the design", designInstructions)
-	reply, err := asker.Turn(ctx, ask.Prompt{Text: p.String(), Purpose: task.Design})
+	reply, err := asker.Turn(ctx, ask.Prompt{Text: prompt.Render("designer", describe(t, s.needs(t))), Purpose: task.Design})
 	if err != nil {
 		return nil, fmt.Errorf("designer: %w", err)
 	}

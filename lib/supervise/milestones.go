@@ -9,6 +9,7 @@ import (
 	"fleetkit/lib/checkout"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
+	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
 )
 
@@ -100,7 +101,9 @@ func beginMilestone(r *task.Run, milestones []task.Milestone, i int) {
 	if m.Brief != "" {
 		p.add("%s", m.Brief)
 	}
-	p.section("This milestone is done when", bullets(m.DoneWhen)...)
+	if len(m.DoneWhen) > 0 {
+		p.section("This milestone is done when", prompt.Bullets(conditions(m.DoneWhen)))
+	}
 	p.add("Do this milestone only, then end your answer.")
 	r.Milestones[i].State = task.MilestoneWorking
 	r.Post(task.Message{Text: p.String(), Fresh: contextIsFull(r)})

@@ -9,18 +9,8 @@ import (
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/git"
+	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
-)
-
-const (
-	shipInstructions = `You are working unattended, in a git worktree of your own. Stay on its branch and do not push. What you leave
-in it is committed for you, and then checked in a fresh clone by somebody else. Do not weaken, skip or delete tests to get there.`
-
-	scoutInstructions = `You are working unattended and read-only. Change nothing: your answer is the report, and somebody else will check it.`
-
-	summaryInstructions = `End every answer with six lines, labelled "Outcome:", "Changed:", "Evidence:", "Tests:", "Unresolved:" and "Next:".
-Write "none" after a label if there is nothing to say. If you cannot go on without an answer from a person, end instead with
-one line that starts with "Question:".`
 )
 
 // page builds a prompt in Markdown.
@@ -38,20 +28,18 @@ func (p *page) section(title string, lines ...string) {
 
 func (p *page) String() string { return strings.Join(p.parts, "\n\n") }
 
-func bullets(c task.Contract) (lines []string) {
+// conditions words a contract for the worker.
+func conditions(c task.Contract) (lines []string) {
 	for _, command := range c.Checks() {
-		lines = append(lines, "- This command exits 0: "+command)
+		lines = append(lines, "This command exits 0: "+command)
 	}
-	for _, statement := range c.Statements() {
-		lines = append(lines, "- "+statement)
-	}
-	return lines
+	return append(lines, c.Statements()...)
 }
 
 // nextPrompt is what the worker has yet to answer, among the first given messages of the inbox.
 // It stays the same until a turn that answers it has ended.
 func nextPrompt(t *task.Task, needs []*task.Task, given int) ask.Prompt {
-	prompt := ask.Prompt{Purpose: task.Work}
+	next := ask.Prompt{Purpose: task.Work}
 	var p page
 	if t.Run.Turns == 0 {
 		p.add("%s", assignment(t, needs))
@@ -61,25 +49,44 @@ func nextPrompt(t *task.Task, needs []*task.Task, given int) ask.Prompt {
 			continue // It was a command for the harness, not a message for the model.
 		}
 		p.add("%s", m.Text)
-		prompt.Fresh = prompt.Fresh || m.Fresh
-		prompt.Purpose = cmp.Or(m.Purpose, prompt.Purpose)
+		next.Fresh = next.Fresh || m.Fresh
+		next.Purpose = cmp.Or(m.Purpose, next.Purpose)
 	}
-	prompt.Text = p.String()
-	return prompt
+	next.Text = p.String()
+	return next
 }
 
-// describe writes the part of the prompt that the designer and the worker share: the task itself.
-func describe(t *task.Task, needs []*task.Task) *page {
-	p := &page{}
-	p.add("# Task\n\n%s", t.FullBrief())
-	p.section("Done when", bullets(slices.Concat(t.DoneWhen, t.ProjectChecks()))...)
-	p.section("Files that must not be changed or deleted", offLimits(t)...)
+// briefing is what the worker's and the designer's templates are filled in from.
+type briefing struct {
+	Brief      string
+	DoneWhen   []string
+	OffLimits  []string
+	Reports    []*task.Task // the scouts that the task needs
+	Milestones []milestoneBriefing
+	Design     string
+	Scout      bool
+	OwnClone   bool
+}
+
+type milestoneBriefing struct {
+	Title, Brief string
+	DoneWhen     []string
+}
+
+func describe(t *task.Task, needs []*task.Task) briefing {
+	b := briefing{
+		Brief: t.FullBrief(), DoneWhen: conditions(slices.Concat(t.DoneWhen, t.ProjectChecks())), OffLimits: offLimits(t),
+		Design: t.Run.Design, Scout: t.Kind == task.Scout,
+	}
 	for _, need := range needs {
 		if need.Kind == task.Scout {
-			p.section("The report of the earlier task "+need.ID, need.Run.Answer)
+			b.Reports = append(b.Reports, need)
 		}
 	}
-	return p
+	for _, m := range t.Milestones {
+		b.Milestones = append(b.Milestones, milestoneBriefing{m.Title, m.Brief, conditions(m.DoneWhen)})
+	}
+	return b
 }
 
 func offLimits(t *task.Task) []string {
@@ -90,14 +97,7 @@ func offLimits(t *task.Task) []string {
 }
 
 func assignment(t *task.Task, needs []*task.Task) string {
-	p := describe(t, needs)
-	p.section("A design to follow", t.Run.Design)
-	if t.Kind == task.Scout {
-		p.section("How to work", scoutInstructions, "", summaryInstructions)
-	} else {
-		p.section("How to work", shipInstructions, "", summaryInstructions)
-	}
-	return p.String()
+	return prompt.Render("worker", describe(t, needs))
 }
 
 // handover tells a new conversation what the old one knew. It leaves out the unanswered
