@@ -13,13 +13,15 @@ type Summary struct {
 	Tests      string   `json:"tests,omitzero"`
 	Unresolved string   `json:"unresolved,omitzero"`
 	Next       string   `json:"next,omitzero"`
+	Question   string   `json:"question,omitzero"` // a closing one, which the work does not wait on
 	Missing    []string `json:"missing,omitempty"` // the labels that it left out
 }
 
 var summaryLabels = []string{"outcome", "changed", "evidence", "tests", "unresolved", "next"}
 
 // ReadAnswer finds the labelled lines in a worker's answer. A label's text runs to the next
-// label or blank line. A question counts only when nothing labelled follows it.
+// label or blank line. A question counts only when nothing labelled follows it, and
+// it is more than a courtesy after a full summary.
 func ReadAnswer(answer string) (summary *Summary, question string) {
 	reader := answerReader{lines: map[string][]string{}}
 	for line := range strings.Lines(answer) {
@@ -39,8 +41,12 @@ func ReadAnswer(answer string) (summary *Summary, question string) {
 		}
 	}
 	question = reader.text(questionLabel)
-	if slices.Contains([]string{"none", "n/a"}, strings.ToLower(strings.Trim(question, ".`*_"))) {
-		question = ""
+	if SaysNothing(question) {
+		return summary, ""
+	}
+	if summary.closesPolitely(question) {
+		summary.Question = question
+		return summary, ""
 	}
 	return summary, question
 }

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"fmt"
 	"reflect"
 	"testing"
 )
@@ -32,7 +33,16 @@ func TestReadAnswerSummary(t *testing.T) {
 }
 
 func TestReadAnswerQuestion(t *testing.T) {
+	closing := func(outcome, changed, unresolved, question string) string {
+		return fmt.Sprintf("Outcome: %s\nChanged: %s\nEvidence: ok\nTests: ok\nUnresolved: %s\nNext: none\nQuestion: %s", outcome, changed, unresolved, question)
+	}
 	for answer, want := range map[string]string{
+		closing("done", "a.go", "None.", "Is a changelog entry wanted?"):               "",
+		closing("done", "a.go", "Windows", "Anything else?"):                           "",
+		closing("no change needed", "none", "none", "Anything else?"):                  "",
+		closing("Added the server", "a.go", "the port", "Which port?"):                 "Which port?",
+		closing("read the code", "none", "none", "Which port?"):                        "Which port?",
+		closing("Blocked on the port", "a.go", "none", "Would you like me to use 80?"): "Would you like me to use 80?",
 		"Question: Which port?":                                "Which port?",
 		"Outcome: stuck\nNext: none\n**Question:** Which one?": "Which one?",
 		"Question: Which?\n\n- 80\n- 443\n":                    "Which?\n\n- 80\n- 443",
@@ -46,6 +56,17 @@ func TestReadAnswerQuestion(t *testing.T) {
 	} {
 		if _, got := ReadAnswer(answer); got != want {
 			t.Errorf("%q: got %q, want %q", answer, got, want)
+		}
+	}
+}
+
+func TestSaysNothing(t *testing.T) {
+	for text, want := range map[string]bool{
+		"": true, "**None.**": true, "N/A": true, "- none known": true, "—": true,
+		"None of the tests pass": false, "No tests for Windows": false, "None. But it is slow.": false, "未完成": false,
+	} {
+		if SaysNothing(text) != want {
+			t.Errorf("%q: want %v", text, want)
 		}
 	}
 }
