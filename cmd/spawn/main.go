@@ -30,18 +30,19 @@ type spawn struct {
 	cli.Globals
 	Files []string `arg:"" optional:"" help:"Tasks as JSON, or one as Markdown (default: stdin)." name:"file"`
 
-	Jobs       int              `help:"Start these tasks only while fewer than N agents are at work, and audit or land at most N at once (default: jobs in fleet.json)." placeholder:"N"`
-	Lane       string           `help:"Run the tasks that name no lane on this one." placeholder:"LANE"`
-	Retry      bool             `help:"Continue runs that failed or were stopped." xor:"rerun"`
-	Update     bool             `help:"Take edited tasks, and today's .fleet.json, into their runs. The work is kept." xor:"edit"`
-	Again      bool             `help:"Make a new run, under a new id, of a task that already has one." xor:"rerun,edit"`
-	Finish     string           `help:"Also audit, or audit and land, with nobody waiting." enum:",audit,land" default:"" placeholder:"audit|land"`
-	Rework     int              `help:"With --finish: send disapproved or conflicting work back up to N times." placeholder:"N"`
-	ChecksOnly bool             `help:"With --finish: audit by the checks alone."`
-	DryRun     bool             `help:"Show the command line and the model, and change nothing."`
-	Extras     extras           `embed:""`
-	Terminal   terminal         `embed:""`
-	Routing    dispatch.Options `embed:""`
+	Jobs        int              `help:"Start these tasks only while fewer than N agents are at work, and audit or land at most N at once (default: jobs in fleet.json)." placeholder:"N"`
+	Lane        string           `help:"Run the tasks that name no lane on this one." placeholder:"LANE"`
+	Retry       bool             `help:"Continue runs that failed or were stopped." xor:"rerun"`
+	Update      bool             `help:"Take edited tasks, and today's .fleet.json, into their runs. The work is kept." xor:"edit"`
+	Again       bool             `help:"Make a new run, under a new id, of a task that already has one." xor:"rerun,edit"`
+	Finish      string           `help:"Also audit, or audit and land, with nobody waiting." enum:",audit,land" default:"" placeholder:"audit|land"`
+	Rework      int              `help:"With --finish: send disapproved or conflicting work back up to N times." placeholder:"N"`
+	ChecksOnly  bool             `help:"With --finish: audit by the checks alone." xor:"auditor"`
+	Independent bool             `help:"With --finish: take no verdict from a model that did some of the work." xor:"auditor"`
+	DryRun      bool             `help:"Show the command line and the model, and change nothing."`
+	Extras      extras           `embed:""`
+	Terminal    terminal         `embed:""`
+	Routing     dispatch.Options `embed:""`
 
 	// WillLand is how fleet-run says that it goes on to audit and land, so that a task for which
 	// it could not is refused before any work.
@@ -74,6 +75,8 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 		return fault.Refuse(fault.Usage, "--jobs and --rework cannot be negative")
 	case c.Finish == "" && !c.WillLand && (c.Rework > 0 || c.ChecksOnly):
 		return fault.Refuse(fault.Usage, "--rework and --checks-only need --finish audit or --finish land")
+	case c.Finish == "" && c.Independent:
+		return fault.Refuse(fault.Usage, "--independent needs --finish audit or --finish land")
 	}
 	c.Routing.DryRun, c.Routing.Notice = c.DryRun, app.Notice
 	router, err := dispatch.New(app.Home, c.Routing)
@@ -85,7 +88,7 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 		Jobs: c.Jobs, Retry: c.Retry, Again: c.Again, Update: c.Update, DryRun: c.DryRun, Forwarded: app.Forwarded(),
 	}
 	if c.Finish != "" {
-		l.Finish = &task.Finish{Land: c.Finish == "land", Rework: c.Rework, ChecksOnly: c.ChecksOnly}
+		l.Finish = &task.Finish{Land: c.Finish == "land", Rework: c.Rework, ChecksOnly: c.ChecksOnly, Independent: c.Independent}
 	}
 	if c.WillLand {
 		l.Expected = &task.Finish{Land: true, ChecksOnly: c.ChecksOnly}

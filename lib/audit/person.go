@@ -21,7 +21,7 @@ func Approve(q queue.Queue, id, reason string) (*task.Task, error) {
 		return nil, fault.Refuse(fault.Usage, "--reason is empty; say why the audit is overruled")
 	}
 	t, err := q.Refresh(id)
-	if err != nil || t.Verdict() == task.Approved {
+	if err != nil || (t.Verdict() == task.Approved && !t.Held()) {
 		return t, err
 	}
 

@@ -111,9 +111,9 @@ func flags(t *task.Task, changes []git.Change, diff string) []task.Flag {
 	skipped := newlySkipped(diff)
 	var found []task.Flag
 	for _, c := range changes {
-		flag := func(kind string, holds bool) {
-			if holds {
-				found = append(found, task.Flag{Kind: kind, Path: c.Path})
+		flag := func(kind string, raised bool) {
+			if raised {
+				found = append(found, task.Flag{Kind: kind, Path: c.Path, Routine: kind == testChanged || kind == addedProtected})
 			}
 		}
 		among := func(globs []string) bool { return matches(globs, c.Path) || matches(globs, strings.ToLower(c.Path)) }

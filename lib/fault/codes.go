@@ -110,6 +110,7 @@ const (
 	Impossible  Code = "impossible"
 	NoVerdict   Code = "no-verdict"
 	BaseRed     Code = "base-red"
+	Held        Code = "held"
 	OwnTask     Code = "own-task"
 	Landed      Code = "landed"
 )

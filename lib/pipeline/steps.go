@@ -15,6 +15,7 @@ import (
 // Plan says which steps a run is to go through, and how. A step with no options is left out.
 type Plan struct {
 	Audit *audit.Options
+	Hold  bool // Work that land.review asks a person to see stops before its landing.
 	Land  *land.Options
 }
 
@@ -48,6 +49,9 @@ func (p Plan) steps() (steps []step) {
 	if p.Audit != nil {
 		steps = append(steps, auditing{*p.Audit, task.Now()})
 	}
+	if p.Hold {
+		steps = append(steps, holding{})
+	}
 	if p.Land != nil {
 		steps = append(steps, landing{*p.Land})
 	}
@@ -58,6 +62,7 @@ func (p Plan) steps() (steps []step) {
 func (p Plan) afterRework(t *task.Task, notice func(string, ...any)) Plan {
 	// The new commit is held to the standard of the old: no auditor where there was none.
 	next := audit.Options{ChecksOnly: t.Audit.ChecksOnly, CheckTimeout: t.Audit.CheckTimeout.D(), Notice: notice}
+	next.Independent = t.Run.Finish != nil && t.Run.Finish.Independent
 	if p.Audit != nil {
 		next = *p.Audit
 		next.Again = false
@@ -88,6 +93,21 @@ func (a auditing) take(ctx context.Context, q queue.Queue, id string) (*task.Tas
 
 func (a auditing) takeOnLane(ctx context.Context, lanes lane.Set, p *remote.Pointer, _ *task.Task) (*task.Task, error) {
 	return transfer.Audit(ctx, lanes, p, a.ChecksOnly)
+}
+
+// holding is only in stored plans: whoever runs control land is the person that the work waits for.
+type holding struct{}
+
+func (holding) traits() traits                          { return traits{standing: task.StandingHeld, command: "control"} }
+func (holding) awaits(queue.Queue, *task.Task) []string { return nil }
+func (holding) due(t *task.Task) (bool, error)          { return false, t.HoldError() }
+
+func (holding) take(_ context.Context, q queue.Queue, id string) (*task.Task, error) {
+	return q.Load(id)
+}
+
+func (holding) takeOnLane(_ context.Context, _ lane.Set, _ *remote.Pointer, t *task.Task) (*task.Task, error) {
+	return t, t.HoldError()
 }
 
 type landing struct{ land.Options }

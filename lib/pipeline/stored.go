@@ -47,8 +47,9 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 func (d Driver) planChanged(t *task.Task) bool { return d.stored && t.Run.Finish.Renewed }
 
 func (d Driver) storedPlan(stored *task.Finish, cancel context.CancelCauseFunc) Plan {
-	plan := Plan{Audit: &audit.Options{Rework: stored.Rework, ChecksOnly: stored.ChecksOnly, Notice: d.Notice}}
+	plan := Plan{Audit: &audit.Options{Rework: stored.Rework, ChecksOnly: stored.ChecksOnly, Independent: stored.Independent, Notice: d.Notice}}
 	if stored.Land {
+		plan.Hold = true
 		plan.Land = &land.Options{Rework: stored.Rework}
 	}
 	if d.outOfPatience(stored) {

@@ -20,10 +20,11 @@ const notifyLimit = time.Minute
 type newsworthy struct {
 	state   task.State
 	audited task.Time
+	held    bool
 }
 
 func newsOf(t *task.Task) newsworthy {
-	n := newsworthy{state: t.Run.State}
+	n := newsworthy{state: t.Run.State, held: t.Standing() == task.StandingHeld}
 	if t.Audit != nil {
 		n.audited = t.Audit.At
 	}
@@ -35,6 +36,8 @@ func (n newsworthy) since(before newsworthy) string {
 	switch {
 	case n.audited.After(before.audited):
 		return "verdict"
+	case n.held && !before.held:
+		return "held"
 	case n.state != before.state && (n.state == task.Blocked || n.state == task.Failed || n.state == task.Lost):
 		return string(n.state)
 	}

@@ -83,12 +83,6 @@ const (
 	FailedOnBase OnBase = "failed"
 )
 
-// Flag is a change that could make a check pass without the work being done.
-type Flag struct {
-	Kind string `json:"kind"`
-	Path string `json:"path"`
-}
-
 // Item is the auditor's finding on one statement.
 type Item struct {
 	Item  int    `json:"item"`

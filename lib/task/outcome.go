@@ -39,9 +39,17 @@ func (t *Task) Err() error {
 
 // Outcome is Err, or else the error in which the stored plan ended, while that still stands.
 func (t *Task) Outcome() error {
+	if t.Standing() == StandingHeld {
+		return t.HoldError()
+	}
 	plan := t.Run.Finish
 	if t.Run.State != Finished || plan == nil || plan.Error == nil {
 		return t.Err()
+	}
+
+	// A person has tried to land what was held, so that is how it last ended.
+	if plan.Error.Code == fault.Held && t.Run.LandError != nil {
+		return t.Run.LandError
 	}
 	achieved := t.IsLanded() || (!plan.Land && t.Verdict() == Approved)
 	if achieved {

@@ -87,9 +87,10 @@ func (r *Run) LacksWindow() bool { return r.Mode == Tmux && r.Window.Pane == "" 
 
 // Finish is the plan that spawn --finish stores: the rest of the pipeline, and how far it has got.
 type Finish struct {
-	Land       bool `json:"land"` // or else stop after the audit
-	Rework     int  `json:"rework,omitzero"`
-	ChecksOnly bool `json:"checks_only,omitzero"`
+	Land        bool `json:"land"` // or else stop after the audit
+	Rework      int  `json:"rework,omitzero"`
+	ChecksOnly  bool `json:"checks_only,omitzero"`
+	Independent bool `json:"independent,omitzero"`
 
 	Due      bool         `json:"due,omitzero"`      // the latest work has yet to go through it
 	Renewed  bool         `json:"renewed,omitzero"`  // it became due again after its supervisor had started
@@ -98,10 +99,13 @@ type Finish struct {
 	Error    *fault.Error `json:"error,omitzero"`    // how it last ended
 }
 
-// SameSteps reports whether two plans ask for the same.
-func (f Finish) SameSteps(other Finish) bool {
-	return f.Land == other.Land && f.Rework == other.Rework && f.ChecksOnly == other.ChecksOnly
+// Steps returns what a plan asks for, without how far it has got.
+func (f Finish) Steps() Finish {
+	return Finish{Land: f.Land, Rework: f.Rework, ChecksOnly: f.ChecksOnly, Independent: f.Independent}
 }
+
+// SameSteps reports whether two plans ask for the same.
+func (f Finish) SameSteps(other Finish) bool { return f.Steps() == other.Steps() }
 
 // Finishing reports whether the worker is done and the stored plan is not.
 func (r *Run) Finishing() bool { return r.State == Finished && r.Finish != nil && r.Finish.Due }

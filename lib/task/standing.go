@@ -22,6 +22,7 @@ const (
 	StandingDisapproved Standing = "disapproved"
 	StandingImpossible  Standing = "impossible"
 	StandingNoVerdict   Standing = "no-verdict"
+	StandingHeld        Standing = "held"
 	StandingLanding     Standing = "landing"
 	StandingNotLanded   Standing = "not-landed"
 	StandingLanded      Standing = "landed"
@@ -30,7 +31,7 @@ const (
 // FinishedStandings lists them, in the order of the pipeline.
 var FinishedStandings = []Standing{
 	StandingUnaudited, StandingAuditing, StandingApproved, StandingDisapproved, StandingImpossible,
-	StandingNoVerdict, StandingLanding, StandingNotLanded, StandingLanded,
+	StandingNoVerdict, StandingHeld, StandingLanding, StandingNotLanded, StandingLanded,
 }
 
 // UnmarshalText accepts the standings.
@@ -81,6 +82,8 @@ func (t *Task) Judged() Standing {
 	switch verdict := t.Verdict(); {
 	case verdict == Approved && t.landError() != nil:
 		return StandingNotLanded
+	case t.Held():
+		return StandingHeld
 	case verdict == NoVerdict, verdict == "" && t.auditError() != nil:
 		return StandingNoVerdict
 	case verdict == "":
@@ -107,14 +110,14 @@ func (t *Task) auditError() *fault.Error {
 	return nil
 }
 
-// planError is the error in which the stored plan ended, unless that was a verdict: the
+// planError is the error in which the stored plan ended, unless that was a verdict or a hold: the
 // record holds those, and a later audit replaces them.
 func (t *Task) planError() *fault.Error {
 	plan := t.Run.Finish
 	if plan == nil || plan.Error == nil {
 		return nil
 	}
-	if slices.Contains([]fault.Code{fault.Disapproved, fault.Impossible, fault.NoVerdict}, plan.Error.Code) {
+	if slices.Contains([]fault.Code{fault.Disapproved, fault.Impossible, fault.NoVerdict, fault.Held}, plan.Error.Code) {
 		return nil
 	}
 	return plan.Error
@@ -206,6 +209,8 @@ func (t *Task) nextOfPipeline() *Next {
 			return needsPerson(err.Message, "audit-run {}")
 		}
 		return needsPerson(t.Audit.Reason, "audit-run {}")
+	case StandingHeld:
+		return needsPerson(t.whyHeld(), "control land {}")
 	case StandingNotLanded:
 		return t.landingAgain()
 	case StandingApproved:

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -25,6 +26,10 @@ import (
 	"fleetkit/lib/routing/edit"
 	"fleetkit/lib/task"
 )
+
+// scanForTokens looks only at the commits of the change, so that an old leak fails nobody, and prints
+// no secret. Unlike the newer verb git, detect is in the releases that distributions carry too.
+const scanForTokens = `gitleaks detect --redact --verbose --no-banner --log-opts="${FLEET_BASE:-HEAD}..HEAD"`
 
 // Report is what Run did and found.
 type Report struct {
@@ -111,6 +116,10 @@ func (r *run) writeProject() error {
 		r.note(`found no setup or check in %s, so %s is not written; write it like {"checks": ["./run-tests"]}, and run control init again to try it`,
 			detect.Manifests, r.File)
 		return nil
+	}
+	found.Land.Review = task.ReviewFlagged
+	if _, err := exec.LookPath("gitleaks"); err == nil {
+		found.Checks = append(found.Checks, scanForTokens)
 	}
 	text, err := json.Marshal(found.Project, jsontext.WithIndent("  "))
 	if err != nil {

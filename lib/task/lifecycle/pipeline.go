@@ -15,7 +15,7 @@ func (e Plan) record(t *task.Task) {
 	if r.Finishing() && r.Finish.SameSteps(e.Finish) {
 		return
 	}
-	r.Finish = &task.Finish{Land: e.Finish.Land, Rework: e.Finish.Rework, ChecksOnly: e.Finish.ChecksOnly}
+	r.Finish = new(e.Finish.Steps())
 	if r.State == task.Finished {
 		beginPlan(r)
 	}
@@ -124,6 +124,6 @@ func beginPlan(r *task.Run) {
 }
 
 func endPlan(r *task.Run, outcome error) {
-	plan := r.Finish
-	*plan = task.Finish{Land: plan.Land, Rework: plan.Rework, ChecksOnly: plan.ChecksOnly, Error: fault.From(outcome)}
+	*r.Finish = r.Finish.Steps()
+	r.Finish.Error = fault.From(outcome)
 }

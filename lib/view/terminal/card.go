@@ -86,7 +86,7 @@ func (s *sheet) audit(r *view.Run) {
 		s.field("", quiet(view.Gist(finding.Quote)))
 	}
 	for _, flag := range a.Flags {
-		s.field("note", label{Text: flag.Kind + ": " + flag.Path, Tone: view.Warn})
+		s.field("note", label{Text: flag.String(), Tone: view.Warn})
 	}
 	for _, fix := range a.Fixes {
 		s.field("fix", plain(fix))
