@@ -53,7 +53,7 @@ type recordCmd struct {
 }
 
 func (c *recordCmd) Run(app *cli.App) error {
-	t, err := app.Queue().Refresh(c.ID)
+	t, err := app.Queue().TakeEdits(c.ID)
 	return answer(app, t, err)
 }
 

@@ -8,7 +8,9 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/git"
+	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
+	"fleetkit/lib/workspace"
 )
 
 type diff struct{ cli.Selection }
@@ -25,7 +27,7 @@ Examples:
 func (c *diff) Run(ctx context.Context, app *cli.App) error {
 	app.NotAStage()
 	for t := range app.Select(ctx, c.Selection) {
-		patch, err := patchOf(t.Run)
+		patch, err := patchOf(app.Store(), t)
 		if err != nil {
 			app.Report(fmt.Errorf("%s: %w", t.ID, err))
 			continue
@@ -41,14 +43,16 @@ func (c *diff) Run(ctx context.Context, app *cli.App) error {
 	return nil
 }
 
-func patchOf(r *task.Run) (string, error) {
-	if !r.Prepared || !git.IsWorktree(r.Worktree) {
+func patchOf(store runs.Store, t *task.Task) (string, error) {
+	if err := workspace.CheckPlace(store, t); err != nil {
+		return "", err
+	}
+	if r := t.Run; !r.Prepared || !workspace.Exists(r) {
 		return git.At(r.Repo).Diff(r.BaseCommit, cmp.Or(r.Commit, r.BaseCommit))
 	}
-	worktree := git.At(r.Worktree)
-	now, err := worktree.Snapshot(r.Leftovers)
+	w, err := workspace.Open(store, t)
 	if err != nil {
 		return "", err
 	}
-	return worktree.Diff(r.BaseCommit, now)
+	return w.Diff()
 }

@@ -58,7 +58,9 @@ Examples:
 }
 
 func (c *remove) Run(ctx context.Context, app *cli.App) error {
-	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) { return land.Remove(ctx, app.Queue(), t.ID, c.Force) })
+	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) {
+		return land.Remove(ctx, app.Queue(), t.ID, c.Force, app.Notice)
+	})
 	return nil
 }
 

@@ -79,7 +79,11 @@ func (e *examination) screen(context.Context) (err error) {
 		return err
 	}
 	e.result.Diff = fmt.Sprintf("%.6x", sha256.Sum256([]byte(e.diff)))
-	e.result.Flags = flags(t, e.changes, e.diff)
+	outside, err := e.outsideChanges()
+	if err != nil {
+		return err
+	}
+	e.result.Flags = append(flags(t, e.changes, e.diff), outside...)
 	if !descends {
 		e.decide(task.Disapproved, fmt.Sprintf("the branch no longer contains its base, %.12s", base), "Rebase your changes onto "+base+", and rewrite no commit that you did not make.")
 	} else if reason, fix := brokenRule(t, e.changes); reason != "" {

@@ -20,7 +20,7 @@ func Approve(q queue.Queue, id, reason string) (*task.Task, error) {
 	if reason == "" {
 		return nil, fault.Refuse(fault.Usage, "--reason is empty; say why the audit is overruled")
 	}
-	t, err := q.Refresh(id)
+	t, err := q.TakeEdits(id)
 	if err != nil || (t.Verdict() == task.Approved && !t.Held()) {
 		return t, err
 	}

@@ -63,7 +63,7 @@ func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit
 	if !isNew && route == nil {
 		return seen, outcome(a)
 	}
-	if _, err := q.Refresh(seen.ID); err != nil {
+	if _, err := q.TakeEdits(seen.ID); err != nil {
 		return seen, err
 	}
 	judge := lifecycle.Judge{Audit: a}

@@ -125,6 +125,8 @@ const (
 	NeedsUnlanded    Code = "needs-unlanded"
 	NeedRemoved      Code = "need-removed"
 	BaseRewritten    Code = "base-rewritten"
+	Unsound          Code = "unsound"
+	Moved            Code = "moved"
 	Uncommitted      Code = "uncommitted"
 	Unlanded         Code = "unlanded"
 	InUse            Code = "in-use"

@@ -1,10 +1,10 @@
 package git
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path"
@@ -13,82 +13,10 @@ import (
 	"strings"
 )
 
-// Leftovers are paths that are not to be committed. An untracked file or directory maps to
-// "". A tracked file maps to a hash of its content, and is held back only while it has it.
-type Leftovers = map[string]string
-
 // status lists the paths that differ from HEAD, each after two letters and a space: how the
 // index differs, and how the file differs from that. A submodule with edits in it is listed too.
 func (r Repo) status(flags ...string) ([]string, error) {
 	return r.list(append([]string{"status", "-z", "--no-renames", "--ignore-submodules=none"}, flags...)...)
-}
-
-// Leftovers lists what is in a checkout now and is not committed. That includes what is
-// ignored, since the worker may rewrite .gitignore.
-func (r Repo) Leftovers() (Leftovers, error) {
-	entries, err := r.status("--untracked-files=normal", "--ignored=matching")
-	if err != nil {
-		return nil, err
-	}
-	files, err := r.list("ls-files", "-z", "--others")
-	if err != nil {
-		return nil, err
-	}
-	left := Leftovers{}
-	for _, entry := range entries {
-		dir := entry[3:]
-		if entry[0] != '?' && entry[0] != '!' {
-			left[dir] = r.hash(dir)
-			continue
-		}
-		// A small directory is listed file by file, so that work added to it is kept. A
-		// large one holds installed packages, and more may be installed there.
-		const large = 100
-		names := under(files, dir)
-		if len(names) > large {
-			names = []string{dir}
-		}
-		for _, name := range names {
-			left[strings.TrimSuffix(name, "/")] = ""
-		}
-	}
-	return left, nil
-}
-
-// under returns those of the sorted files that a path from git status stands for: the file of
-// that name or, if it ends in a slash, all the files in that directory.
-func under(files []string, name string) []string {
-	isDir := strings.HasSuffix(name, "/")
-	first, _ := slices.BinarySearch(files, name)
-	end := first
-	for _, file := range files[first:] {
-		inside := isDir && strings.HasPrefix(file, name)
-		if file != name && !inside {
-			break
-		}
-		end++
-	}
-	return files[first:end]
-}
-
-func (r Repo) hash(name string) string {
-	f, err := os.Open(filepath.Join(r.Dir, name))
-	if err != nil {
-		return "absent"
-	}
-	defer f.Close()
-	sum := sha256.New()
-	_, _ = io.Copy(sum, f) // What cannot be read has the same hash each time.
-	return hex.EncodeToString(sum.Sum(nil)[:12])
-}
-
-func (r Repo) isLeftover(left Leftovers, name string) bool {
-	for name = path.Clean(name); name != "."; name = path.Dir(name) {
-		if hash, ok := left[name]; ok {
-			return hash == "" || hash == r.hash(name)
-		}
-	}
-	return false
 }
 
 // pending lists the paths that differ from HEAD, but for leftovers, and those among them that
@@ -130,27 +58,105 @@ func (r Repo) Fingerprint(left Leftovers) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)[:12]), err
 }
 
-// CommitAll commits everything in a worktree to branch, wherever HEAD has been moved to, and
-// returns the branch's tip. Leftovers are kept as they are in the commit base.
-func (r Repo) CommitAll(branch, base, message string, left Leftovers) (string, error) {
-	if err := r.attach(branch); err != nil {
-		return "", err
+// Staged is what the index of a checkout has been made to hold.
+type Staged struct {
+	Changed []string // the paths that differ from the base
+
+	// What no commit can carry. It has been left out, or stands as a link that leads nowhere.
+	Clones     []string // repositories that were cloned into the checkout, and are no submodules
+	Submodules []string // submodules that hold work of their own
+}
+
+// Stage makes the index hold a checkout's files as they are, but for leftovers, which it holds as they
+// are in the commit base. The files of a repository that was begun inside it count as its own.
+func (r Repo) Stage(base string, left Leftovers) (Staged, error) {
+	entered := map[string]bool{}
+	for {
+		staged, nested, err := r.stageOnce(base, left)
+		nested = slices.DeleteFunc(nested, func(path string) bool { return entered[path] })
+		if err != nil || len(nested) == 0 {
+			return staged, err
+		}
+		for _, path := range nested {
+			entered[path] = true
+			if err := r.enter(path, base); err != nil {
+				return staged, err
+			}
+		}
 	}
-	_, names, err := r.pending(left)
-	if err == nil {
-		err = r.index(names)
-	}
-	held := slices.DeleteFunc(slices.Collect(maps.Keys(left)), func(name string) bool { return !r.isLeftover(left, name) })
-	if err == nil && len(held) > 0 {
-		// The agent may have added leftovers to the index, or committed them.
-		err = r.reading(strings.Join(held, "\x00")).run("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", base)
-	}
+}
+
+// stageOnce also returns the nested repositories whose files git has passed over.
+func (r Repo) stageOnce(base string, left Leftovers) (staged Staged, nested []string, err error) {
+	pending, unstaged, err := r.pending(left)
 	if err != nil {
-		return "", err
+		return staged, nil, err
 	}
+	var files, repositories []string
+	for _, name := range unstaged {
+		if dir, isRepository := strings.CutSuffix(name, "/"); isRepository {
+			repositories = append(repositories, dir)
+		} else {
+			files = append(files, name)
+		}
+	}
+	if err := cmp.Or(r.index(files), r.holdBack(left, base)); err != nil {
+		return staged, nil, err
+	}
+
+	// Each entry is ":OLD-MODE NEW-MODE OLD-OBJECT NEW-OBJECT STATUS", and then a path.
+	changes, err := r.list("diff-index", "-z", "--cached", "--raw", "--no-renames", "--ignore-submodules=none", base, "--")
+	if err != nil {
+		return staged, nil, err
+	}
+	links, err := r.submodules()
+	if err != nil {
+		return staged, nil, err
+	}
+	for change := range slices.Chunk(changes, 2) {
+		about, path := strings.Fields(change[0]), change[1]
+		staged.Changed = append(staged.Changed, path)
+		isNewLink := about[1] == gitlink && about[0] != ":"+gitlink
+		if isNewLink && links[path] == "" {
+			repositories = append(repositories, path)
+		}
+	}
+	for _, path := range repositories {
+		if r.isCloneOfAnother(path) {
+			staged.Clones = append(staged.Clones, path)
+		} else {
+			nested = append(nested, path)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(links)) {
+		if !slices.Contains(pending, path) && !slices.Contains(staged.Changed, path) {
+			continue
+		}
+		commitInBase, _ := r.line("rev-parse", "--verify", "--quiet", base+":"+path) // A new one has none.
+		if own, err := r.holdsOwnWork(path, commitInBase); err != nil {
+			return staged, nil, err
+		} else if own {
+			staged.Submodules = append(staged.Submodules, path)
+		}
+	}
+	return staged, nested, nil
+}
+
+// holdBack takes leftovers out of the index again, since the agent may have added or committed them.
+func (r Repo) holdBack(left Leftovers, base string) error {
+	held := slices.DeleteFunc(slices.Collect(maps.Keys(left)), func(name string) bool { return !r.isLeftover(left, name) })
+	if len(held) == 0 {
+		return nil
+	}
+	return r.reading(strings.Join(held, "\x00")).run("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", base)
+}
+
+// CommitStaged commits the index as the user whose repository is owner, unless there is nothing to
+// commit and no merge to conclude. It returns HEAD.
+func (r Repo) CommitStaged(message string, owner Repo) (string, error) {
 	same, err := r.test("diff-index", "--quiet", "--cached", "HEAD", "--")
-	if err == nil && (!same || r.Merging()) {
-		err = r.authored().reading(message).run("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	if err == nil && (!same || r.MergeHead() != "") {
+		err = r.as(owner).reading(message).run("commit", "--quiet", "--cleanup=whitespace", "--file=-")
 	}
 	if err != nil {
 		return "", err
@@ -190,39 +196,29 @@ func (r Repo) beyondLink(name string) bool {
 	return false
 }
 
-// attach brings branch to HEAD and HEAD back onto branch, touching no file.
-func (r Repo) attach(branch string) error {
-	if !IsWorktree(r.Dir) {
-		// Git would look further up, and might find some other repository.
-		return fmt.Errorf("%s is no longer a git worktree", r.Dir)
-	}
-	if head, _ := r.line("symbolic-ref", "--quiet", "HEAD"); head == Heads+branch {
-		return nil
-	}
-	if err := r.run("update-ref", Heads+branch, "HEAD"); err != nil {
-		return err
-	}
-	return r.run("symbolic-ref", "HEAD", Heads+branch)
-}
-
-// Snapshot returns a tree of a worktree's files as they are now, new ones included. It uses
-// an index of its own, so it does not get in the way of an agent that is at work there.
-func (r Repo) Snapshot(left Leftovers) (string, error) {
-	names, err := r.Uncommitted(left)
+// Snapshot returns the tree that Stage would make. It uses a copy of the index, so it does not get
+// in the way of an agent that is at work there.
+func (r Repo) Snapshot(base string, left Leftovers) (string, error) {
+	index := filepath.Join(adminDir(r.Dir), "index")
+	info, err := os.Stat(index)
 	if err != nil {
 		return "", err
 	}
-	dir, err := os.MkdirTemp("", "fleet-index")
+
+	// The copy is kept inside the checkout, since git may be confined to that.
+	dir, err := os.MkdirTemp(adminDir(r.Dir), "snapshot")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(dir)
-	r.env = append(slices.Clip(r.env), "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
-	err = r.run("read-tree", "HEAD")
-	if err == nil {
-		err = r.index(names)
+	copied := filepath.Join(dir, "index")
+
+	// Git trusts an entry only if the file is older than the index, so the copy keeps its time.
+	if err := cmp.Or(copyTree(adminDir(r.Dir), dir, "index"), os.Chtimes(copied, info.ModTime(), info.ModTime())); err != nil {
+		return "", err
 	}
-	if err != nil {
+	r = r.withEnv("GIT_INDEX_FILE=" + copied)
+	if _, err := r.Stage(base, left); err != nil {
 		return "", err
 	}
 	return r.line("write-tree")

@@ -9,12 +9,14 @@ import (
 
 func (f fixture) commitAll(base string, left Leftovers) string {
 	f.t.Helper()
-	tip, err := f.CommitAll("work", base, "# Do the work\n", left)
+	_, err := f.Stage(base, left)
+	f.must(err)
+	tip, err := f.CommitStaged("# Do the work\n", f.Repo)
 	f.must(err)
 	return tip
 }
 
-func TestCommitAllTakesEveryChange(t *testing.T) {
+func TestCommittingTakesEveryChange(t *testing.T) {
 	t.Parallel()
 	repo, base := newRepo(t)
 	run := repo.worktree("work", base)
@@ -38,7 +40,7 @@ func TestCommitAllTakesEveryChange(t *testing.T) {
 	repo.wantChanges(tip, run.commitAll(base, nil), "A b", "D b/inside")
 }
 
-func TestCommitAllNeedsNoIdentityAndRunsNoHook(t *testing.T) {
+func TestCommittingNeedsNoIdentityAndRunsNoHook(t *testing.T) {
 	t.Parallel()
 	repo, base := newRepo(t)
 	run := repo.worktree("work", base)
@@ -55,7 +57,7 @@ func TestCommitAllNeedsNoIdentityAndRunsNoHook(t *testing.T) {
 }
 
 // Git LFS is such a filter, and a commit that bypassed it would hold the large file itself.
-func TestCommitAllRunsCleanFilters(t *testing.T) {
+func TestCommittingRunsCleanFilters(t *testing.T) {
 	t.Parallel()
 	repo, base := newRepo(t)
 	run := repo.worktree("work", base)
@@ -67,31 +69,28 @@ func TestCommitAllRunsCleanFilters(t *testing.T) {
 	}
 }
 
-func TestCommitAllFollowsAMovedHead(t *testing.T) {
+func TestStageTakesTheFilesOfARepositoryThatWasBegunInside(t *testing.T) {
 	t.Parallel()
-	repo, base := newRepo(t)
-	run := repo.worktree("work", base)
-	run.git("switch", "--quiet", "--create", "the-agents-own")
-	run.commit("a", "committed elsewhere\n")
-	run.write("b", "not committed\n")
-
-	run.commitAll(base, nil)
-	repo.wantChanges(base, "work", "M a", "M b")
-	if branch, _ := run.Branch("HEAD"); branch != "work" {
-		t.Errorf("HEAD is on %q", branch)
+	repo, _ := newRepo(t)
+	base := repo.commit(".gitignore", ".env\n")
+	for _, dir := range []string{"unborn", "linked", "linked/deeper", "empty", "cloned"} {
+		repo.git("init", "--quiet", dir)
 	}
-}
+	for _, name := range []string{"unborn/file", "unborn/.env", "linked/file", "linked/deeper/file", "cloned/file"} {
+		repo.write(name, "")
+	}
+	repo.git("-C", "linked", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "--quiet", "--allow-empty", "--message=First")
+	repo.git("add", "linked")
+	repo.git("-C", "cloned", "remote", "add", "origin", "/srv/cloned")
 
-func TestCommitAllRefusesWhatIsNoLongerAWorktree(t *testing.T) {
-	t.Parallel()
-	repo, base := newRepo(t)
-	run := fixture{At(repo.path("nested")), t}
-	repo.must(repo.AddWorktree(run.Dir, "work", base))
-	run.must(os.Remove(run.path(".git")))
-
-	_, err := run.CommitAll("work", base, "Work", nil)
-	wantError(t, err, "no longer a git worktree")
-	repo.wantAt("HEAD", base)
+	staged, err := repo.Stage(base, nil)
+	repo.must(err)
+	if want := []string{"linked/deeper/file", "linked/file", "unborn/file"}; !slices.Equal(staged.Changed, want) {
+		t.Errorf("staged are %q, want %q", staged.Changed, want)
+	}
+	if !slices.Equal(staged.Clones, []string{"cloned"}) {
+		t.Errorf("the clones are %q", staged.Clones)
+	}
 }
 
 func TestLeftoversStayOutOfCommits(t *testing.T) {
@@ -155,7 +154,7 @@ func TestSnapshotLeavesTheIndexAlone(t *testing.T) {
 	repo.write("cache", "")
 	repo.write(".git/index.lock", "")
 
-	tree, err := repo.Snapshot(Leftovers{"cache": ""})
+	tree, err := repo.Snapshot(base, Leftovers{"cache": ""})
 	repo.must(err)
 	repo.wantChanges(base, tree, "M a", "A new")
 	if staged := repo.git("diff", "--cached", "--name-only"); staged != "" {

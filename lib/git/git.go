@@ -1,11 +1,12 @@
 // Package git is the one wrapper around the git program.
 //
-// Its calls never prompt, run no hooks, and are never cut short. An agent can write to the
-// repository's config and attributes, so diffs ignore them, and Clone makes a checkout that shares
-// only the submodules' URLs. This is no sandbox: options names the programs that git may still run.
+// Its calls never prompt, run no hooks, and are never cut short. Agents and checks work in clones,
+// which borrow the user's objects and share nothing that can be written. An agent can write to its
+// clone's config and attributes, so diffs ignore them, and Guarded keeps our calls there from
+// running its programs.
 //
-// Worktrees are removed, and commands that look at every worktree are run, under one lock that
-// all homes share. Advance moves a branch only from the commit at which the caller saw it, and
+// Linked worktrees are removed, and commands that look at every worktree are run, under one lock
+// that all homes share. Advance moves a branch only from the commit at which the caller saw it, and
 // overwrites nothing that is uncommitted.
 package git
 
@@ -18,6 +19,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -29,10 +31,12 @@ import (
 type Repo struct {
 	Dir string
 
-	env   []string
-	stdin string
-	lock  *disk.Lock
-	wrap  func(*exec.Cmd) error
+	env       []string
+	flags     []string
+	overrides [][2]string // of config: a key and its value
+	stdin     string
+	lock      *disk.Lock
+	wrap      func(*exec.Cmd) error
 }
 
 // At returns the repository or worktree in dir.
@@ -57,13 +61,32 @@ func (r Repo) reading(stdin string) Repo {
 	return r
 }
 
+func (r Repo) withEnv(entries ...string) Repo {
+	r.env = slices.Concat(r.env, entries)
+	return r
+}
+
+func (r Repo) withSetting(key, value string) Repo {
+	r.overrides = append(slices.Clip(r.overrides), [2]string{key, value})
+	return r
+}
+
+// overridesEnv passes the overrides in the environment, because -c cannot take a key that has "=" in it.
+func (r Repo) overridesEnv() (env []string) {
+	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	for _, override := range r.overrides {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, override[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, override[1]))
+		n++
+	}
+	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", n))
+}
+
 // options override the repository's config, to which an agent can write. They switch off hooks,
 // the file system monitor, signing of commits, automatic maintenance and replacement objects.
 //
-// They do not keep git from running every program that the config names. Clean and smudge
-// filters still run, as Git LFS needs them to, and so do merge drivers, and the transport and
-// credential helpers with which a partial clone fetches objects. Diff drivers are switched off
-// by plainDiff.
+// They do not keep git from running every program that the config names. Guarded deals with filters
+// and merge drivers, and plainDiff with diff drivers. That leaves the transport and credential
+// helpers with which a partial clone fetches objects.
 var options = []string{
 	"--no-replace-objects", "--literal-pathspecs", "--no-optional-locks",
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
@@ -112,8 +135,8 @@ func (r Repo) stream(stdin io.Reader, stdout io.Writer, args ...string) error {
 		return err
 	}
 	stderr := proc.Tail{Max: 2 << 10}
-	cmd := exec.Command(path, slices.Concat([]string{"-C", r.Dir}, options, args)...)
-	cmd.Env = slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true", "LC_ALL=C"}, r.env)
+	cmd := exec.Command(path, slices.Concat([]string{"-C", r.Dir}, options, r.flags, args)...)
+	cmd.Env = slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true", "LC_ALL=C"}, r.overridesEnv(), r.env)
 	cmd.Stdin = stdin
 	cmd.Stdout = stdout
 	cmd.Stderr = &stderr
@@ -164,13 +187,17 @@ func saidNo(err error) bool {
 	return ok && e.Exit == 1
 }
 
-// authored returns a Repo that can commit even where the user has told git no name.
-func (r Repo) authored() Repo {
-	if r.run("var", "GIT_COMMITTER_IDENT") != nil {
-		r.env = []string{
-			"GIT_AUTHOR_NAME=fleetkit", "GIT_AUTHOR_EMAIL=fleetkit@localhost",
-			"GIT_COMMITTER_NAME=fleetkit", "GIT_COMMITTER_EMAIL=fleetkit@localhost",
+// as returns a Repo that commits as the user whose repository is owner, or as fleetkit where the user
+// has told git no name.
+func (r Repo) as(owner Repo) Repo {
+	for _, role := range []string{"AUTHOR", "COMMITTER"} {
+		ident, err := owner.line("var", "GIT_"+role+"_IDENT")
+		if err != nil {
+			ident = "fleetkit <fleetkit@localhost>"
 		}
+		name, rest, _ := strings.Cut(ident, " <")
+		email, _, _ := strings.Cut(rest, ">")
+		r = r.withEnv("GIT_"+role+"_NAME="+name, "GIT_"+role+"_EMAIL="+email)
 	}
 	return r
 }

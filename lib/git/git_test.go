@@ -83,7 +83,7 @@ func (f fixture) commit(name, text string) string {
 func (f fixture) worktree(branch, start string) fixture {
 	f.t.Helper()
 	dir := filepath.Join(f.t.TempDir(), "run")
-	f.must(f.AddWorktree(dir, branch, start))
+	f.git("worktree", "add", "--quiet", "-b", branch, dir, start)
 	return fixture{At(dir), f.t}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
@@ -16,20 +15,11 @@ func (c *Conflict) Error() string { return "conflict in " + strings.Join(c.Files
 
 // Merge merges a commit into the checkout as the user whose repository is owner, and returns the result.
 func (r Repo) Merge(commit, message string, owner Repo) (string, error) {
-	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		ident, err := owner.authored().line("var", "GIT_"+role+"_IDENT")
-		if err != nil {
-			return "", err
-		}
-		name, rest, _ := strings.Cut(ident, " <")
-		email, _, _ := strings.Cut(rest, ">")
-		r.env = append(r.env, "GIT_"+role+"_NAME="+name, "GIT_"+role+"_EMAIL="+email)
-	}
-	err := r.run("merge", "--quiet", "--ff", "--no-edit", "--no-verify-signatures", "--no-rerere-autoupdate", "-m", message, commit)
+	err := r.as(owner).run("merge", "--quiet", "--ff", "--no-autostash", "--no-edit", "--no-verify-signatures", "--no-rerere-autoupdate", "-m", message, commit)
 	if err == nil {
 		return r.Commit("HEAD")
 	}
-	if files, _ := r.list("diff", "-z", "--name-only", "--diff-filter=U"); len(files) > 0 {
+	if files, _ := r.Unmerged(); len(files) > 0 {
 		return "", &Conflict{files}
 	}
 	return "", err
@@ -50,17 +40,24 @@ func (r Repo) Unsettled(commit, merged string) error {
 	return &Conflict{files}
 }
 
-// Merging reports whether a worktree is in mid-merge.
-func (r Repo) Merging() bool {
-	_, err := os.Stat(filepath.Join(adminDir(r.Dir), "MERGE_HEAD"))
-	return err == nil
-}
-
-// Take copies into r the objects of the commit that a clone has checked out.
-func (r Repo) Take(clone Repo) error {
-	return r.amongWorktrees(func(r Repo) error {
-		return r.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", clone.Dir, "HEAD")
-	})
+// Graft gives HEAD a new base: the merge of two commits that it contains. It returns that base, or ""
+// if they conflict or git is older than 2.38. No file changes.
+func (r Repo) Graft(first, second string, owner Repo) (string, error) {
+	tree, err := r.line("merge-tree", "--write-tree", first, second)
+	if err != nil {
+		return "", nil //nolint:nilerr // The caller has a base that will do.
+	}
+	r = r.as(owner)
+	message := fmt.Sprintf("Merge %.12s and %.12s", first, second)
+	base, err := r.line("commit-tree", "-m", message, "-p", first, "-p", second, tree)
+	if err != nil {
+		return "", err
+	}
+	head, err := r.line("commit-tree", "-m", message, "-p", "HEAD", "-p", base, "HEAD^{tree}")
+	if err != nil {
+		return "", err
+	}
+	return base, r.run("update-ref", "HEAD", head)
 }
 
 // ErrMoved means that a branch is no longer where the caller saw it.
@@ -120,14 +117,8 @@ func (r Repo) hasFiles() bool {
 
 // fastForward moves the branch that is checked out in r, and its files, to a descendant.
 func (r Repo) fastForward(branch, to string) error {
-	// The user's config must not turn this into a squash or stash their edits. The override goes
-	// in the environment, because -c cannot name a branch that has "=" in it.
-	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	r.env = []string{
-		fmt.Sprint("GIT_CONFIG_COUNT=", n+1),
-		fmt.Sprintf("GIT_CONFIG_KEY_%d=branch.%s.mergeOptions", n, branch),
-		fmt.Sprintf("GIT_CONFIG_VALUE_%d=", n),
-	}
+	// The user's config must not turn this into a squash or stash their edits.
+	r = r.withSetting("branch."+branch+".mergeOptions", "")
 	return r.run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", to)
 }
 

@@ -23,7 +23,7 @@ func TestMergeInACloneAndTakeTheResult(t *testing.T) {
 	merged, err := clone.Merge(work, "Merge the work", repo.Repo)
 	repo.must(err)
 	repo.wantAt(merged, "")
-	repo.must(repo.Take(clone.Repo))
+	repo.must(repo.Take(clone.Repo, merged))
 	want := "Owner Owner " + moved + " " + work
 	if got := repo.git("log", "-1", "--format=%an %cn %P", merged); got != want {
 		t.Errorf("the merge is %q, want %q", got, want)
@@ -40,7 +40,7 @@ func TestAConflictLastsUntilItsMarkersAreGone(t *testing.T) {
 
 	_, err := run.Merge(theirs, "Merge", repo.Repo)
 	wantConflict(t, err, "a")
-	if !run.Merging() {
+	if run.MergeHead() != theirs {
 		t.Error("the worktree is not in mid-merge")
 	}
 	wantConflict(t, repo.Unsettled(run.commitAll(base, nil), theirs), "a")
@@ -48,7 +48,7 @@ func TestAConflictLastsUntilItsMarkersAreGone(t *testing.T) {
 	run.write("a", "both\n")
 	settled := run.commitAll(base, nil)
 	repo.must(repo.Unsettled(settled, theirs))
-	if has, _ := repo.Contains(settled, theirs); !has || run.Merging() {
+	if has, _ := repo.Contains(settled, theirs); !has || run.HalfDone() != "" {
 		t.Error("the merge was not concluded")
 	}
 }

@@ -8,8 +8,61 @@ import (
 	"strings"
 )
 
-// Heads is the prefix of a branch's full name.
-const Heads = "refs/heads/"
+// The prefixes of full names.
+const (
+	Heads   = "refs/heads/"
+	Tags    = "refs/tags/"
+	Remotes = "refs/remotes/"
+	Origin  = Remotes + "origin/"
+)
+
+// Ref is a full name, and the object that it is at.
+type Ref struct {
+	Name, Object string
+
+	Target    string // the ref that a symbolic one stands for
+	Annotated bool   // The object is a tag.
+	Current   bool   // HEAD is on it.
+}
+
+// Refs lists the refs that have one of these names, or are below one. It also takes the filters of git for-each-ref.
+func (r Repo) Refs(patterns ...string) ([]Ref, error) {
+	const format = "--format=%(refname)%09%(objectname)%09%(symref)%09%(objecttype)%09%(HEAD)"
+	out, err := r.output(append([]string{"for-each-ref", format}, patterns...)...)
+	var refs []Ref
+	for line := range strings.Lines(out) {
+		f := strings.Split(line, "\t")
+		refs = append(refs, Ref{Name: f[0], Object: f[1], Target: f[2], Annotated: f[3] == "tag", Current: f[4][0] == '*'})
+	}
+	return refs, err
+}
+
+// SetRefs moves or makes all the refs, or none. One with no object is deleted.
+func (r Repo) SetRefs(refs ...Ref) error {
+	if len(refs) == 0 {
+		return nil
+	}
+	var commands strings.Builder
+	for _, ref := range refs {
+		if ref.Object == "" {
+			fmt.Fprintf(&commands, "delete %s\n", ref.Name)
+		} else {
+			fmt.Fprintf(&commands, "update %s %s\n", ref.Name, ref.Object)
+		}
+	}
+	return r.reading(commands.String()).run("update-ref", "--stdin")
+}
+
+// createBranch fails if the branch exists.
+func (r Repo) createBranch(branch, start string) error {
+	return r.run("update-ref", Heads+branch, start, "")
+}
+
+// List returns the commits that git rev-list selects, the latest first.
+func (r Repo) List(revs ...string) ([]string, error) {
+	out, err := r.output(slices.Concat([]string{"rev-list"}, revs, []string{"--"})...)
+	return strings.Fields(out), err
+}
 
 // Commits returns the commit that each revision names, or "" where it names none.
 func (r Repo) Commits(revs ...string) ([]string, error) {
@@ -59,11 +112,17 @@ func (r Repo) Contains(commit, ancestor string) (bool, error) {
 	return r.test("merge-base", "--is-ancestor", ancestor, commit)
 }
 
+// ForkPoint is MergeBase, but returns "" for commits that share no history.
+func (r Repo) ForkPoint(a, b string) (string, error) {
+	fork, err := r.MergeBase(a, b)
+	if saidNo(err) {
+		return "", nil
+	}
+	return fork, err
+}
+
 // MergeBase returns the latest commit that two commits share.
 func (r Repo) MergeBase(a, b string) (string, error) { return r.line("merge-base", a, b) }
-
-// DeleteBranch deletes a branch that may be gone already.
-func (r Repo) DeleteBranch(branch string) error { return r.run("update-ref", "-d", Heads+branch) }
 
 // Dirty reports whether a checkout holds anything that is neither committed nor ignored, but for the given paths.
 func (r Repo) Dirty(except ...string) (bool, error) {
@@ -85,6 +144,18 @@ func (r Repo) Unclean() ([]string, error) {
 // Unignored lists the files of a checkout that are tracked, or would be after "git add".
 func (r Repo) Unignored() ([]string, error) {
 	return r.list("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+}
+
+// DirtyAmong returns those of the files that a checkout has otherwise than its HEAD, and does not ignore.
+func (r Repo) DirtyAmong(files []string) ([]string, error) {
+	entries, err := r.status("--untracked-files=all")
+	var dirty []string
+	for _, entry := range entries {
+		if slices.Contains(files, entry[3:]) {
+			dirty = append(dirty, entry[3:])
+		}
+	}
+	return dirty, err
 }
 
 // Tracked reports whether a repository tracks the file at path, which need not exist. Git

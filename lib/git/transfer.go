@@ -54,38 +54,23 @@ func (r Repo) Tidy(branch, commit string) {
 	}
 }
 
-// Clone checks a commit out in a new repository that borrows r's objects, and shares none
-// of its hooks or attributes, and of its config only where its submodules are. It has no
-// remote to push to.
-func (r Repo) Clone(dir, commit string) (Repo, error) {
-	clone := At(dir)
-	args := []string{"clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin"}
-	// This fails if no setting matches.
-	settings, _ := r.list("config", "-z", "--get-regexp", `^(submodule\..*\.url|remote\..*\.promisor)$`)
-	for _, setting := range settings {
-		if key, value, _ := strings.Cut(setting, "\n"); strings.HasSuffix(key, ".url") {
-			// .gitmodules may give the URL relative to a remote, which the clone lacks.
-			args = append(args, "--config", key+"="+value)
-		} else if err := r.complete(commit); err != nil {
-			return clone, err
-		}
-	}
-	err := r.run(append(args, "--", r.Dir, dir)...)
-	if err == nil {
-		err = clone.run("config", "--remove-section", "remote.origin")
-	}
-	if err == nil {
-		// Without --force, git passes over a file whose object it cannot read.
-		err = clone.run("checkout", "--quiet", "--force", "--detach", commit)
-	}
-	return clone, err
+// Take copies into r a commit that a clone has, with its large files.
+func (r Repo) Take(clone Repo, commit string) error { return r.fetch(clone, commit) }
+
+// TakeOnto is Take, and then moves a branch there from wherever it is. Git refuses to do that to a
+// branch that is checked out.
+func (r Repo) TakeOnto(branch string, clone Repo, commit string) error {
+	return r.fetch(clone, "+"+commit+":"+Heads+branch)
 }
 
-// complete makes a partial clone fetch all the files of a commit, which a diff does in one request.
-func (r Repo) complete(commit string) error {
-	empty, err := r.line("hash-object", "-t", "tree", "--stdin")
-	if err != nil {
+// fetch runs nothing that the clone's config names. Only the second protocol serves a commit that no
+// ref is at, and the user's limits on protocols are not meant for this.
+func (r Repo) fetch(clone Repo, refspec string) error {
+	if err := r.takeLargeFiles(clone); err != nil {
 		return err
 	}
-	return r.run("diff-tree", "-r", "--shortstat", empty, commit)
+	r = r.withEnv("GIT_ALLOW_PROTOCOL=file").withSetting("protocol.version", "2")
+	return r.amongWorktrees(func(r Repo) error {
+		return r.run("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-write-commit-graph", "--no-recurse-submodules", "--", clone.Dir, refspec)
+	})
 }

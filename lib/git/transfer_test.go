@@ -46,29 +46,6 @@ func TestBadPacksAreRefused(t *testing.T) {
 	to.wantAt(head, "")
 }
 
-func TestACloneHasTheCommitAndNothingElse(t *testing.T) {
-	t.Parallel()
-	repo, first := newRepo(t)
-	repo.commit("a", "later\n")
-	repo.write("uncommitted", "")
-	repo.write(".git/info/attributes", "* filter=upper\n")
-	repo.git("config", "filter.upper.smudge", "tr a-z A-Z")
-	repo.git("config", "submodule.lib.url", "/srv/lib")
-
-	clone := repo.clone(first)
-	clone.wantAt("HEAD", first)
-	clone.wantFile("a", "a\n")
-	if dirty, err := clone.Dirty(); dirty || err != nil {
-		t.Errorf("the clone is dirty: %v", err)
-	}
-	if dirty, _ := repo.Dirty(); !dirty {
-		t.Error("an untracked file is not seen")
-	}
-	if got := clone.git("config", "--local", "--get-regexp", `^(filter|remote|submodule|user)\.`); got != "submodule.lib.url /srv/lib" {
-		t.Errorf("its config has %q", got)
-	}
-}
-
 func TestTidyDeletesOnlyASpareBranch(t *testing.T) {
 	t.Parallel()
 	repo, first := newRepo(t)

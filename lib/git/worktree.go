@@ -2,9 +2,6 @@ package git
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,100 +50,7 @@ func (r Repo) amongWorktrees(fn func(Repo) error) error {
 	return fn(r.Holding(lock))
 }
 
-// adminDir returns where git keeps a linked worktree's HEAD and index, or "".
-func adminDir(worktree string) string {
-	link, _ := os.ReadFile(filepath.Join(worktree, ".git"))
-	dir := strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
-	if dir == "" || filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(worktree, dir)
-}
-
-// IsWorktree reports whether dir is a linked worktree that has been checked out in full.
-// The index is the last thing that AddWorktree writes.
-func IsWorktree(dir string) bool {
-	admin := adminDir(dir)
-	_, err := os.Stat(filepath.Join(admin, "index"))
-	return admin != "" && err == nil
-}
-
-// AddWorktree checks branch out in dir, first creating it at start if it does not exist.
-// It replaces whatever an interrupted call left there.
-func (r Repo) AddWorktree(dir, branch, start string) error {
-	common, err := r.commonDir()
-	if err != nil {
-		return err
-	}
-	// On the first call, there is no directory yet and the branch can be created.
-	_, err = os.Lstat(dir)
-	firstCall := err != nil && r.createBranch(branch, start) == nil
-	if !firstCall {
-		if err := r.clearEarlierTry(dir, branch, start); err != nil {
-			return err
-		}
-	}
-	if err := disk.MkdirAll(dir); err != nil {
-		return err
-	}
-	if _, noReftable := os.Stat(filepath.Join(common, "reftable")); noReftable != nil {
-		err = link(common, dir, branch)
-	} else {
-		// With reftables, HEAD is not a plain file that link could write.
-		err = r.amongWorktrees(func(r Repo) error { return r.run("worktree", "add", "--quiet", "--no-checkout", dir, branch) })
-	}
-	if err != nil {
-		return err
-	}
-	return At(dir).Reset("HEAD")
-}
-
-// createBranch fails if the branch exists.
-func (r Repo) createBranch(branch, start string) error {
-	return r.run("update-ref", Heads+branch, start, "")
-}
-
-// clearEarlierTry removes what an earlier AddWorktree left, but for the branch, which may hold
-// work. It creates the branch if that is missing.
-func (r Repo) clearEarlierTry(dir, branch, start string) error {
-	if err := errors.Join(r.RemoveWorktree(dir), r.Unlock(dir, branch)); err != nil {
-		return err
-	}
-	tip, err := r.Commit(Heads + branch)
-	if err != nil || tip != "" {
-		return err
-	}
-	return r.createBranch(branch, start)
-}
-
-// link makes dir a worktree by writing the files that gitrepository-layout(5) describes.
-// "git worktree add" would first read every other worktree, which takes most of a second
-// once there are ten thousand, and could not run beside another of itself.
-func link(common, dir, branch string) error {
-	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return err
-	}
-	sum := sha256.Sum256([]byte(dir))
-	name := fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]) // Another home may use the same id.
-	admin := filepath.Join(common, "worktrees", name)
-	draft := filepath.Join(common, "fleetkit-"+name)
-	err = errors.Join(os.MkdirAll(draft, 0o777), os.MkdirAll(filepath.Dir(admin), 0o777), os.RemoveAll(admin))
-	for path, line := range map[string]string{
-		filepath.Join(dir, ".git"):        "gitdir: " + admin,
-		filepath.Join(draft, "gitdir"):    filepath.Join(dir, ".git"),
-		filepath.Join(draft, "commondir"): "../..",
-		filepath.Join(draft, "HEAD"):      "ref: " + Heads + branch,
-	} {
-		err = errors.Join(err, os.WriteFile(path, []byte(line+"\n"), 0o666))
-	}
-	if err != nil {
-		return err
-	}
-	return os.Rename(draft, admin) // One rename, so that git never meets half of it.
-}
-
-// RemoveWorktree deletes a worktree and all that is in it.
+// RemoveWorktree deletes a checkout. If it is or was a linked worktree, r forgets it.
 func (r Repo) RemoveWorktree(dir string) error {
 	return r.amongWorktrees(func(r Repo) error { return r.removeWorktree(dir) })
 }
@@ -162,7 +66,7 @@ func (r Repo) removeWorktree(dir string) error {
 	name := filepath.Base(dir)
 	admins, _ := os.ReadDir(filepath.Join(common, "worktrees"))
 	for _, entry := range admins {
-		if !strings.HasPrefix(entry.Name(), name) { // Both link and git may add a suffix to the name.
+		if !strings.HasPrefix(entry.Name(), name) { // It may have been given a suffix.
 			continue
 		}
 		admin := filepath.Join(common, "worktrees", entry.Name())
@@ -175,25 +79,3 @@ func (r Repo) removeWorktree(dir string) error {
 	}
 	return disk.RemoveAll(dir)
 }
-
-// Unlock removes the lock files that a killed git leaves on a worktree and its branch. The
-// caller must know that nothing is working there.
-func (r Repo) Unlock(dir, branch string) error {
-	common, err := r.commonDir()
-	if err != nil {
-		return err
-	}
-	locks := []string{filepath.Join(common, Heads, branch+".lock")}
-	if admin := adminDir(dir); admin != "" {
-		locks = append(locks, filepath.Join(admin, "index.lock"), filepath.Join(admin, "HEAD.lock"))
-	}
-	for _, lock := range locks {
-		if err := disk.Remove(lock); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Reset moves a checkout and its branch to a commit, discarding edits to tracked files.
-func (r Repo) Reset(commit string) error { return r.run("reset", "--quiet", "--hard", commit) }

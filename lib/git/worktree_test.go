@@ -15,42 +15,19 @@ func (f fixture) wantWorktrees(want int) {
 	}
 }
 
-func TestGitTakesOurWorktreesForItsOwn(t *testing.T) {
+func TestWorktreesShareTheirRepository(t *testing.T) {
 	t.Parallel()
 	repo, base := newRepo(t)
 	run := repo.worktree("fleet/one", base)
-	namesake := repo.worktree("fleet/two", base)
-	repo.git("worktree", "prune")
-	repo.wantWorktrees(3)
-	run.wantFile("a", "a\n")
 	if root, err := run.Root(); root != repo.Dir || err != nil {
 		t.Errorf("the root is %q, %v", root, err)
 	}
-	if !run.Shares(namesake.Repo) || run.Shares(emptyRepo(t).Repo) {
+	if !run.Shares(repo.Repo) || run.Shares(repo.clone(base).Repo) {
 		t.Error("Shares does not tell the repositories apart")
 	}
-	if !IsWorktree(run.Dir) || IsWorktree(repo.Dir) {
-		t.Error("IsWorktree does not tell a linked worktree from the main one")
+	if !run.IsBorrowed() || !repo.clone(base).IsBorrowed() || repo.IsBorrowed() {
+		t.Error("IsBorrowed does not tell a worktree or a clone from the main checkout")
 	}
-	repo.git("worktree", "remove", run.Dir)
-	repo.wantWorktrees(2)
-}
-
-func TestAddWorktreeReplacesAnInterruptedOneAndKeepsItsBranch(t *testing.T) {
-	t.Parallel()
-	repo, base := newRepo(t)
-	run := repo.worktree("work", base)
-	work := run.commit("a", "work\n")
-	run.must(os.Remove(filepath.Join(adminDir(run.Dir), "index")))
-	repo.write(".git/refs/heads/work.lock", "")
-	if IsWorktree(run.Dir) {
-		t.Error("half a worktree passes for a whole one")
-	}
-
-	repo.must(repo.AddWorktree(run.Dir, "work", base))
-	run.wantAt("HEAD", work)
-	run.wantFile("a", "work\n")
-	repo.wantWorktrees(2)
 }
 
 func TestRemoveWorktreeTakesADamagedOneAndNoOther(t *testing.T) {
@@ -75,9 +52,9 @@ func TestUnlockLetsGitWorkAgain(t *testing.T) {
 	run := repo.worktree("work", base)
 	run.write("a", "work\n")
 	run.must(os.WriteFile(filepath.Join(adminDir(run.Dir), "index.lock"), nil, 0o644))
-	_, err := run.CommitAll("work", base, "Work", nil)
+	_, err := run.Stage(base, nil)
 	wantError(t, err, "index.lock")
 
-	repo.must(repo.Unlock(run.Dir, "work"))
+	repo.must(run.Unlock())
 	repo.wantChanges(base, run.commitAll(base, nil), "M a")
 }

@@ -225,7 +225,7 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 	}
 
 	// The merge is fetched before any check can touch the clone.
-	if err := l.repo.Take(c.Repo); err != nil {
+	if err := l.repo.Take(c.Repo, merged); err != nil {
 		return "", err
 	}
 	if commands := t.Contract().Checks(); len(commands) > 0 {

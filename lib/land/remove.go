@@ -15,17 +15,19 @@ import (
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
+	"fleetkit/lib/workspace"
 )
 
 // Remove deletes a run with its worktree and branch. Unless forced, it refuses to discard
-// anything that is not in the base branch, and a refusal changes nothing.
-func Remove(ctx context.Context, q queue.Queue, id string, force bool) (*task.Task, error) {
+// anything that is not in the base branch, and a refusal changes nothing. Ignored files are mostly
+// what a build has left, so they are only named.
+func Remove(ctx context.Context, q queue.Queue, id string, force bool, notice func(string, ...any)) (*task.Task, error) {
 	t, err := q.Load(id)
 	if err != nil {
 		return nil, err
 	}
 	if !force && !t.Run.Removed {
-		if err := removable(t); err != nil {
+		if err := removable(q.Store, t); err != nil {
 			return t, err
 		}
 	}
@@ -34,7 +36,7 @@ func Remove(ctx context.Context, q queue.Queue, id string, force bool) (*task.Ta
 			return t, err
 		}
 	}
-	t, err = q.Remove(ctx, id, func(t *task.Task) (*task.Landed, error) { return clearAway(t, force) })
+	t, err = q.Remove(ctx, id, func(t *task.Task) (*task.Landed, error) { return clearAway(q.Store, t, force, notice) })
 	if err != nil {
 		return t, err
 	}
@@ -43,7 +45,7 @@ func Remove(ctx context.Context, q queue.Queue, id string, force bool) (*task.Ta
 }
 
 // removable makes every refusal before anything is stopped.
-func removable(t *task.Task) error {
+func removable(store runs.Store, t *task.Task) error {
 	// An interface that is still open on landed work is closed, as that is what it comes to.
 	closes := t.Run.State == task.Idle && t.IsLanded()
 	if err := runs.Busy(t); err != nil && !closes {
@@ -52,68 +54,80 @@ func removable(t *task.Task) error {
 	if t.Run.Step != "" {
 		return fault.Fail(fault.Live, "is being audited or landed; let that end, or pass --force")
 	}
-	if err := usable(t.Run); err != nil {
+	if err := usable(store, t); err != nil {
 		return err
 	}
-	_, err := keepsNothing(t)
+	_, _, err := keepsNothing(store, t)
 	return err
 }
 
-func usable(r *task.Run) error {
+func usable(store runs.Store, t *task.Task) error {
+	r := t.Run
 	if _, err := git.At(r.Repo).Root(); err != nil {
 		return fault.Fail(fault.BadRepo, "its repository %s is unusable: %w; put it back, or pass --force to discard %s", r.Repo, err, r.Worktree)
 	}
-	return nil
+	return workspace.CheckPlace(store, t)
 }
 
 // clearAway deletes a run's worktree and branch. It looks at them once more, since the run's
 // processes could write until now.
-func clearAway(t *task.Task, force bool) (*task.Landed, error) {
+func clearAway(store runs.Store, t *task.Task, force bool, notice func(string, ...any)) (*task.Landed, error) {
 	r := t.Run
 	if r.Family.Mark != "" {
 		r.Family.Sweep()
 	}
-	if err := usable(r); err != nil && force {
-		return nil, disk.RemoveAll(r.Worktree)
-	} else if err != nil {
+	switch err := usable(store, t); {
+	case err == nil:
+	case !force:
 		return nil, err
+	case fault.Is(err, fault.BadRepo):
+		return nil, disk.RemoveAll(r.Worktree)
+	default:
+		r.Worktree = store.Home.State("worktrees", t.ID) // It has moved with the home.
 	}
-	landed, err := keepsNothing(t)
+	landed, ignored, err := keepsNothing(store, t)
 	if err != nil && !force {
 		return nil, err
 	}
-	repo := git.At(r.Repo)
-	if err := repo.RemoveWorktree(r.Worktree); err != nil {
+	if err := workspace.Remove(t); err != nil {
 		return nil, err
 	}
-	return landed, repo.DeleteBranch(r.Branch)
+	if len(ignored) > 0 {
+		notice("%s: these ignored files were deleted with its worktree: %s", t.ID, workspace.Some(ignored))
+	}
+	return landed, nil
 }
 
-// keepsNothing says what would be lost with the run. If its work turns out to have been
-// merged by other means, it returns that landing.
-func keepsNothing(t *task.Task) (*task.Landed, error) {
+// keepsNothing says what would be lost with the run, and lists its ignored files. If its work turns
+// out to have been merged by other means, it returns that landing.
+func keepsNothing(store runs.Store, t *task.Task) (landed *task.Landed, ignored []string, err error) {
 	r := t.Run
-	var head string
-	var uncommitted []string
-	if git.IsWorktree(r.Worktree) {
-		var err error
-		if head, err = git.At(r.Worktree).Commit("HEAD"); err != nil {
-			return nil, err
+	var unsaved workspace.Unsaved
+	if workspace.Exists(r) {
+		w, err := workspace.Open(store, t)
+		if err == nil {
+			unsaved, err = w.Unsaved()
 		}
-		if uncommitted, err = git.At(r.Worktree).Uncommitted(r.Leftovers); err != nil {
-			return nil, err
+		if err != nil {
+			return nil, nil, err
 		}
 	} else if _, err := os.Lstat(r.Worktree); err == nil && r.Prepared {
-		return nil, fault.Fail(fault.Uncommitted, "git no longer knows %s, so what is in it may be unsaved; look, then pass --force", r.Worktree)
+		return nil, nil, fault.Fail(fault.Uncommitted, "git no longer knows %s, so what is in it may be unsaved; look, then pass --force", r.Worktree)
 	}
-	landed, err := allMerged(t, head)
-	if err != nil {
-		return landed, err
+	landed, err = allMerged(t)
+	switch {
+	case err != nil:
+	case len(unsaved.Commits) > 0 && r.Prepared:
+		err = fault.Fail(fault.Unlanded, "commit %.12s is only in %s, on its HEAD, a branch or its stash; fetch it, or pass --force to discard it", unsaved.Commits[0], r.Worktree)
+	case len(unsaved.Files) > 0 && r.Prepared:
+		err = fault.Fail(fault.Uncommitted, "%s has uncommitted work (%.200s); commit it, or pass --force to discard it", r.Worktree, strings.Join(unsaved.Files, ", "))
+	default:
+		err = unused(r)
 	}
-	if len(uncommitted) > 0 && r.Prepared {
-		return landed, fault.Fail(fault.Uncommitted, "%s has uncommitted work (%.200s); commit it, or pass --force to discard it", r.Worktree, strings.Join(uncommitted, ", "))
-	}
+	return landed, unsaved.Ignored, err
+}
 
+func unused(r *task.Run) error {
 	// The run's own processes are ended with it.
 	inside := proc.Inside(r.Worktree)
 	if len(inside) > 0 && r.Family.Mark != "" {
@@ -121,14 +135,13 @@ func keepsNothing(t *task.Task) (*task.Landed, error) {
 		inside = slices.DeleteFunc(inside, func(id proc.ID) bool { return slices.Contains(own, id) })
 	}
 	if len(inside) > 0 {
-		return landed, fault.Fail(fault.InUse, "process %d is working in %s; end it, or pass --force", inside[0].PID, r.Worktree)
+		return fault.Fail(fault.InUse, "process %d is working in %s; end it, or pass --force", inside[0].PID, r.Worktree)
 	}
-	return landed, nil
+	return nil
 }
 
-// allMerged refuses a run whose branch, or whose worktree's head, which may have left that
-// branch, holds work that the base branch lacks.
-func allMerged(t *task.Task, head string) (landed *task.Landed, err error) {
+// allMerged refuses a run whose branch holds work that the base branch lacks.
+func allMerged(t *task.Task) (landed *task.Landed, err error) {
 	r := t.Run
 	repo := git.At(r.Repo)
 	into := r.Into
@@ -143,24 +156,22 @@ func allMerged(t *task.Task, head string) (landed *task.Landed, err error) {
 	if err != nil {
 		return nil, err
 	}
-	tip := commits[0]
-	for _, commit := range []string{commits[1], head} {
-		landedElsewhere := t.Landed != nil && t.Landed.Fetched && commit == t.Landed.Work
-		if commit == "" || commit == r.BaseCommit || landedElsewhere {
-			continue
+	tip, commit := commits[0], commits[1]
+	landedElsewhere := t.Landed != nil && t.Landed.Fetched && commit == t.Landed.Work
+	if commit == "" || commit == r.BaseCommit || landedElsewhere {
+		return nil, nil
+	}
+	absorbed := false
+	if tip != "" {
+		if absorbed, err = repo.Absorbed(tip, commit); err != nil {
+			return nil, err
 		}
-		absorbed := false
-		if tip != "" {
-			if absorbed, err = repo.Absorbed(tip, commit); err != nil {
-				return landed, err
-			}
-		}
-		if !absorbed {
-			return landed, fault.Fail(fault.Unlanded, "commit %.12s is not in %s; land it, or pass --force to discard it", commit, cmp.Or(into, target))
-		}
-		if commit == r.Commit && r.State == task.Finished && !t.IsLanded() {
-			landed = &task.Landed{Commit: tip, Into: cmp.Or(into, target), Work: commit, At: task.Now()}
-		}
+	}
+	if !absorbed {
+		return nil, fault.Fail(fault.Unlanded, "commit %.12s is not in %s; land it, or pass --force to discard it", commit, cmp.Or(into, target))
+	}
+	if commit == r.Commit && r.State == task.Finished && !t.IsLanded() {
+		landed = &task.Landed{Commit: tip, Into: cmp.Or(into, target), Work: commit, At: task.Now()}
 	}
 	return landed, nil
 }

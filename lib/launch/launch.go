@@ -17,6 +17,7 @@ import (
 	"fleetkit/lib/model"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
+	"fleetkit/lib/workspace"
 )
 
 // Launcher starts tasks in one home.
@@ -65,8 +66,14 @@ func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error)
 		return fresh, l.rehearse(fresh, run)
 	}
 	fresh.Run = run
+	if err := workspace.PinBase(fresh); err != nil {
+		l.once(fmt.Sprintf("%s cannot keep the base of a queued run from its garbage collection: %v", run.Repo, err))
+	}
 	switch stored, err := l.Store.Create(fresh); {
 	case err != nil:
+		if !l.Store.Exists(t.ID) {
+			_ = workspace.Unpin(fresh) // A spare pin only keeps a commit.
+		}
 		fresh.Run = nil
 		return fresh, fmt.Errorf("was not queued: %w", err)
 	case stored != nil:

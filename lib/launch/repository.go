@@ -64,11 +64,12 @@ func sameDir(a, b string) bool {
 // warnOfRepository says, once for each repository, what a run will lack that its checkout has.
 func (l *Launcher) warnOfRepository(t *task.Task) {
 	dir := t.Run.Repo
-	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil && t.SetupCommand() == "" {
-		l.once(dir + ` has submodules, which are empty in runs; "setup": "git submodule update --init --recursive" fills them`)
-	}
 	if _, looked := l.said.LoadOrStore(filepath.Join(dir, ".git"), true); looked {
 		return
+	}
+
+	if empty := git.At(dir).EmptySubmodules(); len(empty) > 0 && t.SetupCommand() == "" {
+		l.Notice(`%s has submodules that are not checked out, so they are empty in runs; "setup": "git submodule update --init --recursive" fills them`, dir)
 	}
 
 	// This fails in a bare repository, which has nothing uncommitted.

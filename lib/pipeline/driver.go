@@ -173,7 +173,7 @@ func (d Driver) awaitTurn(ctx context.Context, id string, s step) (*task.Task, e
 		}
 	}
 	for {
-		t, err := d.Queue.Refresh(id)
+		t, err := d.takeEdits(id)
 		if err != nil {
 			return t, err
 		}
@@ -189,6 +189,19 @@ func (d Driver) awaitTurn(ctx context.Context, id string, s step) (*task.Task, e
 			return t, err
 		}
 	}
+}
+
+// takeEdits returns a run's record with what a person has added to its work, and says if that is anything.
+func (d Driver) takeEdits(id string) (*task.Task, error) {
+	before, err := d.Queue.Load(id)
+	if err != nil {
+		return before, err
+	}
+	t, err := d.Queue.TakeEdits(id)
+	if err == nil && before.Run.Settled() && t.Run.Turns == before.Run.Turns && t.Run.Commit != before.Run.Commit {
+		d.Notice("%s: what was changed by hand is now part of its work, at %.12s", id, t.Run.Commit)
+	}
+	return t, err
 }
 
 // awaitSlot keeps to this command's own limit, and then to the home's check_jobs.

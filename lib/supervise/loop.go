@@ -11,7 +11,6 @@ import (
 
 	"fleetkit/lib/checkout"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/git"
 	"fleetkit/lib/task"
 )
 
@@ -44,7 +43,7 @@ func (s *supervisor) reviewIteration(ctx context.Context, t *task.Task) (*task.T
 	if commit != state.BestCommit {
 		// The turn is undone before the record is written, so a crash in between costs one turn
 		// and keeps nothing bad.
-		if err := git.At(t.Run.Worktree).Reset(state.BestCommit); err != nil {
+		if err := s.resetTo(t, state.BestCommit); err != nil {
 			return nil, err
 		}
 	}
@@ -134,7 +133,7 @@ func sinceLastKept(loop *task.Loop, history []task.Iteration) (unmeasured, unimp
 // endLoop stops a loop in mid-turn, at its best commit.
 func (s *supervisor) endLoop(t *task.Task, why string) (*task.Task, error) {
 	if t.Loop.Measure != "" {
-		if err := git.At(t.Run.Worktree).Reset(t.Run.Loop.BestCommit); err != nil {
+		if err := s.resetTo(t, t.Run.Loop.BestCommit); err != nil {
 			return nil, err
 		}
 		t.Run.Commit = t.Run.Loop.BestCommit

@@ -66,8 +66,10 @@ func stepMilestones(r *task.Run, milestones []task.Milestone, checks []task.Chec
 }
 
 // reviewIsDue reports whether a milestone or a loop has yet to judge the latest turn, or to begin.
-// A turn that ended in a question is not judged, since the worker has not finished.
-func reviewIsDue(r *task.Run) bool { return r.Turns >= r.NextReview && r.Question == "" }
+// A turn that ended in a question, or whose work could not be taken, is not judged: the worker has not finished.
+func reviewIsDue(r *task.Run) bool {
+	return r.Turns >= r.NextReview && r.Question == "" && r.Repairs == 0
+}
 
 // markReviewed notes that the milestone or the loop has judged every turn so far.
 func markReviewed(r *task.Run) { r.NextReview = r.Turns + 1 }

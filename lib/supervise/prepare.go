@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"fleetkit/lib/checkout"
@@ -13,6 +14,7 @@ import (
 	"fleetkit/lib/git"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
+	"fleetkit/lib/workspace"
 )
 
 // prepare sees to it that the run has its worktree, with its dependencies merged and its setup done.
@@ -22,13 +24,17 @@ func (s *supervisor) prepare(ctx context.Context) (*task.Task, error) {
 		return nil, err
 	}
 	r := t.Run
-	if !git.IsWorktree(r.Worktree) {
+	if err := workspace.CheckPlace(s.store.Store, t); err != nil {
+		return nil, err
+	}
+	if !workspace.Exists(r) {
 		if err := s.setAside(t); err != nil {
 			return nil, err
 		}
-		if err := git.At(r.Repo).AddWorktree(r.Worktree, r.Branch, cmp.Or(r.Commit, r.BaseCommit)); err != nil {
+		if err := workspace.Create(t); err != nil {
 			return nil, fmt.Errorf("cannot make its worktree: %w", err)
 		}
+		s.justCloned = !r.Prepared && t.SetupCommand() == "" && !t.Design
 	} else if r.Prepared {
 		return t, nil
 	}
@@ -53,14 +59,19 @@ func (s *supervisor) prepare(ctx context.Context) (*task.Task, error) {
 
 // setUp copies the task's files into the worktree and runs its setup. It returns what they have left.
 func (s *supervisor) setUp(ctx context.Context, t *task.Task) (git.Leftovers, error) {
-	if t.SetupCommand() == "" && len(t.CopyPatterns()) == 0 && len(t.Run.Leftovers) == 0 {
+	_, noSubmodules := os.Lstat(filepath.Join(t.Run.Worktree, ".gitmodules"))
+	if t.SetupCommand() == "" && len(t.CopyPatterns()) == 0 && len(t.Run.Leftovers) == 0 && noSubmodules != nil {
 		return nil, nil
 	}
 	worktree := checkout.Checkout{Repo: git.At(t.Run.Worktree), Logs: s.store.Dir(s.id)}
 	if err := worktree.Prepare(ctx, t); err != nil {
 		return nil, err
 	}
-	return worktree.Leftovers()
+	w, err := workspace.Open(s.store.Store, t)
+	if err != nil {
+		return nil, err
+	}
+	return w.Leftovers()
 }
 
 func noteSetUp(r *task.Run, edits int, left git.Leftovers) {
@@ -73,14 +84,17 @@ func noteSetUp(r *task.Run, edits int, left git.Leftovers) {
 // first, so that whatever is uncommitted afterwards is known to be the setup's.
 func (s *supervisor) setUpAgain(ctx context.Context, t *task.Task) (*task.Task, error) {
 	if !t.Run.Setups.Underway {
-		commit, base, err := s.commit(t, task.Work)
+		saved, err := s.save(t, task.Work)
 		if err != nil {
 			return nil, err
 		}
-		return s.update(func(r *task.Run) {
-			r.Commit, r.BaseCommit = commit, base
-			r.Setups.Underway = true
+		var needsPerson error
+		t, err = s.update(func(r *task.Run) {
+			saved.Note(r)
+			r.Setups.Underway = saved.Unsound == ""
+			needsPerson = askForRepair(r, saved.Unsound)
 		})
+		return t, cmp.Or(err, needsPerson)
 	}
 	s.journal.Note("its copy or setup was edited, so the worktree is set up again")
 	left, err := s.setUp(ctx, t)
@@ -113,8 +127,12 @@ func (s *supervisor) needs(t *task.Task) []*task.Task {
 
 // mergeNeeds merges the work of the run's dependencies into its base, and returns the result.
 func (s *supervisor) mergeNeeds(t *task.Task) (string, error) {
-	worktree, head := git.At(t.Run.Worktree), t.Run.BaseCommit
-	if err := errors.Join(worktree.Unlock(t.Run.Worktree, t.Run.Branch), worktree.Reset(head)); err != nil {
+	head := t.Run.BaseCommit
+	w, err := s.open(t)
+	if err != nil {
+		return "", err
+	}
+	if err := w.Reset(head); err != nil {
 		return "", err
 	}
 	needs := s.needs(t)
@@ -126,15 +144,14 @@ func (s *supervisor) mergeNeeds(t *task.Task) (string, error) {
 		if need.IsLanded() && need.Landed.Into == t.Run.Into {
 			commit = need.Landed.Commit // Its conflicts with earlier landings are settled there.
 		}
-		var err error
-		head, err = worktree.Merge(commit, fmt.Sprintf("Merge %s into %s", need.Run.Branch, t.Run.Branch), worktree)
+		head, err = w.Merge(commit, fmt.Sprintf("Merge %s into %s", need.Run.Branch, t.Run.Branch))
 		if conflict, ok := errors.AsType[*git.Conflict](err); ok {
-			return "", errors.Join(needsConflict(t, needs, need.ID, conflict), worktree.Reset(t.Run.BaseCommit))
+			return "", errors.Join(needsConflict(t, needs, need.ID, conflict), w.Reset(t.Run.BaseCommit))
 		} else if err != nil {
 			return "", err
 		}
 	}
-	return head, nil
+	return head, w.Reset(head) // This brings the new base home.
 }
 
 // needsConflict says what is to be done about dependencies whose work conflicts. Landing them

@@ -8,9 +8,9 @@ import (
 	"unicode"
 
 	"fleetkit/lib/ask"
-	"fleetkit/lib/git"
 	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
+	"fleetkit/lib/workspace"
 )
 
 // page builds a prompt in Markdown.
@@ -126,20 +126,19 @@ func (s *supervisor) handover(t *task.Task, given int) string {
 		p.section("An earlier message to the worker", m.Text)
 	}
 	p.section("The worker's last answer", r.Answer)
-	p.section("Files changed so far (see them with git diff "+r.BaseCommit+")", changedFiles(r)...)
+	p.section("Files changed so far (see them with git diff "+r.BaseCommit+")", s.changedFiles(t)...)
 	return p.String()
 }
 
-func changedFiles(r *task.Run) []string {
+func (s *supervisor) changedFiles(t *task.Task) []string {
 	const listed = 200
-	worktree := git.At(r.Worktree)
-	files, _ := worktree.Uncommitted(r.Leftovers) // If git fails, the agent can look for itself.
-	committed, _ := worktree.Changes(r.BaseCommit, "HEAD")
-	for _, c := range committed {
-		files = append(files, c.Path)
+
+	// If git fails, the agent can look for itself.
+	w, err := workspace.Open(s.store.Store, t)
+	if err != nil {
+		return nil
 	}
-	slices.Sort(files)
-	files = slices.Compact(files)
+	files, _ := w.ChangedFiles()
 	if len(files) > listed {
 		files = append(files[:listed], fmt.Sprintf("and %d more", len(files)-listed))
 	}

@@ -69,9 +69,9 @@ func (s *supervisor) agentExited(t *task.Task) error {
 // keepEdits commits what a person has changed since the last turn.
 func (s *supervisor) keepEdits(t *task.Task) error {
 	s.terminal.Close()
-	commit, _, err := s.commit(t, task.Work)
+	saved, err := s.save(t, task.Work)
 	if err == nil {
-		_, err = s.update(func(r *task.Run) { r.Commit = commit })
+		_, err = s.update(saved.Note)
 	}
 	return err
 }

@@ -33,6 +33,8 @@ type supervisor struct {
 	id      string
 	journal *runs.Journal
 
+	justCloned bool // The workspace is new, so it is up to date.
+
 	live       atomic.Pointer[liveTurn]
 	delivering sync.Mutex
 	cut        atomic.Pointer[context.CancelCauseFunc] // ends the worker's turn, for a relaunch

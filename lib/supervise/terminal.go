@@ -83,7 +83,7 @@ func inTerminal(env []string) []string {
 
 // openTerminal starts the terminal that an interactive run's harnesses share.
 func (s *supervisor) openTerminal(t *task.Task) {
-	trusted, err := s.trusted(t.Run.Repo)
+	trusted, err := s.trusted(t.Run)
 	if err != nil {
 		s.journal.Note("the repository is taken as untrusted: %v", err)
 	}
@@ -95,13 +95,13 @@ func (s *supervisor) openTerminal(t *task.Task) {
 	}
 }
 
-// trusted returns the repository's root, if fleet.json lists it under trust.
-func (s *supervisor) trusted(repo string) (string, error) {
+// trusted returns the root of the repository that the agent works in, if fleet.json lists the user's under trust.
+func (s *supervisor) trusted(r *task.Run) (string, error) {
 	settings, err := s.store.Home.Settings()
 	if err != nil || len(settings.Trust) == 0 {
 		return "", err
 	}
-	root, err := git.At(repo).Root()
+	root, err := git.At(r.Repo).Root()
 	if err != nil {
 		return "", err
 	}
@@ -110,7 +110,7 @@ func (s *supervisor) trusted(repo string) (string, error) {
 			listed = filepath.Join(os.Getenv("HOME"), rest)
 		}
 		if listed, _ := filepath.EvalSymlinks(listed); listed == root {
-			return root, nil
+			return git.At(r.Worktree).Root()
 		}
 	}
 	return "", nil

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"fleetkit/lib/ask"
-	"fleetkit/lib/git"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
+	"fleetkit/lib/workspace"
 )
 
 // work takes the run's next step until none is left. Whatever milestones, loops, audits and
@@ -22,7 +21,7 @@ func (s *supervisor) work(ctx context.Context) error {
 		switch r := t.Run; {
 		case r.Thread.Answer != nil:
 			t, err = s.commitStoredAnswer(t)
-		case r.Setups.Applied < r.Setups.Edits:
+		case r.Setups.Applied < r.Setups.Edits && r.Repairs == 0:
 			t, err = s.setUpAgain(ctx, t)
 		case t.Design && r.Design == "":
 			t, err = s.design(ctx, t)
@@ -62,7 +61,12 @@ func (s *supervisor) worker(t *task.Task, given int) (*ask.Asker, error) {
 	}
 	asker.Handover = func() string { return s.handover(t, given) }
 	asker.Fingerprint = func() string {
-		fingerprint, _ := git.At(t.Run.Worktree).Fingerprint(t.Run.Leftovers) // An error only means no sign of change.
+		// An error only means no sign of change.
+		w, err := workspace.Open(s.store.Store, t)
+		if err != nil {
+			return ""
+		}
+		fingerprint, _ := w.Fingerprint()
 		return fingerprint
 	}
 	return asker, err
@@ -71,8 +75,12 @@ func (s *supervisor) worker(t *task.Task, given int) (*ask.Asker, error) {
 // turn gives the worker all that it has yet to answer, or else what a person has typed into its
 // interface, and commits what comes of it.
 func (s *supervisor) turn(ctx context.Context, t *task.Task, typed string) (*task.Task, error) {
-	if err := s.beginMerges(t); err != nil {
-		return nil, err
+	// What a person has typed is being worked on already, so the workspace is left alone.
+	if typed == "" {
+		var err error
+		if t, err = s.readyForTurn(t); err != nil {
+			return nil, err
+		}
 	}
 	given := s.promptable(t.Run)
 	prompt := nextPrompt(t, s.needs(t), given)
@@ -100,12 +108,14 @@ type turnEnd struct {
 // endTurn commits the work however the turn ended, so that it is on the branch for whoever looks next.
 func (s *supervisor) endTurn(t *task.Task, end turnEnd) (*task.Task, error) {
 	turnErr := end.err
-	commit, base, err := s.commit(t, end.purpose)
+	saved, err := s.save(t, end.purpose)
 	if err != nil {
 		return nil, errors.Join(turnErr, err)
 	}
+	editedOutside := s.editedOutside(t, saved)
 	noteTurn := func(r *task.Run) {
-		r.Commit, r.BaseCommit = commit, base
+		saved.Note(r)
+		r.EditedOutside = editedOutside
 		r.Thread.Answer = nil
 
 		// An interrupted headless run stops, unless there is more to tell it.
@@ -123,6 +133,7 @@ func (s *supervisor) endTurn(t *task.Task, end turnEnd) (*task.Task, error) {
 			r.Answer = end.answer
 			r.Summary, r.Question = task.ReadAnswer(end.answer)
 			s.unanswered = end.answer == "" || r.Interrupt
+			turnErr = askForRepair(r, saved.Unsound)
 		}
 	}
 	t, err = s.apply(noteTurn, lifecycle.EndTurn{})
@@ -130,47 +141,4 @@ func (s *supervisor) endTurn(t *task.Task, end turnEnd) (*task.Task, error) {
 		return s.endLoop(t, "budget")
 	}
 	return t, cmp.Or(turnErr, err)
-}
-
-// commit commits the worktree, and returns the commit and what it is now based on.
-func (s *supervisor) commit(t *task.Task, purpose task.Purpose) (commit, base string, err error) {
-	r := t.Run
-	if t.Kind == task.Scout {
-		return r.BaseCommit, r.BaseCommit, nil
-	}
-	worktree := git.At(r.Worktree)
-
-	// The agent's git may have been killed with it.
-	if err := worktree.Unlock(r.Worktree, r.Branch); err != nil {
-		return "", "", err
-	}
-	if commit, err = worktree.CommitAll(r.Branch, r.BaseCommit, commitMessage(t, purpose), r.Leftovers); err != nil {
-		return "", "", fmt.Errorf("cannot commit the work in %s: %w", r.Worktree, err)
-	}
-	base = r.BaseCommit
-	for _, m := range r.Unanswered() {
-		if m.Merge == "" {
-			continue
-		}
-		if merged, _ := worktree.Contains(commit, m.Merge); merged {
-			base = m.Merge // The audit is to see this task's changes alone.
-		}
-	}
-	return commit, base, nil
-}
-
-// beginMerges merges what messages ask for, leaving the conflicts to the worker. We run git
-// for it because a sandboxed worker may not write to the repository.
-func (s *supervisor) beginMerges(t *task.Task) error {
-	worktree := git.At(t.Run.Worktree)
-	for _, m := range t.Run.Unanswered() {
-		if m.Merge == "" || worktree.Merging() {
-			continue
-		}
-		_, err := worktree.Merge(m.Merge, fmt.Sprintf("Merge %.12s into %s", m.Merge, t.Run.Branch), worktree)
-		if _, conflict := errors.AsType[*git.Conflict](err); err != nil && !conflict {
-			return err
-		}
-	}
-	return nil
 }

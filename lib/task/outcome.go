@@ -60,8 +60,8 @@ func (t *Task) Outcome() error {
 
 // The causes that pass, so that the same work may succeed later with nothing changed in the task.
 var (
-	passingInWork = []fault.Code{fault.GaveUp, fault.Tmux, fault.BadJSON, fault.BadConfig, fault.Other}
-	passingInPlan = []fault.Code{fault.Lost, fault.NoVerdict, fault.InTheWay, fault.NeedsUnlanded, fault.Setup, fault.BadJSON, fault.BadConfig, fault.Other}
+	passingInWork = []fault.Code{fault.GaveUp, fault.Moved, fault.InTheWay, fault.Tmux, fault.BadJSON, fault.BadConfig, fault.Other}
+	passingInPlan = []fault.Code{fault.Lost, fault.Moved, fault.NoVerdict, fault.InTheWay, fault.NeedsUnlanded, fault.Setup, fault.BadJSON, fault.BadConfig, fault.Other}
 )
 
 // Resumable reports whether a run has stopped for a cause that passes, which is neither a

@@ -40,6 +40,9 @@ type Run struct {
 	Leftovers map[string]string `json:"leftovers,omitempty"`
 	Setups    Setups            `json:"setups,omitzero"`
 
+	Repairs       int      `json:"repairs,omitzero"`         // the turns in a row that have left work which cannot be taken
+	EditedOutside []string `json:"edited_outside,omitempty"` // files of the work that were edited in the user's checkout meanwhile
+
 	Turns    int      `json:"turns,omitzero"` // that the worker has completed
 	Answer   string   `json:"answer,omitzero"`
 	Question string   `json:"question,omitzero"`

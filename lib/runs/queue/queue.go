@@ -13,7 +13,6 @@ import (
 	"fmt"
 
 	"fleetkit/lib/disk"
-	"fleetkit/lib/git"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
@@ -58,27 +57,6 @@ func (q Queue) ApplyAfter(id string, first func(*task.Task) error, events ...lif
 		return t, Stalled{err}
 	}
 	return t, nil
-}
-
-// Refresh returns a run's record, first taking note of commits that a person has made on
-// its branch. Such a commit voids the verdict on the one before.
-func (q Queue) Refresh(id string) (*task.Task, error) {
-	t, err := q.Load(id)
-	if err != nil || t.Run.Commit == "" || t.Run.Removed || t.Run.State.HoldsSlot() {
-		return t, err
-	}
-	was := t.Run.Commit
-	tip, err := git.At(t.Run.Repo).Commit(git.Heads + t.Run.Branch)
-	if err != nil || tip == "" || tip == was {
-		return t, err
-	}
-	takeTip := func(t *task.Task) error {
-		if t.Run.Commit == was && !t.Run.State.HoldsSlot() {
-			t.Run.Commit = tip
-		}
-		return nil
-	}
-	return q.ApplyAfter(id, takeTip, lifecycle.Revise{})
 }
 
 func (q Queue) locked(fn func() error) error { return disk.Locked(q.Home.State("queue.lock"), fn) }

@@ -1,0 +1,211 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Clone checks a commit out in a new repository that borrows r's objects, and behaves as r's
+// checkout does. It has r's branches and tags, but for those of runs. It is for checks, so it
+// has no hooks, and has every file even if r is sparse.
+func (r Repo) Clone(dir, commit string) (Repo, error) {
+	refs, err := r.Refs(Heads, Remotes, Tags)
+	if err != nil {
+		return At(dir), err
+	}
+	refs = slices.DeleteFunc(refs, func(ref Ref) bool { return strings.HasPrefix(ref.Name, Heads+"fleet/") })
+
+	// Checks often compare with origin/main, which a repository that was never pushed lacks.
+	if !slices.ContainsFunc(refs, func(ref Ref) bool { return strings.HasPrefix(ref.Name, Origin) }) {
+		for _, ref := range refs {
+			if branch, ok := strings.CutPrefix(ref.Name, Heads); ok {
+				refs = append(refs, Ref{Name: Origin + branch, Object: ref.Object})
+			}
+		}
+	}
+	return r.clone(dir, cloning{commit: commit, refs: refs})
+}
+
+// CloneForWork is Clone for somebody who is to commit on a new branch there. It has only the given
+// refs, and it has r's hooks and sparse patterns. The caller
+// must see to it that r keeps the commits that the refs reach.
+func (r Repo) CloneForWork(dir, branch, commit string, refs []Ref) (Repo, error) {
+	refs = append(slices.Clip(refs), Ref{Name: Heads + branch, Object: commit})
+	return r.clone(dir, cloning{commit: commit, branch: branch, refs: refs})
+}
+
+// cloning says what a clone is to have.
+type cloning struct {
+	commit string
+	branch string // With none, HEAD is detached.
+	refs   []Ref
+}
+
+// clone does without "git clone", which would copy the branch of every run there has been, and
+// which a user's protocol.file.allow can forbid.
+func (r Repo) clone(dir string, c cloning) (Repo, error) {
+	clone := At(dir)
+	source, err := r.layout()
+	if err != nil {
+		return clone, err
+	}
+	settings, err := r.settings()
+	if err != nil {
+		return clone, err
+	}
+	if slices.ContainsFunc(settings, setting.isPromisor) {
+		if err := r.complete(c.commit); err != nil {
+			return clone, err
+		}
+	}
+
+	if c.branch == "" {
+		settings = slices.DeleteFunc(settings, func(s setting) bool { return strings.Contains(s.variable, "sparse") })
+	}
+
+	args := []string{"init", "--quiet", "--template=", "--object-format=" + source.objectFormat}
+	if c.branch != "" {
+		args = append(args, "--initial-branch="+c.branch)
+	}
+	if err := r.run(append(args, "--", dir)...); err != nil {
+		return clone, err
+	}
+	admin := filepath.Join(dir, ".git")
+	err = errors.Join(source.lendFiles(admin, c.branch != ""), appendSettings(admin, inherited(settings, r.Dir, source)))
+	if err != nil {
+		return clone, err
+	}
+	if err := clone.takeRefs(c); err != nil {
+		return clone, err
+	}
+
+	// Without --force, git passes over a file whose object it cannot read.
+	checkout := []string{"checkout", "--quiet", "--force"}
+	if c.branch == "" {
+		checkout = append(checkout, "--detach", c.commit)
+	}
+	if err := clone.run(checkout...); err != nil {
+		return clone, err
+	}
+	return clone, r.cloneSubmodules(clone)
+}
+
+// layout is where a repository keeps what a clone needs of it.
+type layout struct {
+	common       string // what all its worktrees share
+	admin        string // what this checkout has to itself
+	objectFormat string
+}
+
+func (r Repo) layout() (layout, error) {
+	out, err := r.line("rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
+	objectFormat, common, _ := strings.Cut(out, "\n")
+	return layout{common: common, admin: adminDir(r.Dir), objectFormat: objectFormat}, err
+}
+
+const alternates = "objects/info/alternates"
+
+// lendFiles gives a new repository the objects of this one, and copies of the files that say how to
+// check them out. Git LFS finds its own objects beside the borrowed ones.
+func (l layout) lendFiles(admin string, forWork bool) error {
+	objects := filepath.Join(l.common, "objects")
+	if strings.Contains(objects, "\n") {
+		objects = quote(objects)
+	}
+	err := os.WriteFile(filepath.Join(admin, alternates), []byte(objects+"\n"), 0o666)
+	for _, name := range []string{"shallow", "info/exclude", "info/attributes", "git-crypt/keys"} {
+		err = errors.Join(err, copyTree(l.common, admin, name))
+	}
+	if forWork {
+		err = errors.Join(err, copyTree(l.common, admin, "hooks"), copyTree(l.admin, admin, "info/sparse-checkout"))
+	}
+	return err
+}
+
+// copyTree copies a small file or directory, if it is there. Links are followed, since a relative
+// one would lead elsewhere from its copy.
+func copyTree(from, to, name string) error {
+	return fs.WalkDir(os.DirFS(from), name, func(name string, _ fs.DirEntry, _ error) error {
+		info, err := os.Stat(filepath.Join(from, name))
+		if err != nil || !info.Mode().IsRegular() || strings.HasSuffix(name, ".sample") {
+			return nil //nolint:nilerr // Git too does without what it cannot read.
+		}
+		data, err := os.ReadFile(filepath.Join(from, name))
+		if err != nil {
+			return err
+		}
+		copied := filepath.Join(to, name)
+		return errors.Join(os.MkdirAll(filepath.Dir(copied), 0o777), os.WriteFile(copied, data, info.Mode().Perm()))
+	})
+}
+
+// takeRefs makes a clone's refs. They can all be made again, so thousands of tags need not each be synced.
+func (r Repo) takeRefs(c cloning) error {
+	var plain []Ref
+	var tagObjects []string
+	for _, ref := range c.refs {
+		if ref.Annotated {
+			tagObjects = append(tagObjects, ref.Object)
+		}
+		if ref.Target == "" {
+			plain = append(plain, ref)
+		} else if err := r.run("symbolic-ref", ref.Name, ref.Target); err != nil {
+			return err
+		}
+	}
+
+	// An annotated tag is an object that no commit keeps, so a clone that lasts needs its own copy.
+	if c.branch != "" && len(tagObjects) > 0 {
+		if err := r.packOwn(tagObjects); err != nil {
+			return err
+		}
+	}
+	r.flags = []string{"-c", "core.fsync=none"}
+	return r.SetRefs(plain...)
+}
+
+// CopyIn gives a clone its own copy of all that its refs and their logs reach, and the given commits do not.
+func (r Repo) CopyIn(except []string) error {
+	var revs []string
+	for _, commit := range except {
+		revs = append(revs, "^"+commit)
+	}
+	return r.packOwn(revs, "--revs", "--all", "--reflog", "--missing=allow-any")
+}
+
+func (r Repo) packOwn(input []string, flags ...string) error {
+	args := slices.Concat([]string{"pack-objects", "--quiet", "--non-empty"}, flags, []string{".git/objects/pack/pack"})
+	return r.reading(strings.Join(input, "\n") + "\n").run(args...)
+}
+
+// cloneSubmodules fills in those of a clone's submodules that r has checked out, with no network.
+func (r Repo) cloneSubmodules(clone Repo) error {
+	links, err := clone.submodules()
+	for path, commit := range links {
+		source := At(filepath.Join(r.Dir, path))
+		if !hasGitDir(source.Dir) {
+			continue
+		}
+		if known, _ := source.Commit(commit); known == "" {
+			continue // The task's setup can still fetch it.
+		}
+		if _, err := source.Clone(filepath.Join(clone.Dir, path), commit); err != nil {
+			return fmt.Errorf("submodule %s: %w", path, err)
+		}
+	}
+	return err
+}
+
+// complete makes a partial clone fetch all the files of a commit, which a diff does in one request.
+func (r Repo) complete(commit string) error {
+	empty, err := r.line("hash-object", "-t", "tree", "--stdin")
+	if err != nil {
+		return err
+	}
+	return r.run("diff-tree", "-r", "--shortstat", empty, commit)
+}

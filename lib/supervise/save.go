@@ -1,0 +1,123 @@
+package supervise
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/task"
+	"fleetkit/lib/workspace"
+)
+
+// maxRepairs is how often in a row a worker is asked to put its workspace right.
+const maxRepairs = 2
+
+// open returns the run's workspace, cleared of what a killed git has left. No agent may be at work.
+func (s *supervisor) open(t *task.Task) (*workspace.Workspace, error) {
+	w, err := workspace.Open(s.store.Store, t)
+	if err != nil {
+		return nil, err
+	}
+	return w, w.Recover()
+}
+
+// save commits the workspace, and brings the work home.
+func (s *supervisor) save(t *task.Task, purpose task.Purpose) (workspace.Saved, error) {
+	r := t.Run
+	if t.Kind == task.Scout {
+		return workspace.Saved{Commit: r.BaseCommit, Base: r.BaseCommit}, nil
+	}
+	var saved workspace.Saved
+	w, err := s.open(t)
+	if err == nil {
+		saved, err = w.Save(commitMessage(t, purpose))
+	}
+	if err != nil {
+		return saved, fmt.Errorf("cannot commit the work in %s: %w", r.Worktree, err)
+	}
+	if saved.Unsound != "" {
+		s.journal.Note("the work cannot be taken as it is. %s", saved.Unsound)
+	}
+	return saved, nil
+}
+
+// editedOutside lists the files of the work that have also been edited in the user's checkout since it began.
+func (s *supervisor) editedOutside(t *task.Task, saved workspace.Saved) []string {
+	now, err := s.store.Load(s.id)
+	if err != nil || len(now.Run.Attempts) == 0 {
+		return t.Run.EditedOutside
+	}
+	files, err := workspace.EditedOutside(t.Run, saved.Changed, now.Run.Attempts[0].Started)
+	if err != nil {
+		s.journal.Note("cannot look for edits in %s: %v", t.Run.Repo, err)
+	}
+	return files
+}
+
+// askForRepair tells a worker that has ended its turn what keeps its work from being taken. When
+// that has not helped, a person is needed, unless one is at the agent's interface anyway.
+func askForRepair(r *task.Run, unsound string) error {
+	if unsound == "" {
+		r.Repairs = 0
+		return nil
+	}
+	r.Repairs++
+	switch {
+	case r.Question != "":
+	case r.Repairs <= maxRepairs:
+		r.Post(task.Message{Text: "Your work cannot be taken as it is. " + unsound + " Then end with your summary, as before."})
+	case r.Mode == task.Headless || r.Finish != nil:
+		return fault.NeedPerson(fault.Unsound, "the worker has not put %s right, and nothing in it is lost. %s", r.Worktree, unsound)
+	}
+	return nil
+}
+
+// readyForTurn gives the workspace today's target, what a person has committed on the run's branch,
+// and the merges that messages ask for.
+func (s *supervisor) readyForTurn(t *task.Task) (*task.Task, error) {
+	if s.justCloned {
+		s.justCloned = false
+		return t, nil
+	}
+	w, err := s.open(t)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.UpdateTarget(); err != nil {
+		return nil, err
+	}
+	_, moved, err := workspace.MovedAtHome(t.Run)
+	merges := slices.DeleteFunc(slices.Clone(t.Run.Unanswered()), func(m task.Message) bool { return m.Merge == "" })
+	if err != nil || w.Merging() || (!moved && len(merges) == 0) {
+		return t, err
+	}
+
+	saved, err := s.save(t, task.Work)
+	if err != nil {
+		return nil, err
+	}
+	t, err = s.update(saved.Note)
+	if err != nil || saved.Unsound != "" {
+		return t, err
+	}
+	for _, m := range merges {
+		_, err := w.Merge(m.Merge, fmt.Sprintf("Merge %.12s into %s", m.Merge, t.Run.Branch))
+		if _, conflict := errors.AsType[*git.Conflict](err); conflict {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// resetTo discards the work since a commit.
+func (s *supervisor) resetTo(t *task.Task, commit string) error {
+	w, err := s.open(t)
+	if err != nil {
+		return err
+	}
+	return w.Reset(commit)
+}

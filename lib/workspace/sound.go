@@ -1,0 +1,121 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"fleetkit/lib/git"
+)
+
+// halfDone words an operation or a conflict that has been left open. A merge that we began is none,
+// once its markers have gone.
+func (w *Workspace) halfDone() (string, error) {
+	operation, ours := w.clone.HalfDone(), w.ourMerge()
+	unmerged, err := w.clone.Unmerged()
+	switch {
+	case err != nil:
+		return "", err
+	case ours != "":
+		return w.markersLeft(ours)
+	case operation == "bisect":
+		return "A git bisect is still under way. End it with `git bisect reset`.", nil
+	case operation != "":
+		return fmt.Sprintf("A git %s is half done. Settle any conflicts and run `git %[1]s --continue`, or give it up with `git %[1]s --abort`.", operation), nil
+	case len(unmerged) > 0:
+		return fmt.Sprintf("These files have conflicts that are not settled: %s. Edit them, and `git add` them.", Some(unmerged)), nil
+	}
+	return "", nil
+}
+
+func (w *Workspace) markersLeft(merged string) (string, error) {
+	conflicted, err := w.clone.Conflicted()
+	if err != nil {
+		return "", err
+	}
+	marked, err := w.clone.Marked(conflicted, merged)
+	if err != nil || len(marked) == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("These files still have conflict markers: %s. Edit them so that both sides' changes work, and leave the commit to us.", Some(marked)), nil
+}
+
+// returnToBranch puts HEAD back on the run's branch, if it has only gone ahead of that by the
+// worker's own commits, as after git checkout -b. Anywhere else, the worker must say what belongs.
+func (w *Workspace) returnToBranch(v view) (string, error) {
+	branch := w.run.Branch
+	if v.current == git.Heads+branch {
+		return "", nil
+	}
+	elsewhere := fmt.Sprintf("HEAD is no longer on the branch %s. Go back with `git switch %[1]s`, and bring along the changes that belong to this task, and no others.", branch)
+	if v.branch == "" {
+		elsewhere = fmt.Sprintf("The branch %s is gone. Make it again at this task's work, and switch to it.", branch)
+	}
+
+	tip := cmp.Or(v.branch, w.recorded())
+	if ahead, _ := w.clone.Contains("HEAD", tip); !ahead { // An unborn HEAD is ahead of nothing.
+		return elsewhere, nil
+	}
+	added, err := w.clone.List("HEAD", "--not", tip, cmp.Or(v.target, tip))
+	if err != nil {
+		return "", err
+	}
+	own, err := w.clone.MadeHere()
+	if err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(added, func(commit string) bool { return !slices.Contains(own, commit) }) {
+		return elsewhere, nil
+	}
+	return "", w.clone.Attach(branch)
+}
+
+// foreignCommits words commits that the worker has pulled from the target's origin, and that the
+// target lacks. They would be audited as its own, and it would be told to undo them.
+func (w *Workspace) foreignCommits(v view) (string, error) {
+	into := w.run.Into
+	origin := objectOf(v.inClone, git.Origin+into)
+	if origin == "" || v.target == "" || origin == v.target {
+		return "", nil
+	}
+	pulled, err := w.clone.ForkPoint("HEAD", origin)
+	if err != nil || pulled == "" {
+		return "", err
+	}
+
+	// What a person has put on the branch at home is theirs to decide.
+	accepted := cmp.Or(objectOf(v.atHome, git.Heads+w.run.Branch), w.run.BaseCommit)
+	foreign, err := w.clone.List(pulled, "--not", v.target, w.run.BaseCommit, accepted)
+	if err != nil || len(foreign) == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("Your branch has commits from origin/%s that %[1]s does not have yet, and they must not land with your work. "+
+		"Take them out with `git rebase --onto %[2]s %[3]s`.", into, w.run.BaseCommit, pulled), nil
+}
+
+// leftOut words what is in a workspace, and cannot be committed.
+func leftOut(staged git.Staged) string {
+	switch {
+	case len(staged.Clones) > 0:
+		return fmt.Sprintf("These are clones of other repositories, so their files cannot land: %s. If the files belong to this project, "+
+			"delete the .git inside. If not, delete the directory and `git rm --cached` it, or make it a submodule.", Some(staged.Clones))
+	case len(staged.Submodules) > 0:
+		return fmt.Sprintf("These submodules have edits or commits that exist only here, so they cannot land: %s. "+
+			"Put each back at a published commit, and say in your answer what should change in it.", Some(staged.Submodules))
+	}
+	return ""
+}
+
+// Some quotes the first few names of a list.
+func Some(names []string) string {
+	const shown = 10
+	var quoted []string
+	for _, name := range names[:min(len(names), shown)] {
+		quoted = append(quoted, fmt.Sprintf("%q", name))
+	}
+	if len(names) > shown {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	return strings.Join(quoted, ", ")
+}

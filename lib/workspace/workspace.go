@@ -1,0 +1,227 @@
+// Package workspace is where a run's agent works: a clone of its own, which borrows the objects of
+// the user's repository and shares nothing else with it.
+//
+// The work comes home by fetch, onto the run's branch in the user's repository. That branch and the
+// run's pins keep every borrowed commit from the user's garbage collection; whatever else the agent
+// comes to refer to is copied in. Only sound work is taken: Save says what the worker must put right.
+//
+// A run that the first release made works in a linked worktree, whose branch is the one at home.
+// The same steps hold for it, and find nothing to fetch.
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"fleetkit/lib/disk"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/task"
+)
+
+// Workspace is a run's checkout, as its record was when it was opened.
+type Workspace struct {
+	task *task.Task
+	run  *task.Run
+
+	clone git.Repo
+	user  git.Repo
+	state string // the run's directory in the home, which its agent has no business in
+}
+
+// Exists reports whether a run has its workspace, and git still knows that.
+func Exists(r *task.Run) bool { return git.At(r.Worktree).IsBorrowed() }
+
+// CheckPlace says so if a run's repository or home is no longer where its record and its clone look for it.
+func CheckPlace(store runs.Store, t *task.Task) error {
+	r := t.Run
+	if !exists(r.Repo) {
+		return fault.Fail(fault.Moved, "its repository is no longer at %s; move it back, or put a link there that leads to it", r.Repo)
+	}
+	if here := store.Home.State("worktrees", t.ID); !exists(r.Worktree) && exists(here) {
+		was := filepath.Dir(filepath.Dir(filepath.Dir(r.Worktree)))
+		return fault.Fail(fault.Moved, "its home was at %s when it began; move that back, or put a link there that leads to %s", was, store.Home.Dir)
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Open returns a run's workspace.
+func Open(store runs.Store, t *task.Task) (*Workspace, error) {
+	if err := CheckPlace(store, t); err != nil {
+		return nil, err
+	}
+	if !Exists(t.Run) {
+		return nil, fmt.Errorf("%s is no longer a git worktree", t.Run.Worktree)
+	}
+	user := git.At(t.Run.Repo)
+	clone, err := git.At(t.Run.Worktree).Guarded(user)
+	return &Workspace{task: t, run: t.Run, clone: clone, user: user, state: store.Dir(t.ID)}, err
+}
+
+// Create makes a run's workspace, in place of whatever is there. If the run's branch exists, it may
+// hold work, and the workspace starts from it.
+func Create(t *task.Task) error {
+	r := t.Run
+	user := git.At(r.Repo)
+	if _, err := os.Lstat(r.Worktree); err == nil || r.Prepared {
+		if err := user.RemoveWorktree(r.Worktree); err != nil {
+			return err
+		}
+	}
+	if err := disk.MkdirAll(filepath.Dir(r.Worktree)); err != nil {
+		return err
+	}
+	known, err := user.Refs(refsAtHome(r, git.Origin+"HEAD")...)
+	if err != nil {
+		return err
+	}
+	start := cmp.Or(objectOf(known, git.Heads+r.Branch), r.Commit, r.BaseCommit)
+
+	// Only the tags of the base's history are given, since its pin keeps their commits too.
+	refs, err := user.Refs("--merged", r.BaseCommit, git.Tags)
+	if err != nil {
+		return err
+	}
+	kept := []string{r.BaseCommit}
+	for _, ref := range known {
+		isCopied := ref.Name == git.Heads+r.Into || ref.Name == git.Origin+r.Into
+		if isCopied {
+			kept = append(kept, ref.Object)
+		}
+		if isCopied || ref.Target == git.Origin+r.Into {
+			refs = append(refs, ref)
+		}
+	}
+	if err := setRefs(t, append(pins(t, kept...), git.Ref{Name: git.Heads + r.Branch, Object: start})); err != nil {
+		return err
+	}
+	_, err = user.CloneForWork(r.Worktree, r.Branch, start, refs)
+	return err
+}
+
+// objectOf returns what the ref of that name is at, or "".
+func objectOf(refs []git.Ref, name string) string {
+	for _, ref := range refs {
+		if ref.Name == name {
+			return ref.Object
+		}
+	}
+	return ""
+}
+
+// Remove deletes a run's workspace, its pins and its branch. A branch that a person has checked out stays.
+func Remove(t *task.Task) error {
+	r := t.Run
+	user := git.At(r.Repo)
+	if err := user.RemoveWorktree(r.Worktree); err != nil {
+		return err
+	}
+	tip, err := user.Commit(git.Heads + r.Branch)
+	if err != nil {
+		return err
+	}
+	if err := Unpin(t); err != nil {
+		return err
+	}
+	if tip != "" {
+		user.Tidy(r.Branch, tip)
+	}
+	return nil
+}
+
+// locked runs fn while no other process of ours changes the workspace.
+func (w *Workspace) locked(fn func() error) error {
+	return disk.Locked(filepath.Join(w.state, "workspace.lock"), fn)
+}
+
+// Recover clears what a killed git has left, in the workspace and on the run's refs at home. The
+// caller must know that no agent is working there.
+func (w *Workspace) Recover() error {
+	return w.locked(func() error {
+		if err := errors.Join(w.clone.Unlock(), unlockRefs(w.task)); err != nil {
+			return err
+		}
+		return w.undoCutMerge()
+	})
+}
+
+// Leftovers lists what is in the workspace now and is not committed.
+func (w *Workspace) Leftovers() (git.Leftovers, error) { return w.clone.Leftovers() }
+
+// Fingerprint changes whenever the work does.
+func (w *Workspace) Fingerprint() (string, error) { return w.clone.Fingerprint(w.run.Leftovers) }
+
+// Diff returns the patch from the run's base to its files as they are now, committed or not.
+func (w *Workspace) Diff() (string, error) {
+	now, err := w.clone.Snapshot(w.run.BaseCommit, w.run.Leftovers)
+	if err != nil {
+		return "", err
+	}
+	return w.clone.Diff(w.run.BaseCommit, now)
+}
+
+// ChangedFiles lists the files that differ from the run's base, committed or not.
+func (w *Workspace) ChangedFiles() ([]string, error) {
+	files, err := w.clone.Uncommitted(w.run.Leftovers)
+	if err != nil {
+		return nil, err
+	}
+	committed, err := w.clone.Changes(w.run.BaseCommit, "HEAD")
+	for _, c := range committed {
+		files = append(files, c.Path)
+	}
+	slices.Sort(files)
+	return slices.Compact(files), err
+}
+
+// Unsaved is what exists only in a workspace.
+type Unsaved struct {
+	Files   []string // uncommitted work
+	Commits []string // on its HEAD, its other branches or its stash
+	Ignored []string // ignored files that neither copy nor setup made
+}
+
+// Unsaved lists what would be lost with the workspace.
+func (w *Workspace) Unsaved() (u Unsaved, err error) {
+	u.Files, err = w.clone.Uncommitted(w.run.Leftovers)
+	if err != nil {
+		return u, err
+	}
+	u.Ignored, err = w.clone.LeftSince(w.run.Leftovers)
+	if err != nil {
+		return u, err
+	}
+	atHome, err := w.user.Refs(refsAtHome(w.run, pinsOf(w.task))...)
+	if err != nil {
+		return u, err
+	}
+	revs := []string{"HEAD"}
+	if !w.clone.IsLinked() {
+		revs = append(revs, "--branches", "--glob=refs/stash*")
+	}
+	revs = append(revs, "--not", "--remotes", w.run.BaseCommit)
+	for _, ref := range atHome {
+		revs = append(revs, ref.Object)
+	}
+	u.Commits, err = w.clone.List(revs...)
+	return u, err
+}
+
+// refsAtHome names the run's branch and its target in the user's repository, and some more.
+func refsAtHome(r *task.Run, more ...string) []string {
+	names := append([]string{git.Heads + r.Branch}, more...)
+	if r.Into != "" {
+		names = append(names, git.Heads+r.Into, git.Origin+r.Into)
+	}
+	return names
+}
