@@ -68,6 +68,9 @@ func (l *Launcher) warnOfRepository(t *task.Task) {
 		return
 	}
 
+	if upstream, commits := git.At(dir).Behind(t.Run.Into); commits > 0 {
+		l.Notice("%s in %s is behind %s by %d, and runs start from what it has; pull first to give them the rest", t.Run.Into, dir, upstream, commits)
+	}
 	if empty := git.At(dir).EmptySubmodules(); len(empty) > 0 && t.SetupCommand() == "" {
 		l.Notice(`%s has submodules that are not checked out, so they are empty in runs; "setup": "git submodule update --init --recursive" fills them`, dir)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"fleetkit/lib/audit"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
 	"fleetkit/lib/land"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
@@ -28,7 +29,22 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 	d.stored = true
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	_, last, err := pass(ctx, t, d.storedPlan(t.Run.Finish, cancel), d.take)
+
+	// The tip is read first, so that a mend which comes during the checks is not missed.
+	tip, _ := git.At(t.Run.Repo).Commit(git.Heads + t.Run.Into) // A step that needs the branch reports on it.
+	wasRed := auditFoundBaseRed(t)
+	if wasRed {
+		refreshed, err := land.Refresh(d.Queue, t.ID, land.Refreshing{Rework: t.Run.Finish.Rework})
+		switch {
+		case fault.Is(err, fault.NeedsUnlanded): // Landing what it needs will move the branch.
+			return lifecycle.Leave{Err: fault.TryLater(fault.BaseRed, "%s", t.Audit.Reason), RedAt: tip}
+		case err != nil || refreshed.Run.State != task.Finished:
+			return lifecycle.Leave{Err: err}
+		}
+		t = refreshed
+	}
+
+	after, last, err := pass(ctx, t, d.storedPlan(t.Run.Finish, cancel), d.take)
 	if wait, ok := errors.AsType[deferral](err); ok {
 		return lifecycle.Defer{Until: wait.until}
 	}
@@ -39,7 +55,19 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 	}
 	outcome := fault.From(err)
 	outcome.Stage = last.traits().command
-	return lifecycle.Leave{Err: outcome}
+	if !fault.Is(err, fault.BaseRed) || tip == "" {
+		return lifecycle.Leave{Err: outcome}
+	}
+
+	// An audit knows only of the run's base, and the branch may have been mended since that.
+	if !wasRed && after != nil && auditFoundBaseRed(after) {
+		tip = after.Run.BaseCommit
+	}
+	return lifecycle.Leave{Err: outcome, RedAt: tip}
+}
+
+func auditFoundBaseRed(t *task.Task) bool {
+	return t.Verdict() == task.NoVerdict && t.Audit.BaseRed && t.Run.Into != ""
 }
 
 // planChanged reports whether this pass is of a plan that has since been replaced. The new one

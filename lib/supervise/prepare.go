@@ -31,6 +31,10 @@ func (s *supervisor) prepare(ctx context.Context) (*task.Task, error) {
 		if err := s.setAside(t); err != nil {
 			return nil, err
 		}
+		if t, err = s.takeFreshBase(t); err != nil {
+			return nil, err
+		}
+		r = t.Run
 		if err := workspace.Create(t); err != nil {
 			return nil, fmt.Errorf("cannot make its worktree: %w", err)
 		}
@@ -55,6 +59,25 @@ func (s *supervisor) prepare(ctx context.Context) (*task.Task, error) {
 		noteSetUp(r, t.Run.Setups.Edits, left)
 		r.Thread.Answer = nil // The work that it spoke of is not in a new worktree.
 	})
+}
+
+// takeFreshBase has a run that is about to begin start from its branch's tip, if its project asks for that.
+func (s *supervisor) takeFreshBase(t *task.Task) (*task.Task, error) {
+	r := t.Run
+	if !t.Project().FreshBase || r.Into == "" || r.Prepared {
+		return t, nil
+	}
+	commits, err := git.At(r.Repo).Commits(git.Heads+r.Into, git.Heads+r.Branch)
+	if err != nil {
+		return nil, err
+	}
+
+	// A try that was cut short has made the run's branch, at the base that it chose.
+	tip, begun := commits[0], commits[1] != ""
+	if begun || tip == "" || tip == r.BaseCommit {
+		return t, nil
+	}
+	return s.update(func(r *task.Run) { r.BaseCommit = tip })
 }
 
 // setUp copies the task's files into the worktree and runs its setup. It returns what they have left.

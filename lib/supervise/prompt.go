@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"fleetkit/lib/ask"
+	"fleetkit/lib/git"
 	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
 	"fleetkit/lib/workspace"
@@ -75,7 +76,8 @@ type milestoneBriefing struct {
 
 func describe(t *task.Task, needs []*task.Task) briefing {
 	b := briefing{
-		Brief: t.FullBrief(), DoneWhen: conditions(slices.Concat(t.DoneWhen, t.ProjectChecks())), OffLimits: offLimits(t),
+		OwnClone: !git.At(t.Run.Worktree).IsLinked(),
+		Brief:    t.FullBrief(), DoneWhen: conditions(slices.Concat(t.DoneWhen, t.ProjectChecks())), OffLimits: offLimits(t),
 		Design: t.Run.Design, Scout: t.Kind == task.Scout,
 	}
 	for _, need := range needs {

@@ -1,12 +1,10 @@
 package supervise
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/git"
 	"fleetkit/lib/task"
 	"fleetkit/lib/workspace"
 )
@@ -89,8 +87,8 @@ func (s *supervisor) readyForTurn(t *task.Task) (*task.Task, error) {
 		return nil, err
 	}
 	_, moved, err := workspace.MovedAtHome(t.Run)
-	merges := slices.DeleteFunc(slices.Clone(t.Run.Unanswered()), func(m task.Message) bool { return m.Merge == "" })
-	if err != nil || w.Merging() || (!moved && len(merges) == 0) {
+	asksMerge := slices.ContainsFunc(t.Run.Unanswered(), func(m task.Message) bool { return m.Merge != "" })
+	if err != nil || w.Merging() || (!moved && !asksMerge) {
 		return t, err
 	}
 
@@ -99,18 +97,13 @@ func (s *supervisor) readyForTurn(t *task.Task) (*task.Task, error) {
 		return nil, err
 	}
 	t, err = s.update(saved.Note)
-	if err != nil || saved.Unsound != "" {
+	if err != nil || saved.Unsound != "" || !asksMerge {
 		return t, err
 	}
-	for _, m := range merges {
-		_, err := w.Merge(m.Merge, fmt.Sprintf("Merge %.12s into %s", m.Merge, t.Run.Branch))
-		if _, conflict := errors.AsType[*git.Conflict](err); conflict {
-			break
-		} else if err != nil {
-			return nil, err
-		}
+	if w, err = workspace.Open(s.store.Store, t); err != nil {
+		return nil, err
 	}
-	return t, nil
+	return t, w.MergeAsked()
 }
 
 // resetTo discards the work since a commit.

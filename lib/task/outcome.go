@@ -58,6 +58,12 @@ func (t *Task) Outcome() error {
 	return plan.Error
 }
 
+// AwaitsMending reports whether a stored plan has ended on a red base, and goes on when the branch moves.
+func (t *Task) AwaitsMending() bool {
+	r := t.Run
+	return r.State == Finished && r.Finish != nil && r.Finish.RedAt != "" && fault.Is(t.Outcome(), fault.BaseRed)
+}
+
 // The causes that pass, so that the same work may succeed later with nothing changed in the task.
 var (
 	passingInWork = []fault.Code{fault.GaveUp, fault.Moved, fault.InTheWay, fault.Tmux, fault.BadJSON, fault.BadConfig, fault.Other}

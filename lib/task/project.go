@@ -18,6 +18,7 @@ type Project struct {
 	Protect      jsonx.List[string] `json:"protect,omitempty"`
 	CheckTimeout jsonx.Duration     `json:"check_timeout,omitzero"`
 	CheckJobs    int                `json:"check_jobs,omitzero"`
+	FreshBase    bool               `json:"fresh_base,omitzero"`
 	Land         Landing            `json:"land,omitzero"`
 }
 

@@ -100,6 +100,7 @@ type Finish struct {
 	Deaths   int          `json:"deaths,omitzero"`   // of its supervisors, since the last verdict
 	Deferred Time         `json:"deferred,omitzero"` // when it first found every auditor out of action
 	Error    *fault.Error `json:"error,omitzero"`    // how it last ended
+	RedAt    string       `json:"red_at,omitzero"`   // if in base-red: it is taken up again once its branch is elsewhere
 }
 
 // Steps returns what a plan asks for, without how far it has got.

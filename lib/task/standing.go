@@ -198,6 +198,9 @@ func (t *Task) nextOfPipeline() *Next {
 	case r.Finishing():
 		return waits("it waits for its turn to be audited or landed", "control wait {}")
 	}
+	if t.AwaitsMending() {
+		return needsPerson(t.Outcome().Error()+"; it is tried again when "+r.Into+" moves", "audit-run {} --report")
+	}
 	switch t.Judged() {
 	case StandingDisapproved:
 		why := cmp.Or(t.Audit.Reason, strings.Join(t.Audit.Fixes, "; "))
@@ -207,6 +210,9 @@ func (t *Task) nextOfPipeline() *Next {
 	case StandingNoVerdict:
 		if err := t.auditError(); err != nil {
 			return needsPerson(err.Message, "audit-run {}")
+		}
+		if t.Audit.BaseRed {
+			return needsPerson(t.Audit.Reason, "control refresh {} | audit-run")
 		}
 		return needsPerson(t.Audit.Reason, "audit-run {}")
 	case StandingHeld:

@@ -7,29 +7,30 @@ import (
 
 // base returns the commit from which the work is to be audited. A worker may have merged its target
 // or rebased onto it, and what others have done there is not what landing would change.
-func (w *Workspace) base(v view, base string) (string, error) {
-	if merging := w.ourMerge(); merging != "" {
-		return merging, nil
+func (w *Workspace) base(v view, asked askedMerge) (string, error) {
+	if asked.tip == "" {
+		return w.baseOn(v.target, w.run.BaseCommit)
 	}
-	var lastMerged string // It is the only news of the target that a run on a lane has.
-	for _, m := range w.run.Messages {
-		lastMerged = cmp.Or(m.Merge, lastMerged)
+	if w.clone.MergeHead() == asked.standIn {
+		return asked.tip, nil
 	}
-	if lastMerged != "" {
-		merged, err := w.clone.Contains("HEAD", lastMerged)
-		superseded, _ := w.clone.Contains(base, lastMerged)
-		if err == nil && merged && !superseded {
-			base = lastMerged
-		}
+	merged, err := w.clone.Contains("HEAD", asked.standIn)
+	switch {
+	case err != nil:
+		return "", err
+	case !merged:
+		return w.baseOn(v.target, w.run.BaseCommit)
+	case asked.standIn != asked.tip:
+		return asked.tip, nil
 	}
-	if v.target == "" || v.target == base {
-		return base, nil
-	}
-	return w.baseOn(v.target, base)
+	return w.baseOn(v.target, asked.tip)
 }
 
 // baseOn returns the base for work that may have taken in more of its target, which is at tip.
 func (w *Workspace) baseOn(tip, base string) (string, error) {
+	if tip == "" || tip == base {
+		return base, nil
+	}
 	fork, err := w.clone.ForkPoint("HEAD", tip)
 	if err != nil || fork == "" || fork == base {
 		return base, err

@@ -1,14 +1,14 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"fleetkit/lib/disk"
-	"fleetkit/lib/task"
+	"fleetkit/lib/git"
 )
 
 // Merge merges a commit into a workspace that has no uncommitted work, and returns the result. A
@@ -50,11 +50,51 @@ func (w *Workspace) undoCutMerge() error {
 	return errors.Join(disk.Remove(w.intent()), disk.SyncDir(w.state))
 }
 
-// ourMerge returns the commit that we have begun to merge for the worker, if that merge is under way.
-func (w *Workspace) ourMerge() string {
-	head := w.clone.MergeHead()
-	if head != "" && slices.ContainsFunc(w.run.Messages, func(m task.Message) bool { return m.Merge == head }) {
-		return head
+// askedMerge is the latest tip of its target that a message has asked to be merged into a run's work.
+// It is the only news of the target that a run on a lane has.
+type askedMerge struct {
+	tip     string
+	standIn string // what is merged for it: see git.Repo.StandIn
+}
+
+// askedMerge is the zero value if there is none, or if that is the run's base by now.
+func (w *Workspace) askedMerge() (askedMerge, error) {
+	var tip string
+	for _, m := range w.run.Messages {
+		tip = cmp.Or(m.Merge, tip)
 	}
-	return ""
+	if tip == "" || tip == w.run.BaseCommit {
+		return askedMerge{}, nil
+	}
+
+	// An old tip may since have been rewritten and collected.
+	if known, err := w.clone.Commit(tip); err != nil || known == "" {
+		return askedMerge{}, err
+	}
+	standIn, err := w.clone.StandIn(w.run.BaseCommit, tip)
+	return askedMerge{tip, standIn}, err
+}
+
+// MergeAsked begins the merge that the run's messages ask for. A conflict is left for the worker.
+func (w *Workspace) MergeAsked() error {
+	asked, err := w.askedMerge()
+	if err != nil || asked.tip == "" {
+		return err
+	}
+	if err := setRefs(w.task, pins(w.task, asked.tip)); err != nil {
+		return err
+	}
+	_, err = w.Merge(asked.standIn, w.mergeMessage(asked.tip))
+	if _, conflict := errors.AsType[*git.Conflict](err); conflict {
+		return nil
+	}
+	return err
+}
+
+// transplant puts work into which a stand-in was merged onto the real tip, unless it is there already.
+func (w *Workspace) transplant(asked askedMerge, commit string) (string, error) {
+	if merged, err := w.clone.Contains(commit, asked.standIn); err != nil || !merged {
+		return commit, err
+	}
+	return w.clone.Transplant(asked.standIn, asked.tip, w.user)
 }

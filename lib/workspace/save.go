@@ -83,7 +83,11 @@ func (w *Workspace) save(message string) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	if unsound, err := w.halfDone(); err != nil || unsound != "" {
+	asked, err := w.askedMerge()
+	if err != nil {
+		return Saved{}, err
+	}
+	if unsound, err := w.halfDone(asked); err != nil || unsound != "" {
 		return w.saveBranchOnly(v, unsound, err)
 	}
 	if unsound, err := w.returnToBranch(v); err != nil || unsound != "" {
@@ -93,7 +97,7 @@ func (w *Workspace) save(message string) (Saved, error) {
 		return Saved{Commit: w.recorded(), Base: w.run.BaseCommit, Unsound: unsound}, err
 	}
 
-	base, err := w.base(v, w.run.BaseCommit)
+	base, err := w.base(v, asked)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -102,6 +106,9 @@ func (w *Workspace) save(message string) (Saved, error) {
 		return w.saveBranchOnly(v, unsound, err)
 	}
 	commit, err := w.clone.CommitStaged(message, w.user)
+	if err == nil && base == asked.tip && asked.standIn != asked.tip {
+		commit, err = w.transplant(asked, commit)
+	}
 	if err != nil {
 		return Saved{}, err
 	}
@@ -113,7 +120,7 @@ func (w *Workspace) save(message string) (Saved, error) {
 
 	// What a person has put on the branch at home may build on a later base.
 	if joined != commit {
-		if base, err = w.base(v, base); err != nil {
+		if base, err = w.baseOn(v.target, base); err != nil {
 			return Saved{}, err
 		}
 		if commit, err = w.clone.Commit("HEAD"); err != nil {
@@ -175,9 +182,11 @@ func (w *Workspace) bringHome(v view, commit string) error {
 }
 
 // Reset moves the workspace and the run's branch to a commit, and discards the work since.
-func (w *Workspace) Reset(commit string) error {
+func (w *Workspace) Reset(commit string) error { return w.moveTo(commit, w.clone.Reset) }
+
+func (w *Workspace) moveTo(commit string, move func(string) error) error {
 	return w.locked(func() error {
-		if err := w.clone.Reset(commit); err != nil {
+		if err := move(commit); err != nil {
 			return err
 		}
 		v, err := w.look()

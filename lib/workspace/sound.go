@@ -11,14 +11,14 @@ import (
 
 // halfDone words an operation or a conflict that has been left open. A merge that we began is none,
 // once its markers have gone.
-func (w *Workspace) halfDone() (string, error) {
-	operation, ours := w.clone.HalfDone(), w.ourMerge()
+func (w *Workspace) halfDone(asked askedMerge) (string, error) {
+	operation := w.clone.HalfDone()
 	unmerged, err := w.clone.Unmerged()
 	switch {
 	case err != nil:
 		return "", err
-	case ours != "":
-		return w.markersLeft(ours)
+	case operation == "merge" && w.clone.MergeHead() == asked.standIn:
+		return w.markersLeft(asked.standIn)
 	case operation == "bisect":
 		return "A git bisect is still under way. End it with `git bisect reset`.", nil
 	case operation != "":

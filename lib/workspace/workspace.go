@@ -109,6 +109,14 @@ func Create(t *task.Task) error {
 	return err
 }
 
+// StartOver makes a run that has done no work start from another base.
+func StartOver(t *task.Task, base string) error {
+	if err := Remove(t); err != nil {
+		return err
+	}
+	return setRefs(t, pins(t, base))
+}
+
 // objectOf returns what the ref of that name is at, or "".
 func objectOf(refs []git.Ref, name string) string {
 	for _, ref := range refs {

@@ -117,6 +117,7 @@ func (r *run) writeProject() error {
 			detect.Manifests, r.File)
 		return nil
 	}
+	found.FreshBase = true
 	found.Land.Review = task.ReviewFlagged
 	if _, err := exec.LookPath("gitleaks"); err == nil {
 		found.Checks = append(found.Checks, scanForTokens)

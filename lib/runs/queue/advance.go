@@ -81,7 +81,7 @@ func (p *pass) run(keepTime func(time.Time) error) (err error) {
 		return err
 	}
 	return p.locked(func() error {
-		steps := []func() error{p.countSlots, p.refileSkipped, p.fileChanges, p.ringAlarms, p.reserveCheckers, p.reserveWorkers, p.fileChanges}
+		steps := []func() error{p.countSlots, p.refileSkipped, p.fileChanges, p.ringAlarms, p.reserveCheckers, p.reserveWorkers, p.fileChanges, p.keepWatch}
 		for _, step := range steps {
 			if err := step(); err != nil {
 				return err

@@ -29,7 +29,7 @@ func (q Queue) setAlarm(at time.Time) error {
 	return q.detachSpawn([]string{"--alarm"}, os.Environ(), lock, q.Home.State("alarm.log"))
 }
 
-// Alarm is that process. It returns when no run waits for a time.
+// Alarm is that process. It returns when no run waits for a time or for a branch.
 func (q Queue) Alarm(ctx context.Context, lock *disk.Lock) error {
 	rings, err := q.alarmBell().Listen()
 	if err != nil {
@@ -62,6 +62,7 @@ func (q Queue) Alarm(ctx context.Context, lock *disk.Lock) error {
 		if cooling.Lacks(earlier) {
 			wakeErr = q.wakeAll()
 		}
+		wakeErr = errors.Join(wakeErr, q.retryMended())
 		outlook, err := q.advance(leaveIfIdle)
 		if leaving {
 			return err

@@ -22,6 +22,7 @@ const (
 	finishingIndex = "finishing" // POSITION[-PROJECT].ID waits for a slot to be audited or landed in.
 	alarmIndex     = "alarms"    // TIME.ID waits for a time.
 	needsIndex     = "needs"     // DEPENDENCY/POSITION.ID waits for that run to change.
+	redIndex       = "red"       // POSITION.ID waits for its branch to move, since the checks fail there.
 	skippedIndex   = "skipped"   // An earlier release kept skipped runs here. They move to needs/.
 )
 
@@ -75,6 +76,9 @@ func decide(t *task.Task, needs Needs, now time.Time) filing {
 	case r.Finishing():
 		place.project = limitedProject(t)
 		return filing{entries: []string{place.in(finishingIndex)}}
+
+	case t.AwaitsMending():
+		return filing{entries: []string{place.in(redIndex)}}
 
 	case len(needs.Unlanded) > 0:
 		return behind(needs.Unlanded)
@@ -221,7 +225,7 @@ func (q Queue) fileChanges() error {
 // lost or edited, and finds a record that has been repaired.
 func (q Queue) Review() error {
 	for t, err := range q.All() {
-		if err != nil || (t.Run.Over() && t.Run.State != task.Skipped && !t.Run.AwaitsLandings()) {
+		if err != nil || (t.Run.Over() && t.Run.State != task.Skipped && !t.Run.AwaitsLandings() && !t.AwaitsMending()) {
 			continue
 		}
 		if err := q.refile(t.ID); err != nil {

@@ -98,7 +98,10 @@ func (e Defer) record(t *task.Task) {
 }
 
 // Leave says that a supervisor has taken the stored plan as far as it goes.
-type Leave struct{ Err error }
+type Leave struct {
+	Err   error
+	RedAt string // with the error base-red: where the branch is known to be red
+}
 
 func (e Leave) record(t *task.Task) {
 	r := t.Run
@@ -109,6 +112,7 @@ func (e Leave) record(t *task.Task) {
 	case r.Finish.Renewed: // It stays due, for the next supervisor.
 	default:
 		endPlan(r, e.Err)
+		r.Finish.RedAt = e.RedAt
 	}
 	releaseSupervisor(r)
 }

@@ -19,7 +19,7 @@ type Stop struct{}
 func (Stop) record(t *task.Task) {
 	r := t.Run
 	r.Stop = r.Supervised
-	if r.Finishing() && !r.Supervised {
+	if (r.Finishing() || t.AwaitsMending()) && !r.Supervised {
 		endPlan(r, errPlanStopped)
 	}
 }

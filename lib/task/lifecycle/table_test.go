@@ -30,7 +30,7 @@ var (
 	finished = then(working, commit("c1"), Finish{})
 	approved = then(finished, task.Approved)
 	auditing = then(finished, landPlan, Start{}, BeginStep{task.StandingAuditing})
-	refused  = then(auditing, task.Approved, EndStep{}, Leave{&fault.Error{Stage: "control", Code: fault.Conflict}})
+	refused  = then(auditing, task.Approved, EndStep{}, Leave{Err: &fault.Error{Stage: "control", Code: fault.Conflict}})
 )
 
 func then(history []any, more ...any) []any { return slices.Concat(history, more) }
