@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -166,6 +167,9 @@ func quote(text string) string {
 // works on this very directory, and runs only those filters and merge drivers that owner has too.
 func (r Repo) Guarded(owner Repo) (Repo, error) {
 	r = r.withEnv("GIT_DIR=.git", "GIT_WORK_TREE=.")
+	if !r.mayNamePrograms() {
+		return r, nil
+	}
 	own, err := r.settings()
 	own = slices.DeleteFunc(own, func(s setting) bool { return !s.isLocal() || !s.namesProgram() })
 	if err != nil || len(own) == 0 {
@@ -187,6 +191,13 @@ func (r Repo) Guarded(owner Repo) (Repo, error) {
 		}
 	}
 	return r, err
+}
+
+// mayNamePrograms saves asking git about a config that has no section which could hold or lead to one.
+func (r Repo) mayNamePrograms() bool {
+	text, err := os.ReadFile(filepath.Join(r.Dir, ".git", "config"))
+	hasSection := func(name string) bool { return bytes.Contains(bytes.ToLower(text), []byte("["+name)) }
+	return err != nil || r.IsLinked() || slices.ContainsFunc([]string{"filter", "merge", "include", "extensions"}, hasSection)
 }
 
 func (s setting) namesProgram() bool {

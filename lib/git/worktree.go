@@ -10,6 +10,11 @@ import (
 )
 
 func (r Repo) commonDir() (string, error) {
+	// The top of an ordinary checkout is asked this many times for each task, and needs no process.
+	dotGit := filepath.Join(r.Dir, ".git")
+	if adminDir(r.Dir) == dotGit && filepath.IsAbs(dotGit) && r.hasAdminFile("HEAD") && !r.IsLinked() {
+		return filepath.EvalSymlinks(dotGit)
+	}
 	return r.line("rev-parse", "--path-format=absolute", "--git-common-dir")
 }
 
