@@ -17,6 +17,7 @@ type copied struct {
 	name   string // relative to the top of the checkout
 	mode   fs.FileMode
 	source string // the file to read
+	size   int64
 	target string // where a link is to lead
 }
 
@@ -28,6 +29,7 @@ type copied struct {
 // What they lead to then counts as copied, so no directory is followed twice and every loop ends.
 type copies struct {
 	entries  []copied
+	matched  []string // the names that the patterns match, sorted
 	warnings []string
 
 	top       string            // the repository's checkout, with links resolved
@@ -43,6 +45,8 @@ func listCopies(t *task.Task) (*copies, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	c.matched = names
 
 	// A link may lead to a match that comes later, so all have their places first.
 	sources := make([]string, len(names))
@@ -83,7 +87,7 @@ func (c *copies) add(name, source string) error {
 	case info.Mode().Type() == fs.ModeSymlink:
 		return c.addLink(name, source)
 	case info.Mode().IsRegular():
-		c.entries = append(c.entries, copied{name: name, mode: info.Mode(), source: source})
+		c.entries = append(c.entries, copied{name: name, mode: info.Mode(), source: source, size: info.Size()})
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"fleetkit/lib/fault"
@@ -97,4 +98,28 @@ func (e copied) write(root *os.Root) error {
 	}
 	_, err = io.Copy(file, source)
 	return errors.Join(err, file.Close())
+}
+
+// CopiedFile is a regular file that a task's copy brings in.
+type CopiedFile struct {
+	Name   string // relative to the top of the checkout
+	Source string
+	Size   int64
+	Named  bool // A pattern matches the file itself, and not a directory that holds it.
+}
+
+// CopiedFiles lists the files that a task's copy names now.
+func CopiedFiles(t *task.Task) ([]CopiedFile, error) {
+	list, err := listCopies(t)
+	if err != nil {
+		return nil, fault.Fail(fault.Setup, "%s: %v", copyOrigin(t), err)
+	}
+	var files []CopiedFile
+	for _, entry := range list.entries {
+		if entry.mode.IsRegular() {
+			_, named := slices.BinarySearch(list.matched, entry.name)
+			files = append(files, CopiedFile{Name: entry.name, Source: entry.source, Size: entry.size, Named: named})
+		}
+	}
+	return files, nil
 }
