@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -22,4 +23,37 @@ func BenchmarkFailingCheck(b *testing.B) {
 	}, func(int) time.Duration {
 		return s.time(fmt.Sprintf(`git clone -q --shared . ../clone; (%s); (%[1]s); rm -rf ../clone`, check))
 	})
+}
+
+// BenchmarkAuditMemory reports the peak memory of a whole audit of changes of several shapes: that of
+// audit-run itself when its auditor is asked a second time, and that of the largest git that it ran.
+func BenchmarkAuditMemory(b *testing.B) {
+	for _, shape := range []struct{ name, work string }{
+		{"25MB-file", "seq 3260000 >big"},
+		{"259MB-file", "seq 30000000 >big"},
+		{"70-files-of-4MB", `for n in $(seq 70); do seq -f "line %g of the generated file $n" 110000 >part$n; done`},
+		{"4MB-line", `seq 580000 | tr '\n' , >line`},
+		{"50000-files", `for n in $(seq 500); do mkdir -p node_modules/$n; seq ${n}000 ${n}099 | split -l 1 - node_modules/$n/file; done`},
+	} {
+		b.Run(shape.name, func(b *testing.B) {
+			s := newSandbox(b)
+			s.needs("split")
+			s.agent(`case $(cat) in
+				*"cannot be accepted"*) quote="the work is here"; grep VmHWM /proc/$PPID/status >"$WORK/peak" ;;
+				*"You are the auditor"*) quote="found nowhere at all" ;;
+				*) echo "the work is here" >work; ` + shape.work + `; exit ;;
+				esac
+				echo "{\"verdict\": \"approved\", \"items\": [{\"item\": 1, \"met\": true, \"quote\": \"$quote\"}]}"`)
+			s.sh(`echo '{"id": "t", "brief": "Work", "done_when": {"run": "test -f work"}}' | spawn | control wait`)
+			audit := s.command("audit-run t")
+			began := time.Now()
+			s.must(audit.Run())
+			b.ReportMetric(time.Since(began).Seconds(), "s")
+			var own float64
+			_, err := fmt.Sscanf(s.sh("cat ../peak"), "VmHWM: %f", &own)
+			s.must(err)
+			b.ReportMetric(own/1024, "MiB")
+			b.ReportMetric(float64(audit.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "MiB-with-git")
+		})
+	}
 }

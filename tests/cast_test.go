@@ -24,6 +24,8 @@ export N PROMPT; exec sh "$WORK/cast/$1"`,
 	"bin/approve": `#!/bin/sh
 n=0; for quote; do n=$((n + 1)); items="$items${items:+, }{\"item\": $n, \"met\": true, \"quote\": \"$quote\"}"; done
 printf '{"verdict": "approved", "items": [%s], "fixes": []}\n' "$items"`,
+	"bin/offer": `#!/bin/sh
+printf '{"verdict": "approved", "items": [{"item": 1, "met": true, %s}]}\n' "$1"`,
 	"bin/disapprove": `#!/bin/sh
 printf '{"verdict": "disapproved", "items": [{"item": 1, "met": false, "quote": ""}], "fixes": ["%s"]}\n' "$1"`,
 	"bin/hold": `#!/bin/sh

@@ -134,6 +134,9 @@ func outcome(a *task.Audit) error {
 	case task.Disapproved:
 		return fault.Fail(fault.Disapproved, "disapproved: %s", a.Reason)
 	case task.Impossible:
+		if a.NoChange {
+			return fault.NeedPerson(fault.Impossible, "%s; if you agree, control approve closes the task, and if not, control send tells the worker", a.Reason)
+		}
 		return fault.NeedPerson(fault.Impossible, "the auditor finds it impossible: %s; control amend changes the task", a.Reason)
 	}
 	if a.BaseRed {

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"fleetkit/lib/harness"
 	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
+	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
 )
 
@@ -46,7 +48,7 @@ func (e *examination) askAuditors(ctx context.Context) error {
 		failures = append(failures, fmt.Sprintf("%s: %v", auditor, err))
 		auditors.dropThrough(auditor)
 		if len(auditors.chain) > 0 {
-			e.notice("%s: the answer of %s is void, so the next auditor is asked: %v", e.task.ID, auditor, err)
+			e.notice("%s: the answer of %s is void, so the next auditor is asked: %s", e.task.ID, auditor, e.redact(err.Error()))
 		}
 	}
 	return errors.New(strings.Join(failures, "; "))
@@ -70,6 +72,9 @@ func (e *examination) askFirstAuditor(ctx context.Context, auditors *auditors, j
 		return model.Member{}, err
 	}
 	defer clone.Discard()
+	if err := e.change.withholdSecrets(clone.Dir); err != nil {
+		return model.Member{}, err
+	}
 
 	scratch := filepath.Join(e.dir, "scratch")
 	if err := disk.MkdirAll(scratch); err != nil {
@@ -96,50 +101,74 @@ func (e *examination) askFirstAuditor(ctx context.Context, auditors *auditors, j
 }
 
 // askForRuling holds the conversation with an auditor, and puts its ruling in the result. An
-// answer whose form or evidence is wrong is asked for once more.
+// answer whose form or evidence is wrong, or that contradicts itself, is asked for once more.
 func (e *examination) askForRuling(ctx context.Context, auditors *auditors, asker *ask.Asker) (model.Member, error) {
-	prompt, err := e.prompt(asker.Dir)
+	question, err := e.prompt(asker.Dir)
 	if err != nil {
 		return model.Member{}, err
 	}
 	untouched := fingerprint(asker.Dir)
-	reply, err := e.turn(ctx, asker, prompt)
+	reply, err := e.turn(ctx, asker, question)
 	if err != nil {
 		return model.Member{}, err
 	}
 
 	var toolOutputs []string
 	for askedAgain := false; ; askedAgain = true {
-		auditor := reply.By
-		independent := auditors.independent(auditor, reply.ServedModel)
-		if fingerprint(asker.Dir) != untouched {
-			return auditor, voidAnswer{errors.New("its checkout was changed")}
-		}
-		if e.Independent && !independent {
-			return auditor, voidAnswer{fmt.Errorf("it was served by %s, which did some of the work", reply.ServedModel)}
-		}
-
+		auditor, answer := reply.By, reply.Text
 		toolOutputs = append(toolOutputs, reply.ToolOutputs...)
-		ruling, flaw := e.evidence(asker.Dir, toolOutputs).verify(reply.Text, len(statements(e.task)))
-		if flaw == nil {
-			e.decide(ruling.Verdict, ruling.reason(), ruling.Fixes...)
-			e.result.Items = ruling.Items
+		ruling, objection, flaw := e.evidence(asker.Dir, toolOutputs).verify(answer)
+
+		independent := auditors.independent(auditor, reply.ServedModel)
+		var unfit error
+		if fingerprint(asker.Dir) != untouched {
+			unfit = errors.New("its checkout was changed")
+		} else if e.Independent && !independent {
+			unfit = fmt.Errorf("it was served by %s, which did some of the work", reply.ServedModel)
+		}
+		why := cmp.Or(unfit, flaw)
+		if why == nil {
+			e.adopt(ruling)
 			e.result.Auditor = &auditor
 			if len(auditors.workers) > 0 {
 				e.result.Independent = &independent
 			}
 			return auditor, nil
 		}
-		if askedAgain {
-			return auditor, voidAnswer{flaw}
-		}
 
+		if flaw == nil && ruling.verdict != task.Approved {
+			objection = ruling.reason
+		}
+		if err := e.keepVoidAnswer(auditor, answer, objection, why); err != nil {
+			return auditor, err
+		}
+		if askedAgain || unfit != nil {
+			return auditor, voidAnswer{why}
+		}
 		asker.Chain = []model.Member{auditor}
-		asker.Handover = func() string { return prompt }
-		reply, err = e.turn(ctx, asker, askAgain(flaw))
+		asker.Handover = func() string {
+			return question + "\n\n# Your earlier answer\n\n" + prompt.Fence(clip(e.redact(answer)))
+		}
+		reply, err = e.turn(ctx, asker, prompt.Render("auditor-again", e.redact(flaw.Error())))
 		if err != nil {
 			return auditor, voidAnswer{fmt.Errorf("%w; asked again, %w", flaw, err)}
 		}
+	}
+}
+
+// adopt makes a ruling the result, without any secret that the auditor has come upon.
+func (e *examination) adopt(r ruling) {
+	e.decide(r.verdict, r.reason)
+	for _, fix := range r.fixes {
+		e.result.Fixes = append(e.result.Fixes, e.redact(fix))
+	}
+	for _, item := range r.items {
+		item.Why = e.redact(item.Why)
+		item.Quote = e.redact(item.Quote)
+		if item.Absent != nil {
+			item.Absent.Text = e.redact(item.Absent.Text)
+		}
+		e.result.Items = append(e.result.Items, item)
 	}
 }
 

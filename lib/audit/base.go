@@ -15,7 +15,7 @@ import (
 func (e *examination) judgeFailedChecks(ctx context.Context) error {
 	r := e.task.Run
 	ownFailure := func(c task.Check) bool { return c.Exit != 0 && e.task.OwnsCheck(c.Run) }
-	if len(e.changes) > 0 && !slices.ContainsFunc(e.result.Checks, ownFailure) {
+	if expectsChange(e.task) && !slices.ContainsFunc(e.result.Checks, ownFailure) {
 		if err := e.checkBase(ctx); err != nil {
 			return err
 		}

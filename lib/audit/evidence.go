@@ -3,200 +3,235 @@ package audit
 import (
 	"errors"
 	"fmt"
-	"iter"
-	"maps"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"fleetkit/lib/task"
 )
 
 // evidence is what an auditor's answer is verified against.
 type evidence struct {
-	// material yields what the worker had a hand in: the diff, the checks' output, the commit's files.
-	material    iter.Seq[string]
-	claim       string   // The worker's answer, which proves nothing.
-	toolOutputs []string // What the auditor's tools returned.
-	changed     []string // The changed paths and lines, which are evidence however short they are.
+	statements int
+	dir        string // the checkout
+	diff       string // the file with the diff
+	checks     []task.Check
+	listed     []string // the lines of the lists of files and commits, which count only as a whole
+	changed    []string // the paths, sorted
+	report     string   // a scout's answer, which is its work
+	claims     []string // what the worker says of its work
+	tools      []string // what the auditor's tools returned
 }
 
 func (e *examination) evidence(dir string, toolOutputs []string) evidence {
-	v := evidence{claim: e.task.Run.Answer, toolOutputs: toolOutputs}
-	// An auditor may quote the diff without the + and - that start its lines.
-	var unmarked strings.Builder
-	for line := range strings.Lines(e.diff) {
-		namesFile := strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")
-		if strings.ContainsAny(line[:1], "+-") && !namesFile {
-			line = line[1:]
-			v.changed = append(v.changed, line)
-		}
-		unmarked.WriteString(line)
+	v := evidence{
+		statements: len(statements(e.task)), dir: dir, diff: e.patch.path, checks: e.result.Checks,
+		claims: []string{e.task.Run.Answer}, tools: toolOutputs,
 	}
-	texts := []string{e.diff, unmarked.String(), listChanges(e.changes)}
-	for _, c := range e.changes {
-		v.changed = append(v.changed, c.Path)
+	for _, file := range e.change.listFiles(e.patch) {
+		v.listed = append(v.listed, file.String(), file.what+": "+file.path, file.path)
 	}
-	for _, c := range e.result.Checks {
-		texts = append(texts, ansi.Strip(c.Output))
+
+	for _, edit := range e.change.edits {
+		v.changed = append(v.changed, edit.Path)
 	}
-	if e.task.Kind == task.Scout { // A scout's answer is its work.
-		texts = append(texts, v.claim)
+
+	// A message alone is the worker's word. With its commit's id, it shows what the log says.
+	for _, commit := range e.change.history {
+		v.listed = append(v.listed, logLine(commit))
+		v.claims = append(v.claims, commit.Message)
 	}
-	v.material = func(yield func(string) bool) {
-		for _, source := range []iter.Seq[string]{slices.Values(texts), contents(dir)} {
-			for text := range source {
-				if !yield(text) {
-					return
-				}
-			}
-		}
+	if e.task.Kind == task.Scout {
+		v.report = e.task.Run.Answer
 	}
 	return v
 }
 
-// verify returns the ruling in an answer on n statements, or says why it does not count.
-func (v evidence) verify(answer string, n int) (ruling, error) {
-	r, err := parseRuling(answer)
-	if err != nil {
-		return r, err
+// search reads the evidence once, for the rulings of an answer and for the quotes of the last.
+func (v evidence) search(answer string, rulings []ruling) *finder {
+	f := newFinder()
+	if len(rulings) == 0 {
+		return f
 	}
-	notFound, copied := v.search(r)
-	if copied {
-		return r, errors.New("the object at the end of the answer is copied from the work under audit")
+	for _, r := range rulings {
+		f.want(answer[r.start:r.end])
 	}
-	if r.Verdict != task.Approved {
-		return r, nil
-	}
-
-	items := itemsByStatement(r.Items)
-	var flaws []string
-	for number := 1; number <= n; number++ {
-		if flaw := v.flaw(items[number], notFound); flaw != "" {
-			flaws = append(flaws, fmt.Sprintf("item %d %s", number, flaw))
-		}
-	}
-	if flaws != nil {
-		return r, errors.New("the approval lacks evidence: " + strings.Join(flaws, ", "))
-	}
-	if slices.ContainsFunc(r.Items, func(item task.Item) bool { return !item.Met }) {
-		return r, errors.New("the approval has an item that is not met")
-	}
-	// An item that belongs to no statement was not verified, so it is not kept as evidence.
-	r.Items = slices.DeleteFunc(r.Items, func(item task.Item) bool { return item.Item < 1 || item.Item > n })
-	return r, nil
-}
-
-// search reads the evidence once. It returns the ruling's quotes that occur nowhere, and whether
-// the ruling itself occurs in something that the worker wrote.
-func (v evidence) search(r ruling) (notFound map[string]bool, copied bool) {
-	notFound = map[string]bool{}
-	for _, item := range r.Items {
-		notFound[bareQuote(item.Quote)] = true
-	}
-	findQuotesIn := func(text string) {
-		if len(notFound) > 0 {
-			folded := foldSpace(text)
-			maps.DeleteFunc(notFound, func(quote string, _ bool) bool { return strings.Contains(folded, quote) })
+	for _, item := range rulings[len(rulings)-1].items {
+		for _, text := range append(quotedPieces(item.Quote), item.Quote) {
+			f.want(text)
 		}
 	}
 
-	object := withoutLayout(r.text)
-	copied = strings.Contains(withoutLayout(v.claim), object)
-	for text := range v.material {
-		if !copied && strings.Contains(text, "verdict") {
-			copied = strings.Contains(withoutLayout(text), object)
-		}
-		findQuotesIn(text)
+	if diff, err := os.Open(v.diff); err == nil { // There is none where nothing was changed.
+		f.read(diff, inWork, true)
+		diff.Close()
 	}
-	for _, text := range v.toolOutputs {
-		findQuotesIn(text)
+	for _, line := range v.listed {
+		f.readLine(line, inWork)
 	}
-	return notFound, copied
+	for _, check := range v.checks {
+		f.read(strings.NewReader(transcript(check)), inWork, false)
+		f.readLine(check.Run, inWork)
+	}
+	f.read(strings.NewReader(v.report), inWork, false)
+	for _, claim := range v.claims {
+		f.read(strings.NewReader(claim), inClaim, false)
+	}
+	for _, output := range v.tools {
+		f.read(strings.NewReader(output), inTools, false)
+	}
+	for _, file := range contents(v.dir, maxSearched) {
+		f.read(file, inTree, false)
+	}
+	return f
 }
 
-// itemsByStatement groups an auditor's items by the number of the statement that they are on.
-func itemsByStatement(items []task.Item) map[int][]task.Item {
-	groups := map[int][]task.Item{}
-	for _, item := range items {
-		groups[item.Item] = append(groups[item.Item], item)
-	}
-	return groups
-}
+// copied reports whether a ruling occurs in something that the worker had a hand in.
+func (f *finder) copied(object string) bool { return f.anywhere(object)&^inTools != 0 }
 
-// flaw says why an approval's items on one statement do not prove it, or returns "".
-func (v evidence) flaw(items []task.Item, notFound map[string]bool) string {
-	if len(items) == 0 {
-		return "is missing"
+func (f *finder) inToolOutput(object string) bool { return f.anywhere(object)&inTools != 0 }
+
+// prove returns an approval's items, or says which statements they do not prove.
+func (v evidence) prove(items []task.Item, found *finder) ([]task.Item, error) {
+	// An item that belongs to no statement is not verified, so it is not kept as evidence.
+	items = slices.DeleteFunc(items, func(item task.Item) bool { return item.Item < 1 || item.Item > v.statements })
+	flaws := map[int]string{}
+	for n := 1; n <= v.statements; n++ {
+		flaws[n] = "is missing"
 	}
 	for _, item := range items {
-		switch quote := bareQuote(item.Quote); {
-		case !item.Met:
-			return "is not met"
-		case quote == "":
-			return "has no quote"
-		case v.trivial(quote):
-			return "has a quote too short to prove anything"
-		case notFound[quote]:
-			return "has a quote that occurs nowhere"
+		delete(flaws, item.Item)
+	}
+	provenBy := map[string]int{}
+	for i := range items {
+		item := &items[i]
+		flaw, ofWork := v.flaw(item, found)
+
+		// Only the work itself can show two things at once.
+		key := squeeze(item.Evidence())
+		if first, used := provenBy[key]; flaw == "" && !ofWork && used && first != item.Item {
+			flaw = fmt.Sprintf("repeats the evidence of item %d, which says nothing of the change", first)
+		} else if !used {
+			provenBy[key] = item.Item
+		}
+		if flaw != "" {
+			flaws[item.Item] = flaw
+		}
+	}
+
+	var lines []string
+	for n := 1; n <= v.statements; n++ {
+		if flaws[n] != "" {
+			lines = append(lines, fmt.Sprintf("item %d %s", n, flaws[n]))
+		}
+	}
+	if lines != nil {
+		return nil, errors.New("the approval lacks evidence: " + abridge(lines))
+	}
+	return items, nil
+}
+
+// flaw says why an item's evidence does not stand, or returns "". All that it offers must stand.
+// A check that it cites by number is given its command.
+func (v evidence) flaw(item *task.Item, found *finder) (flaw string, ofWork bool) {
+	if item.Quote == "" && item.Check == "" && item.Absent == nil {
+		return "has no quote, check or search", false
+	}
+	if item.Check != "" {
+		command := v.citedCheck(item.Check)
+		if command == "" {
+			return fmt.Sprintf("cites a check that was not run: %.200q", item.Check), false
+		}
+		item.Check = command
+		ofWork = true
+	}
+	if item.Absent != nil {
+		if flaw := v.repeat(*item.Absent); flaw != "" {
+			return flaw, false
+		}
+	}
+	if item.Quote == "" {
+		return "", ofWork
+	}
+	flaw, at := found.quote(item.Quote)
+	quotesWork := at&inWork != 0 && !boilerplate().MatchString(item.Quote)
+	return flaw, ofWork || quotesWork
+}
+
+// citedCheck returns the command of the check that has this number or command, or "".
+func (v evidence) citedCheck(cited string) string {
+	cited = strings.TrimPrefix(bareQuote(cited), "$ ")
+	for i, check := range v.checks {
+		n := strconv.Itoa(i + 1)
+		if slices.Contains([]string{n, "check" + n}, squeeze(strings.ToLower(cited))) || squeeze(cited) == squeeze(check.Run) {
+			return check.Run
 		}
 	}
 	return ""
 }
 
-// trivial reports whether a quote could be found almost anywhere. Its letters and digits are
-// counted in bytes, so that a script which says more in a character needs fewer of them.
-func (v evidence) trivial(quote string) bool {
-	const enough = 8
-	substance := 0
-	for _, r := range quote {
+var (
+	pieceBreak = lazily(`\n|\[?(\.\.\.|…)\]?| / |; `)
+	// location is how tools say where a line is: "a.go:12:", "a.go: " or "12:".
+	location    = lazily(`^\s*([\w./-]+:\d+([-:]\d+)?[:\s]|[\w./-]+\.\w+:\s|L?\d+([:|→\t]| \||  ))`)
+	plainWord   = lazily(`^\W*([A-Za-z][a-z]*|(new|deleted) file mode \d*)\W*$`)
+	boilerplate = lazily(`(?i)copyright|licen[sc]e|permission is hereby|all rights reserved`)
+)
+
+// quotedPieces splits a quote where a model may have left something out, or joined two places.
+func quotedPieces(quote string) (pieces []string) {
+	for _, piece := range pieceBreak().Split(quote, -1) {
+		piece = bareQuote(strings.TrimSpace(location().ReplaceAllString(piece, "")))
+		if uncomment(squeeze(piece)) != "" {
+			pieces = append(pieces, piece)
+		}
+	}
+	return pieces
+}
+
+// quote says why a quote proves nothing, or else where it is. It stands if it is found whole, or if
+// all its pieces are found and one of them has substance.
+func (f *finder) quote(quote string) (flaw string, at place) {
+	if at := f.substantial(quote); at != 0 {
+		return "", at
+	}
+	for _, piece := range quotedPieces(quote) {
+		if f.anywhere(piece)&anyEvidence == 0 && (substance(piece) >= enough || piece != quote) {
+			return fmt.Sprintf("has a quote that occurs nowhere: %.200q", piece), 0
+		}
+		at |= f.substantial(piece)
+	}
+	if at == 0 {
+		return fmt.Sprintf("has a quote too short to prove anything: %.200q", quote), 0
+	}
+	return "", at
+}
+
+// enough is the substance of a text that is not found almost anywhere.
+const enough = 8
+
+// substantial returns the places in which a text counts as evidence. A short one must be a whole line.
+func (f *finder) substantial(text string) place {
+	switch n, oneWord := substance(text), plainWord().MatchString(text); {
+	case n >= enough && !oneWord:
+		return f.anywhere(text) & anyEvidence
+	case n >= enough/2 && !oneWord:
+		return f.asLine(text) & anyEvidence
+	case n > 0:
+		return f.asLine(text) & inWork
+	}
+	return 0
+}
+
+// substance counts letters and digits in bytes, so that a script which says more in a character needs fewer of them.
+func substance(text string) (n int) {
+	for _, r := range text {
 		if unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark, unicode.So) {
-			substance += utf8.RuneLen(r)
+			n += utf8.RuneLen(r)
 		}
 	}
-	if substance == 0 {
-		return true
-	}
-	return substance < enough && !v.isWholeChange(quote)
-}
-
-// isWholeChange reports whether a quote is a changed path, or a changed line with or without its + or -.
-func (v evidence) isWholeChange(quote string) bool {
-	unmarked := quote
-	if strings.ContainsAny(quote[:1], "+-") {
-		unmarked = foldSpace(quote[1:])
-	}
-	return slices.ContainsFunc(v.changed, func(line string) bool {
-		line = foldSpace(line)
-		return line == quote || line == unmarked
-	})
-}
-
-// bareQuote folds a quote, without the code fence or backticks that a model may put around it.
-func bareQuote(quote string) string {
-	quote = strings.TrimSpace(quote)
-	if strings.HasPrefix(quote, "`") && strings.HasSuffix(quote, "`") {
-		if info, code, ok := strings.Cut(quote, "\n"); ok && strings.HasPrefix(info, "```") && len(strings.Fields(info)) == 1 {
-			quote = code
-		}
-		quote = strings.Trim(quote, "`")
-	}
-	return foldSpace(quote)
-}
-
-func foldSpace(text string) string {
-	return strings.Join(strings.Fields(strings.ToValidUTF8(text, "\uFFFD")), " ")
-}
-
-// withoutLayout drops what changes when JSON is laid out anew or taken out of a string literal.
-func withoutLayout(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '\\' {
-			return -1
-		}
-		return r
-	}, text)
+	return n
 }

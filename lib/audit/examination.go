@@ -3,9 +3,9 @@ package audit
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,16 +27,17 @@ type examination struct {
 	round   int
 	journal ask.Journal // nil when there is no run
 
-	changes []git.Change
-	diff    string
-	result  task.Audit
+	change *change
+	patch  *patch
+	result task.Audit
 }
 
 // run carries the audit out. The error is for an audit that was interrupted or refused: any
 // other trouble of its own is the verdict none.
 func (e *examination) run(ctx context.Context) (task.Audit, error) {
 	e.result = task.Audit{Subject: e.task.Subject(), CheckTimeout: jsonx.Duration(e.CheckTimeout)}
-	for _, step := range []func(context.Context) error{e.screen, e.check, e.askAuditors} {
+	defer os.Remove(e.patchFile())
+	for _, step := range []func(context.Context) error{e.recallVoidAnswers, e.screen, e.check, e.referNoChange, e.askAuditors} {
 		err := step(ctx)
 		switch {
 		case ctx.Err() != nil:
@@ -50,46 +51,35 @@ func (e *examination) run(ctx context.Context) (task.Audit, error) {
 			break
 		}
 	}
+	if e.result.Verdict == task.Approved {
+		e.flagDissent()
+	}
 	return e.result, nil
+}
+
+// patchFile holds the diff while the audit lasts.
+func (e *examination) patchFile() string { return filepath.Join(e.dir, "change.diff") }
+
+// redact takes the secrets that are known by now out of a text.
+func (e *examination) redact(text string) string {
+	if e.change == nil {
+		return text
+	}
+	return e.change.secrets.redact(text)
+}
+
+// flag raises a flag on the work as a whole, once.
+func (e *examination) flag(kind, detail string) {
+	flag := task.Flag{Kind: kind, Detail: clip(e.redact(detail))}
+	if !slices.Contains(e.result.Flags, flag) {
+		e.result.Flags = append(e.result.Flags, flag)
+	}
 }
 
 func (e *examination) decide(v task.Verdict, reason string, fixes ...string) {
 	e.result.Verdict = v
-	e.result.Reason = reason
+	e.result.Reason = e.redact(reason)
 	e.result.Fixes = fixes
-}
-
-// screen reads the change, and disapproves of one that needs no check or auditor to be found wrong.
-func (e *examination) screen(context.Context) (err error) {
-	t := e.task
-	repo := git.At(t.Run.Repo)
-	base := t.Run.BaseCommit
-	commit := cmp.Or(t.Run.Commit, base)
-	e.changes, err = repo.Changes(base, commit)
-	if err != nil {
-		return err
-	}
-	e.diff, err = repo.Diff(base, commit)
-	if err != nil {
-		return err
-	}
-	// Unless the commit descends from its base, the diff is not the change that would land.
-	descends, err := repo.Contains(commit, base)
-	if err != nil {
-		return err
-	}
-	e.result.Diff = fmt.Sprintf("%.6x", sha256.Sum256([]byte(e.diff)))
-	outside, err := e.outsideChanges()
-	if err != nil {
-		return err
-	}
-	e.result.Flags = append(flags(t, e.changes, e.diff), outside...)
-	if !descends {
-		e.decide(task.Disapproved, fmt.Sprintf("the branch no longer contains its base, %.12s", base), "Rebase your changes onto "+base+", and rewrite no commit that you did not make.")
-	} else if reason, fix := brokenRule(t, e.changes); reason != "" {
-		e.decide(task.Disapproved, reason, fix)
-	}
-	return nil
 }
 
 // check runs the contract's commands.
@@ -108,18 +98,19 @@ func (e *examination) check(ctx context.Context) error {
 		return e.judgeFailedSetup(ctx, err)
 	}
 	e.result.Checks, err = c.Checks(ctx, commands, e.task.CheckTimeout(e.CheckTimeout))
-	if err != nil {
-		return err
-	}
-	for _, check := range e.result.Checks {
+	for i, check := range e.result.Checks {
+		e.result.Checks[i].Output = e.redact(check.Output)
 		if check.Flaky {
 			e.notice("%s: `%s` is flaky: it failed, then passed", e.task.ID, check.Run)
 		}
 	}
+	if err != nil {
+		return err
+	}
 	if checkout.Failure(e.result.Checks) != "" {
 		return e.judgeFailedChecks(ctx)
 	}
-	return nil
+	return e.checkWithoutWork(ctx, c)
 }
 
 // judgeFailedSetup decides whose fault a failed setup is. It is the work's only if the base does not fail

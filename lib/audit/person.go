@@ -35,6 +35,7 @@ func Approve(q queue.Queue, id, reason string) (*task.Task, error) {
 			a.Checks = t.Audit.Checks
 			a.Flags = t.Audit.Flags
 			a.Items = t.Audit.Items
+			a.VoidAnswers = t.Audit.VoidAnswers
 			a.CheckTimeout = t.Audit.CheckTimeout
 		}
 		*approval = *following(t.Audit, a)

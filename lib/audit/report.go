@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fleetkit/lib/model"
+	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
 )
 
@@ -23,7 +24,10 @@ func Report(t *task.Task) string {
 	p.quote(t.FullBrief())
 	if len(a.Checks) > 0 {
 		p.say("### Checks")
-		p.checks(a.Checks)
+		for _, check := range showChecks(a.Checks) {
+			p.say("%s:", check.Outcome)
+			p.quote(check.Transcript)
+		}
 	}
 	hasUnjudged := a.ChecksOnly && len(t.Contract().Statements()) > 0
 	if len(a.Items) > 0 || hasUnjudged {
@@ -31,12 +35,16 @@ func Report(t *task.Task) string {
 		p.findings(statements(t), a)
 	}
 	if len(a.Flags) > 0 {
-		p.say("### Changes to tests and checks")
-		p.flags(a.Flags)
+		p.say("### Flags")
+		p.quote(asLines(a.Flags, func(f task.Flag) string { return "- " + f.String() }))
+	}
+	if len(a.VoidAnswers) > 0 {
+		p.say("### Answers that did not count")
+		p.quote(asLines(a.VoidAnswers, func(v task.VoidAnswer) string { return "- " + v.Auditor + ": " + v.Why }))
 	}
 	if len(a.Fixes) > 0 {
 		p.say("### Fixes")
-		p.quote(bullets(a.Fixes))
+		p.quote(prompt.Bullets(a.Fixes))
 	}
 	if len(a.Earlier) > 0 {
 		var lines []string
@@ -44,9 +52,9 @@ func Report(t *task.Task) string {
 			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("round %d, %.12s: %s: %s", round.Round, round.Commit, round.Verdict, round.Reason), ": "))
 		}
 		p.say("### Earlier rounds")
-		p.quote(bullets(lines))
+		p.quote(prompt.Bullets(lines))
 	}
-	p.say("### Models and cost\n\n%s", bullets(modelsAndCost(t)))
+	p.say("### Models and cost\n\n%s", prompt.Bullets(modelsAndCost(t)))
 	return p.String()
 }
 
@@ -56,6 +64,8 @@ func headline(a *task.Audit) string {
 		return "approved by a person, overruling the audit"
 	case a.ChecksOnly:
 		return "approved by its checks alone"
+	case a.NoChange:
+		return "the worker found nothing to change"
 	case a.Verdict == task.NoVerdict:
 		return "no verdict"
 	}
@@ -65,11 +75,14 @@ func headline(a *task.Audit) string {
 func (p *page) findings(statements []string, a *task.Audit) {
 	// Quotes are verified only when an auditor approves, and no others are shown.
 	verified := a.Verdict == task.Approved && !a.Overruled
-	items := itemsByStatement(a.Items)
+	items := map[int][]task.Item{}
+	for _, item := range a.Items {
+		items[item.Item] = append(items[item.Item], item)
+	}
 	for i, statement := range statements {
 		finding, quote := "Not judged", ""
 		for _, item := range items[i+1] {
-			quote = item.Quote
+			quote = item.Evidence()
 			finding = "Not met"
 			if item.Met {
 				finding = "Met"
@@ -122,4 +135,7 @@ func cost(u model.Usage) string {
 }
 
 // codeSpan makes text a Markdown code span.
-func codeSpan(text string) string { return "`" + strings.ReplaceAll(foldSpace(text), "`", "'") + "`" }
+func codeSpan(text string) string {
+	oneLine := strings.Join(strings.Fields(strings.ToValidUTF8(text, "\uFFFD")), " ")
+	return "`" + strings.ReplaceAll(oneLine, "`", "'") + "`"
+}

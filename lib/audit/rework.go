@@ -8,6 +8,7 @@ import (
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/home"
 	"fleetkit/lib/model"
+	"fleetkit/lib/prompt"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -74,34 +75,25 @@ func readOnly(chain []model.Member) []model.Member {
 	return chain
 }
 
+// findings is what the template of a rework is filled in from.
+type findings struct {
+	Audit   *task.Audit
+	Amended string
+	Failed  []shownCheck
+	Unmet   []string
+}
+
 // reworkMessage tells the worker what the audit found.
 func reworkMessage(t *task.Task, a *task.Audit) string {
-	var p page
-	p.say("An audit of your work, in a fresh checkout of commit %.12s, did not approve it.", a.Commit)
-	if a.Stalled > 0 {
-		p.say("Nothing has changed since the audit before, so its findings stand.")
-	}
+	found := findings{Audit: a, Failed: showChecks(failedByWork(a.Checks))}
 	if len(t.Run.Amendments) > 0 {
-		p.say("The task has been amended. It now reads:")
-		p.quote(t.Terms())
-	}
-	failed := failedByWork(a.Checks)
-	p.checks(failed)
-	if len(failed) == 0 {
-		p.say("The finding:")
-		p.quote(a.Reason)
+		found.Amended = t.Terms()
 	}
 	said := statements(t)
 	for _, item := range a.Items {
 		if !item.Met && item.Item >= 1 && item.Item <= len(said) {
-			p.say("Not met:")
-			p.quote(said[item.Item-1])
+			found.Unmet = append(found.Unmet, said[item.Item-1]+"\n"+item.Why)
 		}
 	}
-	if len(a.Fixes) > 0 {
-		p.say("To fix:")
-		p.quote(bullets(a.Fixes))
-	}
-	p.say("Mend the cause, and do not weaken a test or a check to make it pass. End with your summary, as before.")
-	return p.String()
+	return prompt.Render("rework", found)
 }

@@ -46,13 +46,17 @@ func following(last *task.Audit, a task.Audit) *task.Audit {
 		return &a
 	}
 	before := a.Earlier[len(a.Earlier)-1]
-	unchanged := before.Diff == a.Diff && before.Report == a.Report && before.Revision == a.Revision
 
 	// Work that had used up its patience went back on a new tier, where the count starts again.
-	if before.SentBack && unchanged {
+	if before.SentBack && sameWork(&before, &a) {
 		a.Stalled = before.Stalled%patience + 1
 	}
 	return &a
+}
+
+// sameWork reports whether two audits judged the same change by the same terms, whatever its commits.
+func sameWork(a, b *task.Audit) bool {
+	return a.Diff == b.Diff && a.Report == b.Report && a.Revision == b.Revision
 }
 
 // conclude stores an audit of seen, together with the rework that it leads to, so that nobody

@@ -61,6 +61,11 @@ func Standalone(ctx context.Context, q queue.Queue, t *task.Task, o Options) err
 	}
 	defer lock.Release()
 	e := examination{Options: o, home: h, task: t, dir: h.State("audits", t.ID), round: 1}
+
+	// The directory is shared with earlier audits on these terms, which may have been of other work.
+	if err := disk.RemoveAll(e.logs()); err != nil {
+		return err
+	}
 	a, err := e.run(ctx)
 	if err != nil {
 		return err

@@ -3,10 +3,14 @@ package audit
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"fleetkit/lib/disk"
 )
 
 // maxSearched is the largest file that is searched for quotes. A larger one can still be
@@ -31,18 +35,53 @@ func files(dir string) iter.Seq2[string, fs.FileInfo] {
 	}
 }
 
-// contents yields the text of each file. It follows no link, since that could lead anywhere.
-func contents(dir string) iter.Seq[string] {
-	return func(yield func(string) bool) {
+// contents yields each file of at most limit bytes, with its name in the checkout. It follows no
+// link, since that could lead anywhere.
+func contents(dir string, limit int64) iter.Seq2[string, io.Reader] {
+	return func(yield func(string, io.Reader) bool) {
 		for path, info := range files(dir) {
-			if !info.Mode().IsRegular() || info.Size() > maxSearched {
+			if !info.Mode().IsRegular() || info.Size() > limit {
 				continue
 			}
-			if data, err := os.ReadFile(path); err == nil && !yield(string(data)) {
+			file, err := os.Open(path)
+			if err != nil {
+				continue
+			}
+			more := yield(strings.TrimPrefix(path, dir+"/"), file)
+			file.Close()
+			if !more {
 				return
 			}
 		}
 	}
+}
+
+// withholdSecrets takes the secrets that a change touches out of the files of an auditor's checkout,
+// where its tools would hand them to the model.
+func (c *change) withholdSecrets(dir string) error {
+	for _, edit := range c.edits {
+		_, after := c.sides(edit)
+		if !edit.New.IsBlob() || edit.New.IsLink() || (len(after.secrets) == 0 && !secretName(edit.Path)) {
+			continue
+		}
+		path := filepath.Join(dir, edit.Path)
+		info, err := os.Lstat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			continue // A sparse checkout lacks it.
+		}
+		text := withheld + "\n"
+		if info.Size() <= largeFile && !c.wholeSecret(edit) {
+			content, err := os.ReadFile(path)
+			if err != nil {
+				return err
+			}
+			text = c.secrets.redact(string(content))
+		}
+		if err := os.WriteFile(path, []byte(text), disk.PrivateFile); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // fingerprint changes when any file of a checkout is written, even an ignored one, or one that is then

@@ -112,7 +112,7 @@ type CopiedFile struct {
 func CopiedFiles(t *task.Task) ([]CopiedFile, error) {
 	list, err := listCopies(t)
 	if err != nil {
-		return nil, fault.Fail(fault.Setup, "%s: %v", copyOrigin(t), err)
+		return nil, fault.Refuse(fault.BadTask, "%s: %v", copyOrigin(t), err)
 	}
 	var files []CopiedFile
 	for _, entry := range list.entries {

@@ -75,12 +75,15 @@ func (s *supervisor) worker(t *task.Task, given int) (*ask.Asker, error) {
 // turn gives the worker all that it has yet to answer, or else what a person has typed into its
 // interface, and commits what comes of it.
 func (s *supervisor) turn(ctx context.Context, t *task.Task, typed string) (*task.Task, error) {
-	// What a person has typed is being worked on already, so the workspace is left alone.
+	var err error
 	if typed == "" {
-		var err error
-		if t, err = s.readyForTurn(t); err != nil {
-			return nil, err
-		}
+		t, err = s.readyForTurn(t)
+	} else {
+		// What a person has typed is being worked on already, so the workspace is left alone. It is kept for the auditor.
+		_, err = s.update(func(r *task.Run) { r.Typed = append(r.Typed, typed) })
+	}
+	if err != nil {
+		return nil, err
 	}
 	given := s.promptable(t.Run)
 	prompt := nextPrompt(t, s.needs(t), given)

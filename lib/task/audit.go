@@ -1,6 +1,8 @@
 package task
 
 import (
+	"strings"
+
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/model"
 )
@@ -18,12 +20,17 @@ type Audit struct {
 	Items  []Item   `json:"items"`
 	Fixes  []string `json:"fixes"`
 
+	VoidAnswers []VoidAnswer `json:"void_answers,omitempty"`
+
 	Auditor     *model.Member `json:"auditor,omitzero"`
 	Independent *bool         `json:"independent,omitzero"`
 	Usage       model.Usage   `json:"usage,omitzero"`
 	ChecksOnly  bool          `json:"checks_only,omitzero"` // it was approved without an auditor
 	Overruled   bool          `json:"overruled,omitzero"`   // a person approved it, for Reason
 	BaseRed     bool          `json:"base_red,omitzero"`    // there is no verdict, because the project's checks fail on the base too
+
+	// NoChange says that the verdict is impossible because the worker found nothing to change.
+	NoChange bool `json:"no_change,omitzero"`
 
 	// CheckTimeout is the value of audit-run --check-timeout, kept for the checks of the landing.
 	CheckTimeout jsonx.Duration `json:"check_timeout,omitzero"`
@@ -85,9 +92,56 @@ const (
 
 // Item is the auditor's finding on one statement.
 type Item struct {
-	Item  int    `json:"item"`
-	Met   bool   `json:"met"`
-	Quote string `json:"quote"`
+	Item int    `json:"item"`
+	Met  bool   `json:"met"`
+	Why  string `json:"why,omitzero"`
+
+	// The evidence is one or more of these.
+	Quote  string  `json:"quote"`
+	Check  string  `json:"check,omitzero"` // the command of one that passed
+	Absent *Search `json:"absent,omitzero"`
+}
+
+// Evidence words all that an item rests on.
+func (i Item) Evidence() string {
+	evidence := i.Quote
+	if i.Check != "" {
+		evidence += "\nThis check passed: " + i.Check
+	}
+	if i.Absent != nil {
+		evidence += "\n" + i.Absent.String()
+	}
+	return strings.TrimSpace(evidence)
+}
+
+// Search is one that finds nothing in the files of a commit.
+type Search struct {
+	Text    string `json:"text,omitzero"`    // Without it, any file is a find.
+	Path    string `json:"path,omitzero"`    // a glob
+	Changed bool   `json:"changed,omitzero"` // Only the files that the work changes count.
+}
+
+func (s Search) String() string {
+	words := "There is no file"
+	if s.Changed {
+		words = "There is no changed file"
+	}
+	if s.Path != "" {
+		words += " matching " + s.Path
+	}
+	if s.Text != "" {
+		words += " that holds: " + s.Text
+	}
+	return words
+}
+
+// VoidAnswer is an auditor's answer that did not count.
+type VoidAnswer struct {
+	Auditor   string `json:"auditor"`
+	Why       string `json:"why"`
+	Objection string `json:"objection,omitzero"` // what it held against the work
+	Answer    string `json:"answer"`             // its two ends, if it is long
+	Log       string `json:"log"`                // the file with all of it
 }
 
 // Amendment holds the terms of a task as they were before a person changed them.

@@ -7,6 +7,7 @@ type Inbox struct {
 	Messages  []Message `json:"messages,omitempty"`
 	Delivered int       `json:"delivered,omitzero"` // how many the agent has been given
 	Answered  int       `json:"answered,omitzero"`  // how many it has ended a turn on
+	Typed     []string  `json:"typed,omitempty"`    // the prompts that a person gave in the agent's own interface
 	Stop      bool      `json:"stop,omitzero"`      // a stop is asked for and not yet complete
 	Interrupt bool      `json:"interrupt,omitzero"` // so is the end of the turn
 }
@@ -19,6 +20,26 @@ type Message struct {
 	Merge   string  `json:"merge,omitzero"`   // a commit to merge into the worktree before it
 	Raw     bool    `json:"raw,omitzero"`     // typed as it is, so that the harness may take it for a command
 	Key     string  `json:"key,omitzero"`     // the same for a send that is repeated after a broken connection
+
+	ByPerson bool   `json:"by_person,omitzero"` // it is neither ours nor an agent's
+	Answers  string `json:"answers,omitzero"`   // the question that the run was blocked on
+}
+
+// Remarks returns what people have told the worker beside its task, each with what it answers.
+func (r *Run) Remarks() (remarks []string) {
+	for _, m := range r.Messages {
+		switch {
+		case !m.ByPerson || m.Raw:
+		case m.Answers != "":
+			remarks = append(remarks, "The worker asked: "+m.Answers+"\nThe answer: "+m.Text)
+		default:
+			remarks = append(remarks, m.Text)
+		}
+	}
+	if r.Relaunch != nil && r.Relaunch.Note != "" {
+		remarks = append(remarks, r.Relaunch.Note)
+	}
+	return append(remarks, r.Typed...)
 }
 
 // Receipt says what has become of a message.

@@ -206,6 +206,9 @@ func (t *Task) nextOfPipeline() *Next {
 		why := cmp.Or(t.Audit.Reason, strings.Join(t.Audit.Fixes, "; "))
 		return needsPerson(why, fmt.Sprintf("audit-run {} --rework %d", max(t.Audit.Round, 1)))
 	case StandingImpossible:
+		if t.Audit.NoChange {
+			return needsPerson(t.Audit.Reason, "control approve {} --reason 'REASON'")
+		}
 		return needsPerson(t.Audit.Reason, "control amend {} --brief 'BRIEF'")
 	case StandingNoVerdict:
 		if err := t.auditError(); err != nil {

@@ -109,7 +109,7 @@ func (r *Run) Findings() []Finding {
 	}
 	var all []Finding
 	for _, item := range t.Audit.Items {
-		f := Finding{Met: Label{"not met", Bad}, Quote: item.Quote}
+		f := Finding{Met: Label{"not met", Bad}, Quote: item.Evidence()}
 		if item.Met {
 			f.Met = Label{"met", Good}
 		}

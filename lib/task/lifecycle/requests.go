@@ -6,7 +6,12 @@ import "fleetkit/lib/task"
 // the end of its last turn for the end of this one.
 type Post struct{ Message task.Message }
 
-func (e Post) record(t *task.Task) { t.Run.Post(e.Message) }
+func (e Post) record(t *task.Task) {
+	if e.Message.ByPerson && len(t.Run.Unanswered()) == 0 {
+		e.Message.Answers = t.Run.Question
+	}
+	t.Run.Post(e.Message)
+}
 
 // Interrupt asks the supervisor to end the agent's turn.
 type Interrupt struct{}
