@@ -13,6 +13,8 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"reflect"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -119,8 +121,21 @@ func (p Program) Direct(run func(*App) error) {
 	os.Exit(app.exit)
 }
 
+// grammarFor leaves out all verbs but the one that the arguments begin with, if they do. Building a
+// parser for them all would be a third of the time that a command takes to start.
+func (p Program) grammarFor(args []string) (grammar any, verb kong.Option) {
+	for field, value := range reflect.ValueOf(p.Grammar).Elem().Fields() {
+		_, isVerb := field.Tag.Lookup("cmd")
+		if isVerb && len(args) > 0 && args[0] == strings.ToLower(field.Name) && field.Tag.Get("name") == "" {
+			return p.Grammar.globals(), kong.DynamicCommand(args[0], field.Tag.Get("help"), "", value.Addr().Interface())
+		}
+	}
+	return p.Grammar, kong.OptionFunc(func(*kong.Kong) error { return nil })
+}
+
 func (p Program) run(ctx context.Context, app *App) error {
-	parser, err := kong.New(p.Grammar,
+	grammar, verb := p.grammarFor(os.Args[1:])
+	parser, err := kong.New(grammar, verb,
 		kong.Name(p.Name), kong.Description(p.Help), kong.Vars{"version": p.Name + " " + Version},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(app, p.Grammar.globals()))

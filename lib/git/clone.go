@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"fleetkit/lib/disk"
+	"fleetkit/lib/home"
 )
 
 // Clone checks a commit out in a new repository that borrows r's objects, and behaves as r's
@@ -68,6 +71,16 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 		settings = slices.DeleteFunc(settings, func(s setting) bool { return strings.Contains(s.variable, "sparse") })
 	}
 
+	// Hooks that a repository keeps at an absolute path are copied too, or an agent would edit the user's.
+	source.hooks = filepath.Join(source.common, "hooks")
+	namesOwnHooks := func(s setting) bool {
+		return s.isLocal() && s.key() == "core.hookspath" && filepath.IsAbs(home.Expand(s.value))
+	}
+	if i := slices.IndexFunc(settings, namesOwnHooks); i >= 0 {
+		source.hooks = home.Expand(settings[i].value)
+		settings = slices.DeleteFunc(settings, namesOwnHooks)
+	}
+
 	args := []string{"init", "--quiet", "--template=", "--object-format=" + source.objectFormat}
 	if c.branch != "" {
 		args = append(args, "--initial-branch="+c.branch)
@@ -99,6 +112,7 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 type layout struct {
 	common       string // what all its worktrees share
 	admin        string // what this checkout has to itself
+	hooks        string
 	objectFormat string
 }
 
@@ -122,7 +136,7 @@ func (l layout) lendFiles(admin string, forWork bool) error {
 		err = errors.Join(err, copyTree(l.common, admin, name))
 	}
 	if forWork {
-		err = errors.Join(err, copyTree(l.common, admin, "hooks"), copyTree(l.admin, admin, "info/sparse-checkout"))
+		err = errors.Join(err, copyTree(l.hooks, filepath.Join(admin, "hooks"), "."), copyTree(l.admin, admin, "info/sparse-checkout"))
 	}
 	return err
 }
@@ -167,6 +181,22 @@ func (r Repo) takeRefs(c cloning) error {
 	}
 	r.flags = []string{"-c", "core.fsync=none"}
 	return r.SetRefs(plain...)
+}
+
+// TakeShallow tells a clone where the history of the repository that it borrows from has since been cut off.
+func (r Repo) TakeShallow(owner Repo) error {
+	common, err := owner.commonDir()
+	if err != nil {
+		return err
+	}
+	theirs, _ := os.ReadFile(filepath.Join(common, "shallow")) // Most repositories have none.
+	if len(theirs) == 0 {
+		return nil
+	}
+	path := filepath.Join(adminDir(r.Dir), "shallow")
+	ours, _ := os.ReadFile(path)
+	cuts := slices.Compact(slices.Sorted(strings.Lines(string(ours) + string(theirs))))
+	return disk.Write(path, []byte(strings.Join(cuts, "")), 0o644)
 }
 
 // CopyIn gives a clone its own copy of all that its refs and their logs reach, and the given commits do not.

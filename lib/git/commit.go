@@ -63,8 +63,9 @@ type Staged struct {
 	Changed []string // the paths that differ from the base
 
 	// What no commit can carry. It has been left out, or stands as a link that leads nowhere.
-	Clones     []string // repositories that were cloned into the checkout, and are no submodules
-	Submodules []string // submodules that hold work of their own
+	Clones       []string // repositories that were cloned into the checkout, and are no submodules
+	Submodules   []string // submodules that hold work of their own
+	InSubmodules []string // new files inside submodules, which may be only what a build has left
 }
 
 // Stage makes the index hold a checkout's files as they are, but for leftovers, which it holds as they
@@ -132,6 +133,7 @@ func (r Repo) stageOnce(base string, left Leftovers) (staged Staged, nested []st
 		if !slices.Contains(pending, path) && !slices.Contains(staged.Changed, path) {
 			continue
 		}
+		staged.InSubmodules = append(staged.InSubmodules, r.newFilesIn(path)...)
 		commitInBase, _ := r.line("rev-parse", "--verify", "--quiet", base+":"+path) // A new one has none.
 		if own, err := r.holdsOwnWork(path, commitInBase); err != nil {
 			return staged, nil, err

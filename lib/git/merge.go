@@ -150,25 +150,27 @@ func (r Repo) Absorbed(target, commit string) (bool, error) {
 	if err != nil || fork == commit {
 		return err == nil, err
 	}
-	changed, err := r.Changes(fork, commit)
-	if err != nil {
-		return false, err
-	}
-	unlike, err := r.Changes(target, commit)
-	if err != nil {
-		return false, err
-	}
-	if !overlap(changed, unlike) {
-		return true, nil
+	if has, err := r.HasChanges(target, fork, commit); err != nil || has {
+		return has, err
 	}
 	// The files differ, but perhaps only by other work. Without context lines, a squash has
 	// the same patch id whatever had changed around it.
 	ours, err := r.patchIDs("diff", fork, commit)
 	if err != nil || len(ours) == 0 {
-		return false, err
+		return err == nil, err // Commits that change nothing lose nothing.
 	}
 	theirs, err := r.patchIDs("log", "--format=commit %H", fork+".."+target)
 	return strings.Contains(theirs, strings.Fields(ours)[0]), err
+}
+
+// HasChanges reports whether two commits differ, and target has all those files as the second has them.
+func (r Repo) HasChanges(target, from, to string) (bool, error) {
+	changed, err := r.Changes(from, to)
+	if err != nil || len(changed) == 0 {
+		return false, err
+	}
+	unlike, err := r.Changes(target, to)
+	return err == nil && !overlap(changed, unlike), err
 }
 
 func (r Repo) patchIDs(verb string, args ...string) (string, error) {

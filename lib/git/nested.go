@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -63,6 +64,41 @@ func (r Repo) isCloneOfAnother(path string) bool {
 // which the index has a file, so one is entered that does not exist, and goes with the next update.
 func (r Repo) enter(path, anyObject string) error {
 	return r.run("update-index", "--add", "--replace", "--cacheinfo", "100644", anyObject, path+"/.fleetkit-entry")
+}
+
+// FilesInEmptySubmodules lists what has been put where a submodule is not checked out. Git does not see it.
+func (r Repo) FilesInEmptySubmodules() (files []string) {
+	for _, path := range r.EmptySubmodules() {
+		entries, _ := os.ReadDir(filepath.Join(r.Dir, path)) // A sparse checkout may lack the directory.
+		for _, entry := range entries {
+			files = append(files, path+"/"+entry.Name())
+		}
+	}
+	return files
+}
+
+// BlockPushesInSubmodules makes a push fail in each submodule, at any depth.
+func (r Repo) BlockPushesInSubmodules() error {
+	links, err := r.submodules()
+	for path := range links {
+		if r.holdsRepository(path) {
+			submodule := r.inner(path)
+			err = errors.Join(err, submodule.run("config", "url."+noPush+".pushInsteadOf", ""), submodule.BlockPushesInSubmodules())
+		}
+	}
+	return err
+}
+
+// newFilesIn lists the files that a submodule neither tracks nor ignores.
+func (r Repo) newFilesIn(path string) (files []string) {
+	if !r.holdsRepository(path) {
+		return nil
+	}
+	names, _ := r.inner(path).list("ls-files", "-z", "--others", "--exclude-standard", "--directory") // holdsOwnWork reports one that cannot be read.
+	for _, name := range names {
+		files = append(files, path+"/"+name)
+	}
+	return files
 }
 
 // holdsOwnWork reports whether a submodule has edits, or is at a commit that none of its remotes or

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -56,6 +57,30 @@ func (r Repo) SetRefs(refs ...Ref) error {
 // createBranch fails if the branch exists.
 func (r Repo) createBranch(branch, start string) error {
 	return r.run("update-ref", Heads+branch, start, "")
+}
+
+// DropBrokenRefs deletes the refs whose objects are gone.
+func (r Repo) DropBrokenRefs() error {
+	refs, err := r.output("for-each-ref", "--format=%(objectname) %(refname)")
+	if err != nil {
+		return err
+	}
+	whole, err := r.reading(refs).output("cat-file", "--batch-check=%(rest)")
+	if err != nil {
+		return err
+	}
+	wholeNames := strings.Fields(whole)
+	for line := range strings.Lines(refs) {
+		if name := strings.Fields(line)[1]; !slices.Contains(wholeNames, name) {
+			err = errors.Join(err, r.run("update-ref", "--no-deref", "-d", name))
+		}
+	}
+	return err
+}
+
+// Beyond returns the commits that rev reaches and none of the others does, the latest first.
+func (r Repo) Beyond(rev string, others []string) ([]string, error) {
+	return r.reading(rev+"\n^"+strings.Join(others, "\n^")+"\n").List("--topo-order", "--stdin")
 }
 
 // List returns the commits that git rev-list selects, the latest first.

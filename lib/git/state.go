@@ -80,21 +80,52 @@ func (r Repo) Marked(files []string, merged string) ([]string, error) {
 	return slices.Compact(marked), err
 }
 
+// NewlyMarked lists those of the files that have both ends of a conflict, and had neither in the commit base.
+func (r Repo) NewlyMarked(base string, files []string) ([]string, error) {
+	grep := []string{"grep", "-z", "--files-with-matches", "--no-color", "-G", "--all-match", "-e", "^<<<<<<< ", "-e", "^>>>>>>> "}
+	marked, err := r.list(grep...)
+	marked = slices.DeleteFunc(marked, func(name string) bool { return !slices.Contains(files, name) })
+	if saidNo(err) || len(marked) == 0 {
+		return nil, nil
+	}
+	earlier, _ := r.list(slices.Concat(grep, []string{base, "--"}, marked)...) // This fails if there is none.
+	return slices.DeleteFunc(marked, func(name string) bool { return slices.Contains(earlier, base+":"+name) }), err
+}
+
 // MadeHere lists the commits that were made in a checkout, as the log of its HEAD tells.
 func (r Repo) MadeHere() ([]string, error) {
 	entries, err := r.list("log", "-z", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
 	var commits []string
 	for _, entry := range entries {
-		commit, subject, _ := strings.Cut(entry, " ")
-		action, detail, _ := strings.Cut(subject, ": ")
-		verb, _, _ := strings.Cut(action, " ")
-		onlyMoved := slices.Contains([]string{"", "checkout", "reset"}, verb) || strings.EqualFold(detail, "fast-forward") ||
-			strings.HasSuffix(action, "(start)") || strings.HasSuffix(action, "(finish)") || strings.HasSuffix(action, "(abort)")
-		if !onlyMoved {
+		if commit, subject, _ := strings.Cut(entry, " "); makesCommit(subject) {
 			commits = append(commits, commit)
 		}
 	}
 	return commits, err
+}
+
+// makesCommit tells an entry of a reflog that made a commit from one that only moved to one.
+func makesCommit(subject string) bool {
+	action, detail, _ := strings.Cut(subject, ": ")
+	words := strings.Fields(action)
+	if len(words) == 0 || detail == "fast-forward" {
+		return false
+	}
+	rebaseSteps := []string{"(pick)", "(continue)", "(reword)", "(edit)", "(squash)", "(fixup)", "(merge)"}
+	return slices.Contains([]string{"commit", "cherry-pick", "revert", "am"}, words[0]) ||
+		slices.Contains(rebaseSteps, words[len(words)-1]) || strings.HasPrefix(detail, "Merge made by")
+}
+
+// AssumedUnchanged lists the files that git has been told not to look at.
+func (r Repo) AssumedUnchanged() ([]string, error) {
+	entries, err := r.list("ls-files", "-z", "-v")
+	var names []string
+	for _, entry := range entries {
+		if name, assumed := strings.CutPrefix(entry, "h "); assumed {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 // Unlock removes the lock files that a killed git has left in a checkout. The caller must know that
@@ -136,13 +167,32 @@ func (r Repo) Reset(commit string) error { return r.run("reset", "--quiet", "--h
 // Follow moves a checkout and its branch to a commit, and refuses to discard any edit.
 func (r Repo) Follow(commit string) error { return r.run("reset", "--quiet", "--keep", commit) }
 
-// UndoMerge puts a checkout back at HEAD after a merge of a commit was cut short. Such a merge may
-// have written files that the index does not know of, so they are entered there first.
+// UndoMerge takes back a merge of a commit that was cut short, and may have written files that the
+// index does not know of. It keeps edits to files that the merge would not have touched.
 func (r Repo) UndoMerge(commit string) error {
-	if err := r.run("read-tree", "--reset", "-u", commit); err != nil {
+	fork, err := r.ForkPoint("HEAD", commit)
+	if err != nil || fork == "" {
 		return err
 	}
-	return r.Reset("HEAD")
+	changes, err := r.Changes(fork, commit)
+	if err != nil {
+		return err
+	}
+	var touched []string
+	for _, c := range changes {
+		touched = append(touched, c.Path)
+	}
+	if err := r.run("reset", "--quiet"); err != nil {
+		return err
+	}
+	written, err := r.DirtyAmong(touched)
+	if err != nil || len(written) == 0 {
+		return err
+	}
+	if err := r.index(written); err != nil {
+		return err
+	}
+	return r.reading(strings.Join(written, "\x00")).run("restore", "--source=HEAD", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
 }
 
 // Attach brings a branch to HEAD, and HEAD back onto that branch. It touches no file.

@@ -2,8 +2,10 @@ package launch
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
@@ -78,6 +80,15 @@ func (l *Launcher) warnOfRepository(t *task.Task) {
 	// This fails in a bare repository, which has nothing uncommitted.
 	if dirty, _ := git.At(dir).Dirty(task.ProjectFile); dirty {
 		l.Notice("%s has uncommitted files, which are not included in runs", dir)
+	}
+}
+
+// warnOfCopy says so if a task's own copy, which may come from a flag, leaves out some of its project's.
+func (l *Launcher) warnOfCopy(t *task.Task) {
+	for _, pattern := range t.Project().Copy {
+		if len(t.Copy) > 0 && !slices.Contains(t.Copy, pattern) {
+			l.once(fmt.Sprintf("a task's own copy replaces that of %s, so %q is not copied for it; add that too if it is needed", task.ProjectFile, pattern))
+		}
 	}
 }
 

@@ -94,6 +94,9 @@ func (s *supervisor) setUp(ctx context.Context, t *task.Task) (git.Leftovers, er
 	if err != nil {
 		return nil, err
 	}
+	if err := w.BlockPushes(); err != nil {
+		return nil, err
+	}
 	return w.Leftovers()
 }
 
@@ -115,7 +118,7 @@ func (s *supervisor) setUpAgain(ctx context.Context, t *task.Task) (*task.Task, 
 		t, err = s.update(func(r *task.Run) {
 			saved.Note(r)
 			r.Setups.Underway = saved.Unsound == ""
-			needsPerson = askForRepair(r, saved.Unsound)
+			needsPerson = tellWorker(r, saved)
 		})
 		return t, cmp.Or(err, needsPerson)
 	}

@@ -3,6 +3,7 @@ package supervise
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/task"
@@ -26,6 +27,11 @@ func (s *supervisor) save(t *task.Task, purpose task.Purpose) (workspace.Saved, 
 	r := t.Run
 	if t.Kind == task.Scout {
 		return workspace.Saved{Commit: r.BaseCommit, Base: r.BaseCommit}, nil
+	}
+	if repaired, err := workspace.Repair(t); err != nil {
+		return workspace.Saved{}, err
+	} else if repaired {
+		s.journal.Note("the agent had deleted or replaced its .git, which is made again")
 	}
 	var saved workspace.Saved
 	w, err := s.open(t)
@@ -54,20 +60,23 @@ func (s *supervisor) editedOutside(t *task.Task, saved workspace.Saved) []string
 	return files
 }
 
-// askForRepair tells a worker that has ended its turn what keeps its work from being taken. When
-// that has not helped, a person is needed, unless one is at the agent's interface anyway.
-func askForRepair(r *task.Run, unsound string) error {
-	if unsound == "" {
-		r.Repairs = 0
-		return nil
+// tellWorker tells a worker that has ended its turn what keeps its work from being taken, or what of it
+// is left out. When that has not helped, a person is needed, unless one is at the agent's interface anyway.
+func tellWorker(r *task.Run, saved workspace.Saved) error {
+	post := func(text string) {
+		r.Post(task.Message{Text: text + " Then end with your summary, as before.", Key: workspace.MessageKey})
 	}
-	r.Repairs++
+	unattended := r.Mode == task.Headless || r.Finish != nil
 	switch {
 	case r.Question != "":
+	case saved.Unsound == "":
+		if len(saved.Reminders) > 0 && unattended {
+			post("Something in your checkout will not land. " + strings.Join(saved.Reminders, " ") + " Bring onto your branch whatever of it belongs to the task, and leave the rest.")
+		}
 	case r.Repairs <= maxRepairs:
-		r.Post(task.Message{Text: "Your work cannot be taken as it is. " + unsound + " Then end with your summary, as before."})
-	case r.Mode == task.Headless || r.Finish != nil:
-		return fault.NeedPerson(fault.Unsound, "the worker has not put %s right, and nothing in it is lost. %s", r.Worktree, unsound)
+		post("Your work cannot be taken as it is. " + saved.Unsound)
+	case unattended:
+		return fault.NeedPerson(fault.Unsound, "the worker has not put %s right, and nothing in it is lost. %s", r.Worktree, saved.Unsound)
 	}
 	return nil
 }

@@ -136,7 +136,7 @@ func (s *supervisor) endTurn(t *task.Task, end turnEnd) (*task.Task, error) {
 			r.Answer = end.answer
 			r.Summary, r.Question = task.ReadAnswer(end.answer)
 			s.unanswered = end.answer == "" || r.Interrupt
-			turnErr = askForRepair(r, saved.Unsound)
+			turnErr = tellWorker(r, saved)
 		}
 	}
 	t, err = s.apply(noteTurn, lifecycle.EndTurn{})

@@ -35,6 +35,9 @@ var synonyms = sync.OnceValue(func() map[string]string {
 	return meant
 })
 
+// projectKeys mean something only in the project file.
+var projectKeys = []string{"check_jobs", "confine", "fresh_base", "land"}
+
 // ordinaryWords are a letter or two from a key of ours, and yet mean something else.
 var ordinaryWords = []string{"project", "planned", "designer", "line", "late", "role", "repro", "rules", "seeds", "user", "used", "users"}
 
@@ -47,6 +50,8 @@ func (t *Task) Notices() []string {
 		}
 		if field.Name == "ladder" {
 			notices = append(notices, `the key "ladder" is ignored, as this release has no ladders; give a chain in "use"`)
+		} else if slices.Contains(projectKeys, field.Name) {
+			notices = append(notices, fmt.Sprintf("the key %q is ignored on a task; it belongs in %s", field.Name, ProjectFile))
 		} else if key := keyMeant(field.Name, field.Value); key != "" {
 			notices = append(notices, fmt.Sprintf("the key %.80q is ignored; if it is meant for fleetkit, write it as %q", field.Name, key))
 		}

@@ -37,6 +37,15 @@ func (w *Workspace) merge(commit, message string) (string, error) {
 	return merged, errors.Join(err, disk.Remove(w.intent()), disk.SyncDir(w.state))
 }
 
+// RecoverAtRest is Recover for a command, which cannot know that no person is running git there. It
+// acts only if a merge of ours was cut short.
+func (w *Workspace) RecoverAtRest() error {
+	if !exists(w.intent()) {
+		return nil
+	}
+	return w.Recover()
+}
+
 func (w *Workspace) undoCutMerge() error {
 	commit, err := os.ReadFile(w.intent())
 	if errors.Is(err, fs.ErrNotExist) {

@@ -36,10 +36,11 @@ func changedSince(path string, since time.Time) bool {
 	return !info.ModTime().Before(since)
 }
 
-// Escaped reports whether the branch that a run's work is for has commits of that work which no landing put there.
+// Escaped reports whether the branch that a run's work is for has commits of that work, or all its
+// changes, which no landing put there.
 func Escaped(t *task.Task) (bool, error) {
 	r := t.Run
-	if r.Into == "" || r.Commit == "" {
+	if r.Into == "" || r.Commit == "" || t.IsLanded() {
 		return false, nil
 	}
 	user := git.At(r.Repo)
@@ -48,8 +49,11 @@ func Escaped(t *task.Task) (bool, error) {
 		return false, err
 	}
 	fork, err := user.ForkPoint(tip, r.Commit)
-	if err != nil || fork == "" || fork == r.BaseCommit {
+	if err != nil || fork == "" {
 		return false, err
+	}
+	if fork == r.BaseCommit {
+		return user.HasChanges(tip, fork, r.Commit)
 	}
 	revs := []string{fork, "--not", r.BaseCommit}
 	if t.Landed != nil {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"slices"
 
 	"fleetkit/lib/git"
@@ -91,7 +92,10 @@ func (w *Workspace) UpdateTarget() error {
 	if err := setRefs(w.task, pins(w.task, kept...)); err != nil {
 		return err
 	}
-	return w.clone.SetRefs(moves...)
+	if len(moves) == 0 {
+		return nil
+	}
+	return cmp.Or(w.clone.TakeShallow(w.user), w.clone.SetRefs(moves...))
 }
 
 // copyInStrays makes a workspace independent of commits that its agent has come to refer to, by a

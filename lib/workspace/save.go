@@ -18,10 +18,23 @@ type Saved struct {
 
 	// Unsound says, to the worker, what keeps the rest of the work from being taken. The workspace is left as it is.
 	Unsound string
+
+	// Reminders say, to the worker, what else is in the workspace that it has not been told will be left out.
+	Reminders []string
 }
 
+// MessageKey marks the messages that tell a worker what Save has found.
+const MessageKey = "workspace"
+
 // Note puts the work on a run's record.
-func (s Saved) Note(r *task.Run) { r.Commit, r.BaseCommit = s.Commit, s.Base }
+func (s Saved) Note(r *task.Run) {
+	r.Commit, r.BaseCommit = s.Commit, s.Base
+	if s.Unsound == "" {
+		r.Repairs = 0
+	} else {
+		r.Repairs++
+	}
+}
 
 // view is the refs that matter to a run, read once.
 type view struct {
@@ -38,6 +51,11 @@ func (w *Workspace) look() (v view, err error) {
 		names = []string{git.Heads + w.run.Branch} // The others are the user's.
 	}
 	v.inClone, err = w.clone.Refs(names...)
+
+	// During a turn, the user may have deleted and collected a branch that the agent had just fetched.
+	if err != nil && !w.clone.IsLinked() && w.clone.DropBrokenRefs() == nil {
+		v.inClone, err = w.clone.Refs(names...)
+	}
 	if err != nil {
 		return v, err
 	}
@@ -62,7 +80,7 @@ func MovedAtHome(r *task.Run) (tip string, moved bool, err error) {
 // HasNews reports whether a workspace has anything that the run's record lacks.
 func (w *Workspace) HasNews() (bool, error) {
 	head, err := w.clone.Commit("HEAD")
-	if err != nil || head != w.recorded() || w.clone.HalfDone() != "" {
+	if err != nil || head != w.recorded() || w.clone.HalfDone() != "" || w.run.Repairs > 0 {
 		return err == nil, err
 	}
 	files, err := w.clone.Uncommitted(w.run.Leftovers)
@@ -93,8 +111,8 @@ func (w *Workspace) save(message string) (Saved, error) {
 	if unsound, err := w.returnToBranch(v); err != nil || unsound != "" {
 		return w.saveBranchOnly(v, unsound, err)
 	}
-	if unsound, err := w.foreignCommits(v); err != nil || unsound != "" {
-		return Saved{Commit: w.recorded(), Base: w.run.BaseCommit, Unsound: unsound}, err
+	if unsound, err := w.foreignCommits(v, "HEAD"); err != nil || unsound != "" {
+		return w.saveBranchOnly(v, unsound, err)
 	}
 
 	base, err := w.base(v, asked)
@@ -104,6 +122,13 @@ func (w *Workspace) save(message string) (Saved, error) {
 	staged, err := w.clone.Stage(base, w.run.Leftovers)
 	if unsound := leftOut(staged); err != nil || unsound != "" {
 		return w.saveBranchOnly(v, unsound, err)
+	}
+
+	// Markers in a merge that we asked for are the landing's to refuse, since it knows that merge.
+	if base != w.run.BaseCommit && base != asked.standIn {
+		if unsound, err := w.committedMarkers(base, staged.Changed); err != nil || unsound != "" {
+			return w.saveBranchOnly(v, unsound, err)
+		}
 	}
 	commit, err := w.clone.CommitStaged(message, w.user)
 	if err == nil && base == asked.tip && asked.standIn != asked.tip {
@@ -128,7 +153,8 @@ func (w *Workspace) save(message string) (Saved, error) {
 		}
 	}
 	saved := Saved{Commit: commit, Base: base, Changed: staged.Changed}
-	return saved, cmp.Or(w.bringHome(v, commit), w.copyInStrays(v, commit))
+	saved.Reminders, err = w.leftAside(v, staged, commit)
+	return saved, cmp.Or(err, w.bringHome(v, commit), w.copyInStrays(v, commit))
 }
 
 // saveBranchOnly keeps what the agent has itself committed on its branch, when nothing more can be taken.
@@ -140,6 +166,11 @@ func (w *Workspace) saveBranchOnly(v view, unsound string, cause error) (Saved, 
 	atHome := objectOf(v.atHome, git.Heads+w.run.Branch)
 	if v.branch == "" || (atHome != w.recorded() && atHome != v.branch) {
 		return saved, nil
+	}
+
+	// Once at home, foreign commits would pass for a person's choice.
+	if foreign, err := w.foreignCommits(v, v.branch); err != nil || foreign != "" {
+		return saved, err
 	}
 	saved.Commit = v.branch
 	return saved, cmp.Or(w.bringHome(v, v.branch), w.copyInStrays(v, v.branch))

@@ -71,27 +71,14 @@ func (w *Workspace) returnToBranch(v view) (string, error) {
 	return "", w.clone.Attach(branch)
 }
 
-// foreignCommits words commits that the worker has pulled from the target's origin, and that the
-// target lacks. They would be audited as its own, and it would be told to undo them.
-func (w *Workspace) foreignCommits(v view) (string, error) {
-	into := w.run.Into
-	origin := objectOf(v.inClone, git.Origin+into)
-	if origin == "" || v.target == "" || origin == v.target {
-		return "", nil
-	}
-	pulled, err := w.clone.ForkPoint("HEAD", origin)
-	if err != nil || pulled == "" {
+// committedMarkers words the files in which the worker has committed a conflict as it stood, when it
+// took in a newer target.
+func (w *Workspace) committedMarkers(base string, changed []string) (string, error) {
+	marked, err := w.clone.NewlyMarked(base, changed)
+	if err != nil || len(marked) == 0 {
 		return "", err
 	}
-
-	// What a person has put on the branch at home is theirs to decide.
-	accepted := cmp.Or(objectOf(v.atHome, git.Heads+w.run.Branch), w.run.BaseCommit)
-	foreign, err := w.clone.List(pulled, "--not", v.target, w.run.BaseCommit, accepted)
-	if err != nil || len(foreign) == 0 {
-		return "", err
-	}
-	return fmt.Sprintf("Your branch has commits from origin/%s that %[1]s does not have yet, and they must not land with your work. "+
-		"Take them out with `git rebase --onto %[2]s %[3]s`.", into, w.run.BaseCommit, pulled), nil
+	return fmt.Sprintf("These files have conflict markers: %s. Edit them so that both sides' changes work.", Some(marked)), nil
 }
 
 // leftOut words what is in a workspace, and cannot be committed.

@@ -13,6 +13,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -109,6 +110,34 @@ func Create(t *task.Task) error {
 	return err
 }
 
+// Repair gives a workspace its repository again, after its agent has deleted or replaced that. The
+// files stay as they are. It reports whether there was anything to repair.
+func Repair(t *task.Task) (bool, error) {
+	r := t.Run
+	if Exists(r) || !exists(r.Worktree) {
+		return false, nil
+	}
+
+	// A run with no pins is from the first release, and its repository is the user's.
+	if pinned, err := git.At(r.Repo).Refs(pinsOf(t)); err != nil || len(pinned) == 0 {
+		return false, err
+	}
+	spare := t.Clone()
+	spare.Run.Worktree = r.Worktree + ".repair"
+	if err := Create(spare); err != nil {
+		return false, err
+	}
+	dotGit := filepath.Join(r.Worktree, ".git")
+	aside := fmt.Sprintf("%s.damaged-%d", r.Worktree, task.Now().Unix())
+	if err := os.Rename(dotGit, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	if err := os.Rename(filepath.Join(spare.Run.Worktree, ".git"), dotGit); err != nil {
+		return false, err
+	}
+	return true, disk.RemoveAll(spare.Run.Worktree)
+}
+
 // StartOver makes a run that has done no work start from another base.
 func StartOver(t *task.Task, base string) error {
 	if err := Remove(t); err != nil {
@@ -163,6 +192,9 @@ func (w *Workspace) Recover() error {
 	})
 }
 
+// BlockPushes makes a push fail in the submodules that a setup has fetched, as it does in the workspace.
+func (w *Workspace) BlockPushes() error { return w.clone.BlockPushesInSubmodules() }
+
 // Leftovers lists what is in the workspace now and is not committed.
 func (w *Workspace) Leftovers() (git.Leftovers, error) { return w.clone.Leftovers() }
 
@@ -190,39 +222,6 @@ func (w *Workspace) ChangedFiles() ([]string, error) {
 	}
 	slices.Sort(files)
 	return slices.Compact(files), err
-}
-
-// Unsaved is what exists only in a workspace.
-type Unsaved struct {
-	Files   []string // uncommitted work
-	Commits []string // on its HEAD, its other branches or its stash
-	Ignored []string // ignored files that neither copy nor setup made
-}
-
-// Unsaved lists what would be lost with the workspace.
-func (w *Workspace) Unsaved() (u Unsaved, err error) {
-	u.Files, err = w.clone.Uncommitted(w.run.Leftovers)
-	if err != nil {
-		return u, err
-	}
-	u.Ignored, err = w.clone.LeftSince(w.run.Leftovers)
-	if err != nil {
-		return u, err
-	}
-	atHome, err := w.user.Refs(refsAtHome(w.run, pinsOf(w.task))...)
-	if err != nil {
-		return u, err
-	}
-	revs := []string{"HEAD"}
-	if !w.clone.IsLinked() {
-		revs = append(revs, "--branches", "--glob=refs/stash*")
-	}
-	revs = append(revs, "--not", "--remotes", w.run.BaseCommit)
-	for _, ref := range atHome {
-		revs = append(revs, ref.Object)
-	}
-	u.Commits, err = w.clone.List(revs...)
-	return u, err
 }
 
 // refsAtHome names the run's branch and its target in the user's repository, and some more.

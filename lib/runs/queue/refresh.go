@@ -28,7 +28,7 @@ func (q Queue) refresh(id string, withEdits bool) (*task.Task, error) {
 		return t, err
 	}
 	saved, err := q.personsWork(t, withEdits && !t.IsLanded())
-	if err != nil || saved.Commit == t.Run.Commit {
+	if err != nil || (saved.Commit == t.Run.Commit && (t.Run.Repairs == 0 || !withEdits)) {
 		return t, err
 	}
 	note := func(now *task.Task) error {
@@ -59,6 +59,9 @@ func (q Queue) personsWork(t *task.Task, withEdits bool) (workspace.Saved, error
 	}
 
 	w, err := workspace.Open(q.Store, t)
+	if err == nil {
+		err = w.RecoverAtRest()
+	}
 	if err == nil && !news {
 		news, err = w.HasNews()
 	}

@@ -75,6 +75,11 @@ func asSeen(line string) string {
 	if strings.ContainsAny(line, "\x1b\u200b\ufeff") {
 		line = unseen().ReplaceAllString(line, "")
 	}
+
+	// Issue templates fold a section away under its label.
+	if _, folded, found := strings.Cut(line, "<summary>"); found && strings.HasPrefix(line, "<") {
+		line = strings.TrimSuffix(strings.TrimSpace(folded), "</summary>")
+	}
 	return strings.TrimRight(strings.ReplaceAll(line, "\u00a0", " "), " \t")
 }
 

@@ -3,6 +3,7 @@ package markdown
 import (
 	"bytes"
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -119,6 +120,14 @@ func (f *file) addOwnField(front *frontMatter, line int, field jsonx.Member) err
 			alone.Milestones[i].DoneWhen = f.withChecks(line, milestone.DoneWhen)
 		}
 		field.Value = encode(alone.Milestones)
+	case "needs":
+		// A file's name may stand for the id that it gives.
+		for i, name := range alone.Needs {
+			if task.CheckID(name) != nil || strings.EqualFold(filepath.Ext(name), ".md") {
+				alone.Needs[i] = task.IDFromName(strings.TrimSuffix(name, ".md") + ".md")
+				field.Value = encode(alone.Needs)
+			}
+		}
 	case "protect", "copy":
 		if text := textOf(field.Value); strings.Contains(text, ", ") {
 			f.notice(line, "%s is read as one pattern, commas and all; write a list as [%.60s]", field.Name, text)

@@ -85,11 +85,23 @@ func encode(value any) []byte {
 	return text
 }
 
-// firstHeading returns the text of the first heading that is not the contract's.
+// sectionNames head a part of many files, and so name none.
+var sectionNames = []string{"description", "summary", "overview", "context", "background", "goal", "problem", "task", "details", "notes"}
+
+// firstHeading returns the text of the first heading that is not the contract's. The first sentence
+// under it stands in for one that could not name a task.
 func firstHeading(blocks []block) string {
-	for _, b := range blocks {
-		if b.kind == heading && !b.inContract && b.text != "" {
-			return withoutEmphasis(b.text)
+	for i, b := range blocks {
+		if b.kind != heading || b.inContract || b.text == "" {
+			continue
+		}
+		text := withoutEmphasis(b.text)
+		if !slices.Contains(sectionNames, strings.ToLower(text)) {
+			return text
+		}
+		if i+1 < len(blocks) && blocks[i+1].kind == paragraph {
+			sentence, _, _ := strings.Cut(blocks[i+1].text, ". ")
+			return strings.TrimSuffix(sentence, ".")
 		}
 	}
 	return ""

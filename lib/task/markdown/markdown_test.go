@@ -281,3 +281,11 @@ func FuzzMarkdown(f *testing.F) {
 		}
 	})
 }
+
+func TestFoldedLabelsFileNamesAndBareSections(t *testing.T) {
+	got, notices := read(t, ticks("---\nneeds: [B task, c.md, d]\n---\n## Description\nDo it.\n\n<details>\n<summary>Acceptance criteria</summary>\n\n- 'make' passes\n\n</details>\n"))
+	wantNotice(t, notices, "")
+	if !reflect.DeepEqual(listed(got.DoneWhen), []string{"$ make"}) || fmt.Sprint(got.Needs) != "[B-task c d]" || got.Title() != "Do it" {
+		t.Errorf("got the contract %q, the needs %q and the title %q", listed(got.DoneWhen), got.Needs, got.Title())
+	}
+}
