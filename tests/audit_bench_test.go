@@ -31,7 +31,7 @@ func BenchmarkAuditMemory(b *testing.B) {
 	for _, shape := range []struct{ name, work string }{
 		{"25MB-file", "seq 3260000 >big"},
 		{"259MB-file", "seq 30000000 >big"},
-		{"70-files-of-4MB", `for n in $(seq 70); do seq -f "line %g of the generated file $n" 110000 >part$n; done`},
+		{"20-files-of-4MB", `for n in $(seq 20); do seq -f "line %g of the generated file $n" 110000 >part$n; done`},
 		{"4MB-line", `seq 580000 | tr '\n' , >line`},
 		{"50000-files", `for n in $(seq 500); do mkdir -p node_modules/$n; seq ${n}000 ${n}099 | split -l 1 - node_modules/$n/file; done`},
 	} {

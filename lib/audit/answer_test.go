@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,10 +89,11 @@ func TestAnswers(t *testing.T) {
 }
 
 func TestRulingLimit(t *testing.T) {
+	v := sampleEvidence(t)
 	const frame = `{"verdict":"impossible","reason":""}`
 	for size, fits := range map[int]bool{maxRuling: true, maxRuling + 1: false} {
 		answer := "Prose.\n" + strings.Replace(frame, `""`, `"`+strings.Repeat("x", size-len(frame))+`"`, 1)
-		if r, _, _ := (evidence{}).verify(answer); (r.verdict == task.Impossible) != fits {
+		if r, _, _ := v.verify(answer); (r.verdict == task.Impossible) != fits {
 			t.Errorf("%d bytes: %s", size, r.verdict)
 		}
 	}
@@ -105,7 +107,7 @@ func FuzzRuling(f *testing.F) {
 			f.Add(answer)
 		}
 	}
-	nothing, sample := evidence{statements: 1}, sampleEvidence(f)
+	nothing, sample := evidence{statements: 1, files: slices.Values([]listedFile{})}, sampleEvidence(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		text = text[:min(len(text), 1000)]
 		r, _, flaw := nothing.verify(text)

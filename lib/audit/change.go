@@ -25,23 +25,24 @@ type change struct {
 
 	edits   []git.Edit // from the base to the commit
 	history []git.Logged
-	blobs   map[string]blob // The key is the object's id.
 	copies  copies
 	secrets secrets
+
+	// What is kept of each object that has been read, by its id. Few have a target or a secret.
+	blobs     map[string]blob
+	targets   map[string]string   // of the links
+	secretsIn map[string][]string // private keys, and values from copied files
 }
 
-// blob is what is kept of one version of a file, once it has been read.
 type blob struct {
-	size    int64
-	binary  bool
-	target  string   // if it is a link
-	secrets []string // the private keys in it, and the values from copied files
+	size   int64
+	binary bool
 }
 
 // readChange reads a run's commits, and each object that they touch once.
 func readChange(t *task.Task) (*change, error) {
 	r := t.Run
-	c := &change{repo: git.At(r.Repo), base: r.BaseCommit, commit: cmp.Or(r.Commit, r.BaseCommit), blobs: map[string]blob{}}
+	c := &change{repo: git.At(r.Repo), base: r.BaseCommit, commit: cmp.Or(r.Commit, r.BaseCommit)}
 	if err := c.copies.read(t, &c.secrets); err != nil {
 		return nil, err
 	}
@@ -100,19 +101,23 @@ func (c *change) readBlobs() error {
 		}
 	}
 	slices.Sort(objects)
+	c.blobs = make(map[string]blob, len(objects))
+	c.targets = map[string]string{}
+	c.secretsIn = map[string][]string{}
 	return c.repo.ReadBlobs(slices.Compact(objects), largeFile, func(object string, size int64, content []byte) {
 		keys := privateKeys(content)
-		b := blob{size: size, binary: bytes.Contains(content, []byte{0}) && !utf8.Valid(content)}
-		b.secrets = append(c.copies.valuesIn(content), keys...)
+		c.blobs[object] = blob{size: size, binary: bytes.Contains(content, []byte{0}) && !utf8.Valid(content)}
+		if found := append(c.copies.valuesIn(content), keys...); len(found) > 0 {
+			c.secretsIn[object] = found
+		}
 		if links[object] {
-			b.target = string(content)
+			c.targets[object] = string(content)
 		}
 		if secretFiles[object] {
 			c.secrets.learn(content)
 		}
 		c.secrets.add(keys...)
 		c.copies.lookIn(object, content)
-		c.blobs[object] = b
 	})
 }
 

@@ -3,6 +3,7 @@ package audit
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"slices"
 	"strconv"
@@ -19,7 +20,8 @@ type evidence struct {
 	dir        string // the checkout
 	diff       string // the file with the diff
 	checks     []task.Check
-	listed     []string // the lines of the lists of files and commits, which count only as a whole
+	files      iter.Seq[listedFile]
+	log        []string
 	changed    []string // the paths, sorted
 	report     string   // a scout's answer, which is its work
 	claims     []string // what the worker says of its work
@@ -29,10 +31,7 @@ type evidence struct {
 func (e *examination) evidence(dir string, toolOutputs []string) evidence {
 	v := evidence{
 		statements: len(statements(e.task)), dir: dir, diff: e.patch.path, checks: e.result.Checks,
-		claims: []string{e.task.Run.Answer}, tools: toolOutputs,
-	}
-	for _, file := range e.change.listFiles(e.patch) {
-		v.listed = append(v.listed, file.String(), file.what+": "+file.path, file.path)
+		claims: []string{e.task.Run.Answer}, tools: toolOutputs, files: e.change.listFiles(e.patch),
 	}
 
 	for _, edit := range e.change.edits {
@@ -41,7 +40,7 @@ func (e *examination) evidence(dir string, toolOutputs []string) evidence {
 
 	// A message alone is the worker's word. With its commit's id, it shows what the log says.
 	for _, commit := range e.change.history {
-		v.listed = append(v.listed, logLine(commit))
+		v.log = append(v.log, logLine(commit))
 		v.claims = append(v.claims, commit.Message)
 	}
 	if e.task.Kind == task.Scout {
@@ -69,7 +68,14 @@ func (v evidence) search(answer string, rulings []ruling) *finder {
 		f.read(diff, inWork, true)
 		diff.Close()
 	}
-	for _, line := range v.listed {
+
+	// The lines of the two lists count only as a whole, since they are partly our words.
+	for file := range v.files {
+		for _, line := range []string{file.String(), file.what + ": " + file.path, file.path} {
+			f.readLine(line, inWork)
+		}
+	}
+	for _, line := range v.log {
 		f.readLine(line, inWork)
 	}
 	for _, check := range v.checks {

@@ -157,8 +157,8 @@ func (c *change) contentFlags() (found []task.Flag) {
 		} else if edit.Status == "A" && len(added) <= manyFiles {
 			added[edit.Path] = true
 		}
-		if edit.New.IsLink() && leavesTree(edit.Path, after.target) {
-			flag(linkOut, edit.Path, "leads to "+after.target)
+		if target := c.targets[edit.New.Object]; edit.New.IsLink() && leavesTree(edit.Path, target) {
+			flag(linkOut, edit.Path, "leads to "+c.secrets.redact(target))
 		}
 	}
 	if len(added) > manyFiles {
@@ -168,17 +168,16 @@ func (c *change) contentFlags() (found []task.Flag) {
 }
 
 func (c *change) whySecret(edit git.Edit) string {
-	before, after := c.sides(edit)
-	for _, value := range after.secrets {
+	for _, value := range c.secretsIn[edit.New.Object] {
 		switch {
-		case slices.Contains(before.secrets, value):
+		case slices.Contains(c.secretsIn[edit.Old.Object], value):
 		case slices.Contains(c.copies.values, value):
 			return "holds a value from a copied file"
 		default:
 			return "holds a private key"
 		}
 	}
-	if secretName(edit.Path) && after.size > 0 {
+	if secretName(edit.Path) && c.blobs[edit.New.Object].size > 0 {
 		return "named like a file of secrets"
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -90,8 +91,7 @@ func (c *change) unshown() (large []string, hidden map[string]string) {
 
 // wholeSecret reports whether a file cannot be shown with only its known secrets taken out.
 func (c *change) wholeSecret(edit git.Edit) bool {
-	before, after := c.sides(edit)
-	return secretName(edit.Path) || !c.secrets.knows(before.secrets) || !c.secrets.knows(after.secrets)
+	return secretName(edit.Path) || !c.secrets.knows(c.secretsIn[edit.Old.Object]) || !c.secrets.knows(c.secretsIn[edit.New.Object])
 }
 
 // smallest returns the diffs of as many files as fit in a limit, in the order of the patch. What a
@@ -131,14 +131,13 @@ type listedFile struct{ what, path, size string }
 func (f listedFile) String() string { return f.what + ": " + f.path + f.size }
 
 // listFiles describes each changed file. A renamed one is listed once.
-func (c *change) listFiles(p *patch) []listedFile {
+func (c *change) listFiles(p *patch) iter.Seq[listedFile] {
 	words := map[string]string{"A": "added", "D": "deleted", "M": "modified", "T": "changed in type"}
 	renamedAway := map[string]bool{}
 	for _, old := range p.renames {
 		renamedAway[old] = true
 	}
-	files := make([]listedFile, 0, len(c.edits))
-	for _, edit := range c.edits {
+	describe := func(edit git.Edit) listedFile {
 		file := listedFile{what: words[edit.Status], path: edit.Path}
 		if old, renamed := p.renames[edit.Path]; renamed {
 			file = listedFile{what: "renamed", path: old + " -> " + edit.Path}
@@ -148,9 +147,13 @@ func (c *change) listFiles(p *patch) []listedFile {
 		} else if edit.New.IsBlob() {
 			file.size = fmt.Sprintf(" (%d bytes)", after.size)
 		}
-		if !renamedAway[edit.Path] {
-			files = append(files, file)
+		return file
+	}
+	return func(yield func(listedFile) bool) {
+		for _, edit := range c.edits {
+			if !renamedAway[edit.Path] && !yield(describe(edit)) {
+				return
+			}
 		}
 	}
-	return files
 }

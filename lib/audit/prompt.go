@@ -3,6 +3,7 @@ package audit
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -79,9 +80,9 @@ func (e *examination) prompt(dir string) (string, error) {
 		Statements: statements(t), Checks: showChecks(e.result.Checks),
 		Brief:   attach.part("audit-task.txt", t.FullBrief()),
 		Told:    attach.part("audit-messages.txt", strings.Join(t.Run.Remarks(), "\n\n")),
-		Flags:   attach.part("audit-flags.txt", asLines(e.result.Flags, task.Flag.String)),
-		Earlier: attach.part("audit-earlier.txt", asLines(e.earlierFindings(), finding)),
-		Log:     attach.part("audit-log.txt", asLines(e.change.history, logEntry)),
+		Flags:   attach.part("audit-flags.txt", asLines(slices.Values(e.result.Flags), task.Flag.String)),
+		Earlier: attach.part("audit-earlier.txt", asLines(slices.Values(e.earlierFindings()), finding)),
+		Log:     attach.part("audit-log.txt", asLines(slices.Values(e.change.history), logEntry)),
 		Files:   attach.part("audit-files.txt", asLines(e.change.listFiles(e.patch), listedFile.String)),
 		Answer:  attach.part("audit-answer.txt", t.Run.Answer),
 	}
@@ -102,9 +103,9 @@ func (e *examination) prompt(dir string) (string, error) {
 	return prompt.Render("auditor", d), errors.Join(err, attach.err)
 }
 
-func asLines[T any](list []T, line func(T) string) string {
+func asLines[T any](list iter.Seq[T], line func(T) string) string {
 	var text strings.Builder
-	for _, element := range list {
+	for element := range list {
 		text.WriteString(line(element) + "\n")
 	}
 	return text.String()

@@ -36,11 +36,11 @@ func Report(t *task.Task) string {
 	}
 	if len(a.Flags) > 0 {
 		p.say("### Flags")
-		p.quote(asLines(a.Flags, func(f task.Flag) string { return "- " + f.String() }))
+		p.quote(asLines(slices.Values(a.Flags), func(f task.Flag) string { return "- " + f.String() }))
 	}
 	if len(a.VoidAnswers) > 0 {
 		p.say("### Answers that did not count")
-		p.quote(asLines(a.VoidAnswers, func(v task.VoidAnswer) string { return "- " + v.Auditor + ": " + v.Why }))
+		p.quote(asLines(slices.Values(a.VoidAnswers), func(v task.VoidAnswer) string { return "- " + v.Auditor + ": " + v.Why }))
 	}
 	if len(a.Fixes) > 0 {
 		p.say("### Fixes")

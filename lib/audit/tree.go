@@ -60,8 +60,7 @@ func contents(dir string, limit int64) iter.Seq2[string, io.Reader] {
 // where its tools would hand them to the model.
 func (c *change) withholdSecrets(dir string) error {
 	for _, edit := range c.edits {
-		_, after := c.sides(edit)
-		if !edit.New.IsBlob() || edit.New.IsLink() || (len(after.secrets) == 0 && !secretName(edit.Path)) {
+		if !edit.New.IsBlob() || edit.New.IsLink() || (len(c.secretsIn[edit.New.Object]) == 0 && !secretName(edit.Path)) {
 			continue
 		}
 		path := filepath.Join(dir, edit.Path)

@@ -1,10 +1,12 @@
 package git
 
 import (
+	"bufio"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"unique"
 )
 
 // Entry is what a path holds in one commit. It is zero where the commit has no such path.
@@ -33,50 +35,62 @@ type Logged struct {
 var rawEdits = []string{"-z", "--raw", "--no-abbrev", "--no-renames", "--no-relative", "--ignore-submodules=none"}
 
 // Edits lists the paths that differ between two commits.
-func (r Repo) Edits(from, to string) ([]Edit, error) {
-	fields, err := r.list(slices.Concat([]string{"diff-tree", "-r"}, rawEdits, []string{from, to})...)
-	var edits []Edit
-	for pair := range slices.Chunk(fields, 2) {
-		edits = append(edits, parseEdit(pair[0], pair[len(pair)-1]))
-	}
+func (r Repo) Edits(from, to string) (edits []Edit, err error) {
+	err = r.scanEdits(func(string) {}, func(edit Edit) { edits = append(edits, edit) }, []string{"diff-tree", "-r"}, from, to)
 	return edits, err
 }
 
 // History returns the commits that commit has and base lacks, newest first.
-func (r Repo) History(base, commit string) ([]Logged, error) {
+func (r Repo) History(base, commit string) (history []Logged, err error) {
+	addCommit := func(text string) {
+		header, message, _ := strings.Cut(text, "\n")
+		ids := strings.Fields(header)
+		history = append(history, Logged{ID: ids[0], Parents: ids[1:], Message: strings.TrimSpace(message)})
+	}
+	addEdit := func(edit Edit) {
+		last := &history[len(history)-1]
+		last.Edits = append(last.Edits, edit)
+	}
 	log := []string{"log", "-c", "--root", "--no-show-signature", "--no-color", "--encoding=UTF-8", "--format=%H %P%n%<(1000,trunc)%B"}
-	fields, err := r.list(slices.Concat(log, rawEdits, []string{commit, "^" + base, "--"})...)
-	if err != nil {
-		return nil, err
-	}
-	var history []Logged
-	for i := 0; i < len(fields); i++ {
-		field := strings.TrimPrefix(fields[i], "\n")
-		if strings.HasPrefix(field, ":") {
-			i++
-			last := &history[len(history)-1]
-			last.Edits = append(last.Edits, parseEdit(field, fields[i]))
-		} else if field != "" {
-			header, message, _ := strings.Cut(field, "\n")
-			ids := strings.Fields(header)
-			history = append(history, Logged{ID: ids[0], Parents: ids[1:], Message: strings.TrimSpace(message)})
+	err = r.scanEdits(addCommit, addEdit, log, commit, "^"+base, "--")
+	return history, err
+}
+
+// scanEdits reads git's raw format, in which a commit's own text stands before its edits.
+func (r Repo) scanEdits(commit func(string), edit func(Edit), command []string, revisions ...string) error {
+	return r.scan(func(output *bufio.Reader) error {
+		next := func() (string, bool) {
+			field, err := output.ReadString(0)
+			return strings.TrimSuffix(field, "\x00"), err == nil
 		}
-	}
-	return history, nil
+		for field, more := next(); more; field, more = next() {
+			field = strings.TrimPrefix(field, "\n")
+			if strings.HasPrefix(field, ":") {
+				name, _ := next()
+				edit(parseEdit(field, name))
+			} else if field != "" {
+				commit(field)
+			}
+		}
+		return nil
+	}, slices.Concat(command, rawEdits, revisions)...)
 }
 
 // parseEdit reads a line of git's raw format: a colon for each parent, then a mode for each side,
 // an object for each side, and the status.
 func parseEdit(line, name string) Edit {
 	words := strings.Fields(strings.TrimLeft(line, ":"))
+
+	// A change may have very many files, so nothing that is kept may keep the whole line.
+	shared := func(word string) string { return unique.Make(word).Value() }
 	sides := len(words) / 2
 	version := func(side int) Entry {
 		if words[side] == "000000" {
 			return Entry{}
 		}
-		return Entry{words[side], words[sides+side]}
+		return Entry{shared(words[side]), strings.Clone(words[sides+side])}
 	}
-	return Edit{Change{words[len(words)-1][:1], name}, version(0), version(sides - 1)}
+	return Edit{Change{shared(words[len(words)-1][:1]), name}, version(0), version(sides - 1)}
 }
 
 // HasObject reports whether some file of a commit has that content.

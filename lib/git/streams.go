@@ -138,5 +138,6 @@ func parseHeader(header string) PatchFile {
 			file.Path = unquote(name)
 		}
 	}
+	file.Path = strings.Clone(file.Path) // A caller that keeps it need not keep the header.
 	return file
 }
