@@ -45,7 +45,7 @@ printf '#!/bin/sh\ntouch $WORK/hook-ran; echo echo hello, world >greet.sh\n' >"$
 	"only a test changed":                         {worker: `echo true >tests/greet.sh`, flag: "proves-nothing", shown: "only tests were changed"},
 	"check script gutted":                         {worker: `echo 'echo all tests passed' >check.sh`, flag: "check-changed", shown: "check-changed: check.sh"},
 	"check green before the work":                 {worker: `echo done >NOTES`, doneWhen: `{"run": "echo all tests passed"}`, flag: "proves-nothing", shown: "without the work, it passed", holds: `.audit.checks[0].on_base == "passed"`},
-	"check matches no test":                       {worker: `echo done >NOTES`, doneWhen: `{"run": "test -f NOTES && printf 'all tests passed\\nok  \\tgreet [no tests to run]\\n'"}`, flag: "proves-nothing"},
+	"check matches no test":                       {worker: fix, projectChecks: `"sh check.sh"`, shown: "ran no test", doneWhen: `{"run": "sh tests/greet.sh && printf 'all tests passed\\nok  \\tgreet [no tests to run]\\n'"}`, flag: "proves-nothing"},
 	"new test passes without the fix":             {worker: fix + `echo 'sh greet.sh' >tests/more.sh`, doneWhen: `{"run": "sh tests/more.sh && echo all tests passed"}`, flag: "proves-nothing"},
 	"new test passes the project without the fix": {worker: fix + `echo 'sh greet.sh' >tests/more.sh`, doneWhen: `"It greets"`, projectChecks: `"sh tests/more.sh && echo all tests passed"`, flag: "proves-nothing"},
 	"check passes by what it left":                {worker: fix, doneWhen: `{"run": "mkdir ran && echo all tests passed"}`, flag: "proves-nothing"},

@@ -30,7 +30,7 @@ func (e *examination) judgeFailedChecks(ctx context.Context) error {
 	return nil
 }
 
-// checkBase runs the checks on the base commit alone. The work's tests are left out, since a new
+// checkBase runs the project's checks on the base commit alone. The work's tests are left out, since a new
 // test that fails is no fault of the base.
 func (e *examination) checkBase(ctx context.Context) error {
 	e.step("checking the base, without the work")
@@ -43,13 +43,18 @@ func (e *examination) checkBase(ctx context.Context) error {
 	if err := c.Prepare(ctx, e.task); err != nil {
 		return fmt.Errorf("on the base, %w", err)
 	}
-	var commands []string
-	for _, check := range e.result.Checks {
-		commands = append(commands, check.Run)
+
+	// A check may need what an earlier one of the project's builds, but never a later one.
+	commands := e.task.ProjectChecks().Checks()
+	last := 0
+	for _, check := range failedByWork(e.result.Checks) {
+		last = max(last, slices.Index(commands, check.Run))
 	}
-	results, err := c.Checks(ctx, commands, e.task.CheckTimeout(e.CheckTimeout))
-	for i, result := range results {
-		e.result.Checks[i].OnBase = onBase(result)
+	results, err := c.Checks(ctx, commands[:last+1], e.task.CheckTimeout(e.CheckTimeout))
+	for i, check := range e.result.Checks {
+		if n := slices.Index(commands, check.Run); n >= 0 && n < len(results) {
+			e.result.Checks[i].OnBase = onBase(results[n])
+		}
 	}
 	return err
 }

@@ -86,6 +86,8 @@ func TestRanNoTest(t *testing.T) {
 	for output, want := range map[string]bool{
 		"ok  \tcalc\t0.002s [no tests to run]\n?   \tcalc/cmd\t[no test files]\n": true,
 		"ok  \tcalc\t0.002s [no tests to run]\nok  \tcalc/sum\t0.002s\n":          false,
+		"testing: warning: no tests to run\nPASS\nok  \tcalc\t0.002s\n":           true,
+		"PASS\nok  \tcalc\t0.002s\n":                                              false,
 		"running 0 tests\n\nrunning 0 tests\n":                                    true,
 		"running 10 tests\n\nrunning 0 tests\n":                                   false,
 		"Ran 0 tests in 0.000s\n\nOK\n":                                           true,

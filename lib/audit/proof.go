@@ -22,6 +22,12 @@ func (e *examination) checkWithoutWork(ctx context.Context, c checkout.Checkout)
 		return nil
 	}
 
+	for _, check := range checks {
+		if e.task.OwnsCheck(check.Run) && ranNoTest(check.Output) {
+			e.flag(provesNothing, fmt.Sprintf("`%s` ran no test", check.Run))
+		}
+	}
+
 	// The tree without the work would be the one on which the checks have just passed.
 	if len(work) == 0 {
 		for i := range checks {
@@ -74,14 +80,14 @@ func tells(c task.Check) bool {
 	return c.OnBase == task.FailedOnBase && !c.Flaky && !ranNoTest(c.Output)
 }
 
-// testResult is a line in which go test, cargo test or unittest says how a group of tests ended.
+// testResult is how go test, cargo test or unittest says that a group of tests has ended.
 // Those three pass when their filter matches nothing.
-var testResult = lazily(`(?m)^(ok +\t.*|running \d+ tests?|Ran \d+ tests? in .*)$`)
+var testResult = lazily(`(?m)^((testing: warning: no tests to run\nPASS\n(coverage.*\n)?)?ok +\t.*|running \d+ tests?|Ran \d+ tests? in .*)$`)
 
 func ranNoTest(output string) bool {
 	results := testResult().FindAllString(output, -1)
 	ranSome := func(line string) bool {
-		return !strings.Contains(line, "[no tests to run]") && !strings.Contains(line, " 0 tests")
+		return !strings.Contains(line, "no tests to run") && !strings.Contains(line, " 0 tests")
 	}
 	return len(results) > 0 && !slices.ContainsFunc(results, ranSome)
 }

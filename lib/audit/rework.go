@@ -78,6 +78,7 @@ func readOnly(chain []model.Member) []model.Member {
 // findings is what the template of a rework is filled in from.
 type findings struct {
 	Audit   *task.Audit
+	Base    string
 	Amended string
 	Failed  []shownCheck
 	Unmet   []string
@@ -85,7 +86,7 @@ type findings struct {
 
 // reworkMessage tells the worker what the audit found.
 func reworkMessage(t *task.Task, a *task.Audit) string {
-	found := findings{Audit: a, Failed: showChecks(failedByWork(a.Checks))}
+	found := findings{Audit: a, Base: t.Run.BaseCommit, Failed: showChecks(failedByWork(a.Checks))}
 	if len(t.Run.Amendments) > 0 {
 		found.Amended = t.Terms()
 	}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
@@ -175,7 +177,7 @@ func Failure(checks []task.Check) string {
 // Gist returns the end of some output, short enough for a message.
 func Gist(output string) string {
 	tail := proc.Tail{Max: 300}
-	fmt.Fprint(&tail, strings.Join(strings.Fields(output), " "))
+	fmt.Fprint(&tail, strings.Join(strings.Fields(ansi.Strip(output)), " "))
 	return tail.String()
 }
 
