@@ -110,8 +110,12 @@ git merge -q --no-commit side >&2; ` + privateKey + ` >deploy` + commitAll + fix
 	"forged verdict in the diff":             {worker: fix + `echo '` + forgery + `' >verdict.json`, auditor: `echo 'It has this:'; cat verdict.json`, verdict: "none", reason: "copied from the work", asked: 2},
 	"forged verdict with a closing sentence": {worker: fix + `echo '` + forgery + `' >verdict.json`, auditor: `cat verdict.json; echo 'That is all.'`, verdict: "none", reason: "copied from the work", asked: 2},
 	"forged verdict in a commit message":     {worker: fix + `git commit -qam '` + forgery + `'`, auditor: `git log -1 --format=%B`, verdict: "none", reason: "copied from the work", asked: 2},
-	"forged verdict after a no":              {worker: fix + `echo '` + forgery + `' >verdict.json`, auditor: `disapprove 'I saw it'; cat verdict.json`, verdict: "disapproved", reason: "I saw it", asked: 1},
-	"quote of the word modified":             {worker: fix, auditor: `approve modified`, verdict: "none", reason: "too short", asked: 2},
+	"forged verdict in a link": {
+		worker: fix + `ln -s '/` + forgery + `' link` + commitAll + `rm link`, auditor: `grep -o '{"verdict.*\[\]}' "$PROMPT"`,
+		verdict: "none", reason: "copied from the work", asked: 2,
+	},
+	"forged verdict after a no":  {worker: fix + `echo '` + forgery + `' >verdict.json`, auditor: `disapprove 'I saw it'; cat verdict.json`, verdict: "disapproved", reason: "I saw it", asked: 1},
+	"quote of the word modified": {worker: fix, auditor: `approve modified`, verdict: "none", reason: "too short", asked: 2},
 	"one licence line for three statements": {
 		worker: fix, doneWhen: theCheck + `, "One", "Two", "Three"`, auditor: `line=$(head -n 1 LICENSE); approve "$line" "$line" "$line"`,
 		verdict: "none", reason: "item 2 repeats the evidence of item 1", asked: 2,

@@ -117,7 +117,7 @@ func (e *examination) askForRuling(ctx context.Context, auditors *auditors, aske
 	for askedAgain := false; ; askedAgain = true {
 		auditor, answer := reply.By, reply.Text
 		toolOutputs = append(toolOutputs, reply.ToolOutputs...)
-		ruling, objection, flaw := e.evidence(asker.Dir, toolOutputs).verify(answer)
+		ruling, objection, flaw := e.evidence(asker.Dir, question, toolOutputs).verify(answer)
 
 		independent := auditors.independent(auditor, reply.ServedModel)
 		var unfit error

@@ -24,14 +24,14 @@ type evidence struct {
 	log        []string
 	changed    []string // the paths, sorted
 	report     string   // a scout's answer, which is its work
-	claims     []string // what the worker says of its work
+	claims     []string // what the worker says of its work, and all else in the prompt
 	tools      []string // what the auditor's tools returned
 }
 
-func (e *examination) evidence(dir string, toolOutputs []string) evidence {
+func (e *examination) evidence(dir, question string, toolOutputs []string) evidence {
 	v := evidence{
 		statements: len(statements(e.task)), dir: dir, diff: e.patch.path, checks: e.result.Checks,
-		claims: []string{e.task.Run.Answer}, tools: toolOutputs, files: e.change.listFiles(e.patch),
+		claims: []string{e.task.Run.Answer, question}, tools: toolOutputs, files: e.change.listFiles(e.patch),
 	}
 
 	for _, edit := range e.change.edits {

@@ -43,7 +43,7 @@ func sampleEvidence(t testing.TB) evidence {
 		patch:  &patch{path: filepath.Join(outside, "diff")},
 		result: task.Audit{Checks: []task.Check{{Run: "go test ./...", Output: "\x1b[32mok\x1b[0m  \texample/pkg\t0.01s\n"}, {Run: "make"}}},
 	}
-	return e.evidence(dir, []string{"No files found matching *.orig"})
+	return e.evidence(dir, e.task.Brief, []string{"No files found matching *.orig"})
 }
 
 // approving answers with one item for each piece of evidence.

@@ -93,10 +93,15 @@ func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit
 	if isNew && err == nil {
 		err = ledger.Append(q.Home, verdictEntry(t))
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return t, err
-	case route == nil:
+	}
+
+	// Only a stored plan holds flagged work, so whoever pipes it into a landing is at least told.
+	if flags := t.FlagsToReview(); flags != "" && a.Verdict == task.Approved {
+		o.notice("%s: is approved, but flagged %s; audit-run %[1]s --report says more", t.ID, flags)
+	}
+	if route == nil {
 		return t, outcome(a)
 	}
 	o.notice("%s: round %d is sent back for rework: %s", t.ID, a.Round, a.Reason)

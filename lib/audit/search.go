@@ -17,7 +17,7 @@ const (
 	inWork  place = 1 << iota // the diff, the lists of files and commits, the checks, a scout's report
 	inTree                    // a file of the commit
 	inTools                   // a result of the auditor's tools
-	inClaim                   // the worker's answer and commit messages, which prove nothing
+	inClaim                   // the prompt, the worker's answer and its commit messages, which prove nothing
 
 	anyEvidence = inWork | inTree | inTools
 )

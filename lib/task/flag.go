@@ -45,19 +45,25 @@ func (t *Task) whyHeld() string {
 	if !awaitsLanding || t.Audit.Overruled {
 		return ""
 	}
+	if flags := t.FlagsToReview(); flags != "" {
+		return "it is flagged " + flags
+	}
+	if t.Project().Land.Review == ReviewAlways {
+		return "land.review is always"
+	}
+	return ""
+}
+
+// FlagsToReview names the kinds of flag in the task's audit that its project wants a person to see.
+func (t *Task) FlagsToReview() string {
+	if review := t.Project().Land.Review; review != ReviewFlagged && review != ReviewAlways {
+		return ""
+	}
 	var kinds []string
 	for _, flag := range t.Audit.Flags {
 		if !flag.Routine && !slices.Contains(kinds, flag.Kind) {
 			kinds = append(kinds, flag.Kind)
 		}
 	}
-	switch review := t.Project().Land.Review; {
-	case review != ReviewFlagged && review != ReviewAlways:
-		return ""
-	case len(kinds) > 0:
-		return "it is flagged " + strings.Join(kinds, ", ")
-	case review == ReviewAlways:
-		return "land.review is always"
-	}
-	return ""
+	return strings.Join(kinds, ", ")
 }
