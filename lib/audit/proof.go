@@ -38,7 +38,7 @@ func (e *examination) checkWithoutWork(ctx context.Context, c checkout.Checkout)
 	}
 
 	e.step("checking again, without the work")
-	if err := c.Restore(); err != nil {
+	if err := e.startAfresh(ctx, c); err != nil {
 		return err
 	}
 	if err := c.TakeBack(e.change.base, work); err != nil {
@@ -59,6 +59,19 @@ func (e *examination) checkWithoutWork(ctx context.Context, c checkout.Checkout)
 		e.flag(provesNothing, "no check tells the work from its absence")
 	}
 	return nil
+}
+
+// startAfresh puts a checkout back as it was after setup. The retry of a flaky check has used up the
+// copy, which is too rare to keep two for.
+func (e *examination) startAfresh(ctx context.Context, c checkout.Checkout) error {
+	if !slices.ContainsFunc(e.result.Checks, func(check task.Check) bool { return check.Flaky }) {
+		return c.Restore()
+	}
+	c, err := e.checkout(e.task.Run.Commit)
+	if err != nil {
+		return err
+	}
+	return c.Prepare(ctx, e.task)
 }
 
 // pathsBesideTests returns the changed paths that are not tests, and whether any others were changed.

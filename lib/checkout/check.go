@@ -66,9 +66,6 @@ func (c Checkout) retry(ctx context.Context, results []task.Check, timeout time.
 	if err := c.Restore(); err != nil {
 		return err
 	}
-	if err := c.save(ctx); err != nil {
-		return err
-	}
 	for i, first := range results {
 		if first.Exit == TimedOut {
 			continue

@@ -23,8 +23,8 @@ func (c Checkout) save(ctx context.Context) error {
 	return nil
 }
 
-// Restore puts the checkout back as it was before the latest call of Checks, and works once for
-// each. The copy takes the checkout's place, because what setup installs may hold its path.
+// Restore puts the checkout back as it was before the latest call of Checks. It works once, so not
+// after a retry. The copy takes the checkout's place, because what setup installs may hold its path.
 func (c Checkout) Restore() error {
 	if err := disk.RemoveAll(c.Dir); err != nil {
 		return err
