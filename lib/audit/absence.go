@@ -20,7 +20,7 @@ func (v evidence) repeat(search task.Search) string {
 		return "has a search for nothing"
 	}
 	covers := func(name string) bool {
-		return search.Path == "" || search.Path == "." || matches([]string{search.Path}, name)
+		return search.Path == "" || search.Path == "." || task.Matches([]string{search.Path}, name)
 	}
 	searched := 0
 	f := newFinder()

@@ -39,7 +39,7 @@ var (
 
 func among(globs []string, name string) bool {
 	lower := strings.ToLower(name)
-	return matches(globs, name) || (lower != name && matches(globs, lower))
+	return task.Matches(globs, name) || (lower != name && task.Matches(globs, lower))
 }
 
 func isTest(name string) bool { return installedDir(name) == "" && among(testFiles, name) }
@@ -83,7 +83,7 @@ func testFlags(t *task.Task, edits []git.Edit, skips map[string]bool) (found []t
 		configures := among(checkFiles, edit.Path)
 		decides := configures || (scripts[edit.Path] && !wasTest)
 		flag(checkChanged, configures || (existed && named[edit.Path]), !decides)
-		flag(addedProtected, !existed && matches(protected, edit.Path), true)
+		flag(addedProtected, !existed && task.Matches(protected, edit.Path), true)
 	}
 	return found
 }

@@ -3,11 +3,8 @@ package audit
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"fleetkit/lib/git"
 	"fleetkit/lib/task"
@@ -76,7 +73,7 @@ func expectsChange(t *task.Task) bool {
 func brokenRule(t *task.Task, changes []git.Edit) (reason, fix string) {
 	var protected []string
 	for _, c := range changes {
-		if c.Status != "A" && matches(t.Protected(), c.Path) {
+		if c.Status != "A" && task.Matches(t.Protected(), c.Path) {
 			protected = append(protected, c.Path)
 		}
 	}
@@ -111,16 +108,4 @@ func abridge(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return strings.Join(names, ", ")
-}
-
-// matches reads globs as .gitignore does: one without an inner slash matches at any depth, and
-// a directory covers all that is in it.
-func matches(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		if !strings.Contains(strings.TrimSuffix(glob, "/"), "/") {
-			glob = "**/" + glob
-		}
-		return doublestar.MatchUnvalidated(path.Join(strings.TrimPrefix(glob, "/"), "**"), name) ||
-			doublestar.MatchUnvalidated(path.Clean(strings.TrimPrefix(glob, "/")), name)
-	})
 }

@@ -2,6 +2,8 @@ package audit
 
 import (
 	"testing"
+
+	"fleetkit/lib/task"
 )
 
 func TestMatches(t *testing.T) {
@@ -20,7 +22,7 @@ func TestMatches(t *testing.T) {
 		{"tests", "tests.go", false},
 		{"*.md", "説明 書.md", true},
 	} {
-		if got := matches([]string{c.glob}, c.name); got != c.want {
+		if got := task.Matches([]string{c.glob}, c.name); got != c.want {
 			t.Errorf("%s on %s: got %v", c.glob, c.name, got)
 		}
 	}

@@ -140,6 +140,7 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 
 	l.warnOfRepository(planned)
 	l.warnOfCopy(planned)
+	l.warnOfProtect(planned)
 	if len(planned.Contract().Checks()) == 0 && t.Kind != task.Scout {
 		l.Notice("%s: has no check, so no command will prove it done; add one with --check, in done_when, or in %s", t.ID, task.ProjectFile)
 	}

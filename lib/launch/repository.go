@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
@@ -88,6 +89,26 @@ func (l *Launcher) warnOfCopy(t *task.Task) {
 	for _, pattern := range t.Project().Copy {
 		if len(t.Copy) > 0 && !slices.Contains(t.Copy, pattern) {
 			l.once(fmt.Sprintf("a task's own copy replaces that of %s, so %q is not copied for it; add that too if it is needed", task.ProjectFile, pattern))
+		}
+	}
+}
+
+// warnOfProtect names a glob that protects nothing, as a slip in its spelling would. Each is looked at
+// once for a base, and not for a task whose dependencies may yet add the file.
+func (l *Launcher) warnOfProtect(t *task.Task) {
+	if len(t.Needs) > 0 {
+		return
+	}
+	type subject struct{ base, glob string }
+	r := t.Run
+	paths := sync.OnceValues(func() ([]string, error) { return git.At(r.Repo).Paths(r.BaseCommit) })
+	for _, glob := range t.Protected() {
+		if _, looked := l.said.LoadOrStore(subject{r.BaseCommit, glob}, true); looked {
+			continue
+		}
+		names, err := paths()
+		if err == nil && !slices.ContainsFunc(names, func(name string) bool { return task.Matches([]string{glob}, name) }) {
+			l.Notice("protect: %q matches no committed file in %s, so it protects nothing; check its spelling", glob, r.Repo)
 		}
 	}
 }
