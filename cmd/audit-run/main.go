@@ -9,10 +9,10 @@ import (
 
 	"fleetkit/lib/audit"
 	"fleetkit/lib/cli"
+	"fleetkit/lib/confine"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/pipeline"
-	"fleetkit/lib/proc"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/markdown"
@@ -66,7 +66,7 @@ func (c *command) Run(ctx context.Context, app *cli.App) error {
 	}
 	progress := c.Progress(app)
 	o.Step = progress.Say
-	proc.Adopt()
+	defer confine.Adopt(app.Home, task.SomeRun)()
 	if c.Repo+c.Base+c.Setup+c.Brief != "" || len(spec.DoneWhen)+len(spec.Protect) > 0 {
 		return c.standalone(ctx, app, spec, o)
 	}
@@ -74,6 +74,9 @@ func (c *command) Run(ctx context.Context, app *cli.App) error {
 		app.Persist(0)
 	}
 	driver := pipeline.Driver{Queue: app.Queue(), Lanes: app.Lanes(), Notice: app.Notice}
+	if c.ChecksOnly || c.Again || len(c.Auditor) > 0 {
+		app.Overrules("pass --checks-only, --auditor or --again for")
+	}
 	tasks := progress.Follow(ctx, app.Select(ctx, c.Selection))
 	return driver.SideBySide(ctx, tasks, c.Jobs, pipeline.Plan{Audit: &o}, func(before, after *task.Task, err error) {
 		after = cmp.Or(after, before)

@@ -54,7 +54,7 @@ func (c *amend) Run(ctx context.Context, app *cli.App) error {
 	if err != nil {
 		return err
 	}
-	editor := steer.Editor{Store: app.Queue(), Router: router, Copies: new(checkout.CopyCheck), Notice: app.Notice}
+	editor := steer.Editor{Store: app.Queue(), Router: router, Copies: new(checkout.CopyCheck), Notice: app.Notice, Caller: app.Caller()}
 	t, err := editor.Amend(ctx, c.ID, with)
 	if err == nil {
 		app.Emit(t, nil)

@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/confine"
 	"fleetkit/lib/land"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/lane/transfer"
 	"fleetkit/lib/pipeline"
-	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
 
@@ -28,7 +28,10 @@ Examples:
 }
 
 func (c *landing) Run(ctx context.Context, app *cli.App) error {
-	proc.Adopt()
+	defer confine.Adopt(app.Home, task.SomeRun)()
+	if c.Into != "" {
+		app.Overrules("choose the branch for")
+	}
 	driver := pipeline.Driver{Queue: app.Queue(), Lanes: app.Lanes(), Notice: app.Notice}
 	tasks := app.SelectHere(ctx, c.Selection, func(p *remote.Pointer) bool { return p.Mapping != nil })
 	driver.InOrder(ctx, tasks, c.plan, app.Result)
@@ -58,6 +61,9 @@ Examples:
 }
 
 func (c *remove) Run(ctx context.Context, app *cli.App) error {
+	if c.Force {
+		app.Overrules("force the removal of")
+	}
 	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) {
 		return land.Remove(ctx, app.Queue(), t.ID, c.Force, app.Notice)
 	})

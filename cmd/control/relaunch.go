@@ -36,7 +36,7 @@ func (c *relaunching) Run(ctx context.Context, app *cli.App) error {
 	if err != nil {
 		return err
 	}
-	l := steer.Relauncher{Store: app.Queue(), Router: router, Replacement: c.Replacement}
+	l := steer.Relauncher{Store: app.Queue(), Router: router, Replacement: c.Replacement, Caller: app.Caller()}
 	done := func(before, after *task.Task, err error) {
 		if err == nil && !c.DryRun {
 			err = push.Relaunched(app.Home, before.ID)

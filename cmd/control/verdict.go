@@ -14,7 +14,8 @@ type approve struct {
 }
 
 func (*approve) Help() string {
-	return `The approval is recorded as a person's. A new commit or an amendment voids it like any other.
+	return `The approval is recorded as a person's, or as that of the agent that spawned the run. No other
+agent may give one. A new commit or an amendment voids it like any other.
 
 Examples:
 
@@ -22,6 +23,8 @@ Examples:
 }
 
 func (c *approve) Run(ctx context.Context, app *cli.App) error {
-	each(ctx, app, cli.Selection{IDs: []string{c.ID}}, func(t *task.Task) (*task.Task, error) { return audit.Approve(app.Queue(), t.ID, c.Reason) })
+	each(ctx, app, cli.Selection{IDs: []string{c.ID}}, func(t *task.Task) (*task.Task, error) {
+		return audit.Approve(app.Queue(), t.ID, c.Reason, app.Caller())
+	})
 	return nil
 }

@@ -58,6 +58,9 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 		_, err := io.WriteString(app, prompt.Planner)
 		return err
 	}
+	if err := app.PermitApproval(g.Approve); err != nil {
+		return err
+	}
 	g.Notice = app.Notice
 	if g.Why {
 		g.Explain = func(format string, args ...any) {

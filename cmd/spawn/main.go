@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
@@ -39,6 +40,7 @@ type spawn struct {
 	Rework      int              `help:"With --finish: send disapproved or conflicting work back up to N times." placeholder:"N"`
 	ChecksOnly  bool             `help:"With --finish: audit by the checks alone." xor:"auditor"`
 	Independent bool             `help:"With --finish: take no verdict from a model that did some of the work." xor:"auditor"`
+	Confine     bool             `help:"Let the agent, setup and checks write only in their workspace, a TMPDIR, the build caches and what fleet.json lists as writable."`
 	DryRun      bool             `help:"Show the command line and the model, and change nothing."`
 	Extras      extras           `embed:""`
 	Terminal    terminal         `embed:""`
@@ -56,6 +58,7 @@ type spawn struct {
 }
 
 func main() {
+	confine.RunIfPrefix()
 	cli.Program{Name: "spawn", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &spawn{}}.Main()
 }
 
@@ -78,6 +81,9 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	case c.Finish == "" && c.Independent:
 		return fault.Refuse(fault.Usage, "--independent needs --finish audit or --finish land")
 	}
+	if err := app.PermitApproval(c.Routing.Approve); err != nil {
+		return err
+	}
 	c.Routing.DryRun, c.Routing.Notice = c.DryRun, app.Notice
 	router, err := dispatch.New(app.Home, c.Routing)
 	if err != nil {
@@ -86,6 +92,10 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	l := &launch.Launcher{
 		Store: app.Queue(), Router: router, Notice: app.Notice,
 		Jobs: c.Jobs, Retry: c.Retry, Again: c.Again, Update: c.Update, DryRun: c.DryRun, Forwarded: app.Forwarded(),
+		Confine: c.Confine, Caller: app.Caller(),
+	}
+	if err := l.RefuseNested(); err != nil {
+		return err
 	}
 	if c.Finish != "" {
 		l.Finish = &task.Finish{Land: c.Finish == "land", Rework: c.Rework, ChecksOnly: c.ChecksOnly, Independent: c.Independent}

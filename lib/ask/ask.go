@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"fleetkit/lib/ask/health"
+	"fleetkit/lib/confine"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/model"
@@ -34,7 +35,9 @@ type Asker struct {
 	Chain      []model.Member
 	Generation *routing.Generation // for failback and probe_minutes; nil for their defaults
 
-	Dir, Scratch       string // as in harness.Request
+	Dir, Scratch       string         // as in harness.Request
+	Repo               string         // likewise
+	Policy             confine.Policy // likewise
 	ReadOnly, Isolated bool
 	Budget             home.Budget // the task's; fleet.json gives the default
 

@@ -36,7 +36,8 @@ func (at *attempt) request() harness.Request {
 	}
 	req := harness.Request{
 		Model: c.Model, Effort: c.Effort, Permissions: c.Permissions, Isolated: at.Isolated,
-		Dir: at.Dir, Scratch: at.Scratch, Env: []string{"FLEET_HOME=" + at.Home.Dir, "FLEET_TASK=" + at.Task},
+		Dir: at.Dir, Repo: at.Repo, Scratch: at.Scratch, Policy: at.Policy,
+		Env: []string{"FLEET_HOME=" + at.Home.Dir, "FLEET_TASK=" + at.Task},
 	}
 	if at.budget.USD > 0 {
 		req.MaxUSD = at.budget.USD - at.history.Usage.Dollars()

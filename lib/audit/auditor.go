@@ -91,6 +91,7 @@ func (e *examination) askFirstAuditor(ctx context.Context, auditors *auditors, j
 		Journal:    journal,
 		Dir:        clone.Dir,
 		Scratch:    scratch,
+		Policy:     clone.Policy,
 		ReadOnly:   true,
 		Isolated:   true,
 		Open: func(h *harness.Harness, req harness.Request) (harness.Conversation, error) {

@@ -12,7 +12,6 @@ import (
 	"fleetkit/lib/ask"
 	"fleetkit/lib/checkout"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/git"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/task"
@@ -131,7 +130,7 @@ func (e *examination) judgeFailedSetup(ctx context.Context, failure error) error
 // checkout returns a new clone, in place of any earlier one.
 func (e *examination) checkout(commit string) (checkout.Checkout, error) {
 	r := e.task.Run
-	c, err := checkout.Fresh(git.At(r.Repo), cmp.Or(commit, r.BaseCommit), filepath.Join(e.dir, "checkout"), e.logs())
+	c, err := checkout.Fresh(e.home, e.task, cmp.Or(commit, r.BaseCommit), filepath.Join(e.dir, "checkout"), e.logs())
 	c.Base = r.BaseCommit
 	return c, err
 }

@@ -11,14 +11,16 @@ import (
 	"fleetkit/lib/task/lifecycle"
 )
 
-// Approve records that a person approves a run's present commit, whatever the audit found.
-func Approve(q queue.Queue, id, reason string) (*task.Task, error) {
-	if err := task.RefuseOwnAgent(id); err != nil {
-		return nil, err
-	}
+// Approve records that its caller approves a run's present commit, whatever the audit found.
+func Approve(q queue.Queue, id, reason string, by task.Caller) (*task.Task, error) {
 	reason = strings.TrimSpace(reason)
 	if reason == "" {
 		return nil, fault.Refuse(fault.Usage, "--reason is empty; say why the audit is overruled")
+	}
+	if t, err := q.Load(id); err != nil {
+		return nil, err
+	} else if err := by.Permit("approve", t); err != nil {
+		return nil, err
 	}
 	t, err := q.TakeEdits(id)
 	if err != nil || (t.Verdict() == task.Approved && !t.Held()) {
@@ -28,7 +30,7 @@ func Approve(q queue.Queue, id, reason string) (*task.Task, error) {
 	// The approval is made under the record's lock, so that it is of the commit that is there.
 	approval := new(task.Audit)
 	approve := func(t *task.Task) error {
-		a := task.Audit{Verdict: task.Approved, Reason: reason, Subject: t.Subject(), Overruled: true}
+		a := task.Audit{Verdict: task.Approved, Reason: reason, Subject: t.Subject(), Overruled: true, Agent: by}
 
 		// What was overruled stays in sight.
 		if t.Verdict() != "" {

@@ -47,8 +47,8 @@ type part struct {
 }
 
 type amendment struct {
-	At    string
-	Terms *part
+	At, By string
+	Terms  *part
 }
 
 // attachments puts long texts where every harness may read and no commit can have a file.
@@ -91,7 +91,7 @@ func (e *examination) prompt(dir string) (string, error) {
 	}
 	for i, was := range t.Run.Amendments {
 		terms := attach.part(fmt.Sprintf("audit-amendment-%d.txt", i+1), task.Terms(was.Brief, was.DoneWhen, was.Protect))
-		d.Amendments = append(d.Amendments, amendment{was.At.Format("2006-01-02 15:04 MST"), terms})
+		d.Amendments = append(d.Amendments, amendment{was.At.Format("2006-01-02 15:04 MST"), was.Agent.Words(), terms})
 	}
 
 	var err error

@@ -61,7 +61,7 @@ func Report(t *task.Task) string {
 func headline(a *task.Audit) string {
 	switch {
 	case a.Overruled:
-		return "approved by a person, overruling the audit"
+		return "approved by " + a.Agent.Words() + ", overruling the audit"
 	case a.ChecksOnly:
 		return "approved by its checks alone"
 	case a.NoChange:

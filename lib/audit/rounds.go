@@ -131,7 +131,7 @@ func verdictEntry(t *task.Task) ledger.Entry {
 		}
 	}
 	if a.Overruled {
-		e.By = ledger.Person
+		e.By = ledger.Overruler(a.Agent)
 	} else if a.Auditor != nil {
 		e.By = a.Auditor.String()
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
@@ -46,7 +47,11 @@ func Standalone(ctx context.Context, q queue.Queue, t *task.Task, o Options) err
 	if err != nil {
 		return err
 	}
-	t.Run = &task.Run{Repo: repo.Dir, BaseCommit: fork, Commit: commits[0], Project: settings}
+	confined, err := confine.Choose(q.Home, settings, false)
+	if err != nil {
+		return err
+	}
+	t.Run = &task.Run{Repo: repo.Dir, BaseCommit: fork, Commit: commits[0], Project: settings, Confined: confined}
 	defer func() { t.Run, t.Route = nil, nil }()
 
 	release, err := q.AwaitCheckSlot(ctx, t, func() { o.notice("waiting for a turn to run checks, as check_jobs is reached") })

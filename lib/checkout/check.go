@@ -14,6 +14,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
@@ -95,6 +96,12 @@ func (c Checkout) Check(ctx context.Context, command, logName string, timeout ti
 func (c Checkout) Measure(ctx context.Context, command string, timeout time.Duration) (result task.Check, stdout string, err error) {
 	// The shell makes the copy, so that stdout and stderr still share one pipe and keep their order.
 	path := filepath.Join(c.Logs, "measure.out")
+	out, err := disk.Open(path, os.O_RDONLY)
+	if err != nil {
+		return result, "", err
+	}
+	defer out.Close()
+	c.Policy = c.Policy.With(confine.Grant{Access: confine.Existing, Path: path})
 	script := `/bin/sh -c "$0" >"$1"; status=$?; cat "$1"; exit $status`
 	result, err = c.run(ctx, script, "measure.log", timeout, command, path)
 	if err == nil && endedFromOutside(result) {
@@ -104,11 +111,6 @@ func (c Checkout) Measure(ctx context.Context, command string, timeout time.Dura
 		return result, "", err
 	}
 	result.Run = command
-	out, err := os.Open(path)
-	if err != nil {
-		return result, "", err
-	}
-	defer out.Close()
 	tail := &proc.Tail{Max: keptOutput}
 	_, err = io.Copy(tail, out)
 	return result, tail.String(), err
@@ -139,6 +141,9 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 	cmd.Dir = c.Dir
 	cmd.Env = append(proc.Marked(git.Environ(), c.Mark()), "PWD="+c.Dir, "FLEET_BASE="+c.Base, "FLEET_COMMIT="+c.Work)
 	cmd.Stdout, cmd.Stderr = output, output
+	if err := c.Policy.Wrap(cmd); err != nil {
+		return result, err
+	}
 	tooLong := fmt.Errorf("stopped after the limit of %s", timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooLong)
 	defer cancel()
@@ -153,6 +158,10 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 	if result.Exit < 0 {
 		return result, err
 	}
+	if result.Exit != 0 && c.Policy.Confined() {
+		start, _ := os.ReadFile(result.Log) // Without it, the end of the output is still searched.
+		result.Denied = confine.Denial(string(start) + "\n" + result.Output)
+	}
 	return result, nil
 }
 
@@ -166,7 +175,7 @@ func Failure(checks []task.Check) string {
 		if c.TimedOutAfter > 0 {
 			failure += "; " + RaiseLimit
 		}
-		return failure
+		return failure + confine.Explain(c.Denied)
 	}
 	return ""
 }
@@ -185,7 +194,7 @@ func Report(checks []task.Check) string {
 		if c.Exit != 0 {
 			// Indented output cannot close a code fence that the report is put in.
 			output := "    " + strings.ReplaceAll(c.Output, "\n", "\n    ")
-			parts = append(parts, fmt.Sprintf("Command: %s\nExit code: %d\nThe end of its output:\n\n%s", c.Run, c.Exit, output))
+			parts = append(parts, fmt.Sprintf("Command: %s\nExit code: %d%s\nThe end of its output:\n\n%s", c.Run, c.Exit, confine.Explain(c.Denied), output))
 		}
 	}
 	return strings.Join(parts, "\n\n")

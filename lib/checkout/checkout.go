@@ -15,9 +15,11 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
+	"fleetkit/lib/home"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
@@ -25,16 +27,25 @@ import (
 // Checkout is a directory in which a task's commands run.
 type Checkout struct {
 	git.Repo
-	Logs string // the directory for their full output
+	Logs   string // the directory for their full output
+	Policy confine.Policy
 
 	// Base and Work are the ends of the change that is judged. Commands get them in their environment.
 	Base, Work string
 }
 
-// Fresh checks a commit out in a clone of its own. The caller must have dir to itself, and
-// Discard the checkout after use. What a killed caller left there is discarded first.
-func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
-	c := Checkout{Repo: git.At(dir), Logs: logs, Base: commit, Work: commit}
+// At returns dir as a checkout of a task's. Our git calls there are confined as its commands are,
+// since those can name programs in its config.
+func At(h *home.Home, t *task.Task, dir, logs string) Checkout {
+	policy := confine.For(h, t, dir)
+	return Checkout{Repo: git.At(dir).Wrapped(policy.Wrap), Logs: logs, Policy: policy}
+}
+
+// Fresh checks a commit of a task's repository out in a clone of its own. The caller must have dir
+// to itself, and Discard the checkout after use. What a killed caller left there is discarded first.
+func Fresh(h *home.Home, t *task.Task, commit, dir, logs string) (Checkout, error) {
+	c := At(h, t, dir, logs)
+	c.Base, c.Work = commit, commit
 	if _, err := os.Lstat(dir); err == nil {
 		proc.Family{Mark: c.Mark()}.Sweep()
 		c.Discard()
@@ -42,7 +53,7 @@ func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
 	if err := disk.MkdirAll(filepath.Dir(dir)); err != nil {
 		return c, err
 	}
-	if _, err := repo.Clone(dir, commit); err != nil {
+	if _, err := git.At(t.Run.Repo).Clone(dir, commit); err != nil {
 		c.Discard()
 		return c, fmt.Errorf("cannot check out %.12s: %w", commit, err)
 	}
@@ -52,6 +63,7 @@ func Fresh(repo git.Repo, commit, dir, logs string) (Checkout, error) {
 // Discard deletes a checkout made by Fresh. If that fails, the next Fresh tries again and reports it.
 func (c Checkout) Discard() {
 	_ = disk.RemoveAll(c.savedDir())
+	_ = c.Policy.DropTemp()
 	_ = disk.RemoveAll(c.Dir)
 }
 
@@ -78,5 +90,5 @@ func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
 	case endedFromOutside(result), result.Exit == 128+int(syscall.SIGKILL):
 		return fault.Fail(fault.Lost, "setup `%s` was ended by a signal, with status %d", setup, result.Exit)
 	}
-	return fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s", setup, result.Exit, Gist(result.Output))
+	return fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s%s", setup, result.Exit, Gist(result.Output), confine.Explain(result.Denied))
 }

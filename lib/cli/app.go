@@ -36,6 +36,9 @@ type App struct {
 	jq         *jq.Query
 	cancel     context.CancelCauseFunc
 	forwarding forwarding
+	caller     task.Caller
+	findCaller sync.Once
+	overruling string
 
 	mu   sync.Mutex
 	exit int

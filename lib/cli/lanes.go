@@ -18,9 +18,10 @@ import (
 // forwarding is how a command follows tasks to their lanes: the same command is run there,
 // with the tasks on its stdin, and what it writes becomes this one's output.
 type forwarding struct {
-	key   string    // set when this process is itself a forwarded command, on a lane
-	until time.Time // how long a broken connection is made anew
-	extra []string  // flags that only the lanes get
+	key    string      // set when this process is itself a forwarded command, on a lane
+	caller task.Caller // who gave that command, if an agent did
+	until  time.Time   // how long a broken connection is made anew
+	extra  []string    // flags that only the lanes get
 
 	mu       sync.Mutex
 	relays   []*remote.Relay
@@ -28,7 +29,9 @@ type forwarding struct {
 }
 
 // Lanes returns the home's lanes.
-func (a *App) Lanes() lane.Set { return lane.Set{Home: a.Home, Release: Version, Notice: a.Notice} }
+func (a *App) Lanes() lane.Set {
+	return lane.Set{Home: a.Home, Release: Version, Notice: a.Notice, Caller: a.Caller()}
+}
 
 // Forwarded reports whether another home is running this command here.
 func (a *App) Forwarded() bool { return a.forwarding.key != "" }

@@ -162,6 +162,7 @@ func (p Program) run(ctx context.Context, app *App) error {
 		return err
 	}
 	app.forwarding.key = lane.Key()
+	app.forwarding.caller = lane.Caller()
 
 	// Listening starts threads, for which help and completion should not wait.
 	stopListening := cancelOnSignal(app.cancel)

@@ -106,11 +106,16 @@ func Always(*remote.Pointer) bool { return true }
 func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Pointer) bool) <-chan *task.Task {
 	selected := make(chan *task.Task)
 	offer := func(t *task.Task) {
-		if a.Matches(s, t) {
-			select {
-			case selected <- t:
-			case <-ctx.Done():
-			}
+		if !a.Matches(s, t) {
+			return
+		}
+		if err := a.permit(t); err != nil {
+			a.Emit(t, err)
+			return
+		}
+		select {
+		case selected <- t:
+		case <-ctx.Done():
 		}
 	}
 	lookUp := func(named *task.Task) {

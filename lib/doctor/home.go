@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"fleetkit/lib/catalog"
+	"fleetkit/lib/confine"
+	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/lane"
 	"fleetkit/lib/lane/remote"
@@ -87,4 +89,16 @@ func lanes(ctx context.Context, set lane.Set) (found []Finding) {
 		}
 	}
 	return found
+}
+
+// confinement has a finding only for a home that asks for it.
+func confinement(h *home.Home) []Finding {
+	confined, err := confine.Choose(h, nil, false)
+	switch {
+	case fault.Is(err, fault.CannotConfine):
+		return []Finding{Problem.of("confinement", "%v", err)}
+	case confined != "":
+		return []Finding{OK.of("confinement", "runs are confined by %s", confined)}
+	}
+	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"time"
 
+	"fleetkit/lib/confine"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/lane/remote"
@@ -52,6 +53,7 @@ func (c *Collector) Collect() error {
 
 	// Whole files go first: on a full disk, that makes room for rewriting the others.
 	c.temporaries()
+	c.sweep("temporary", confine.Adopters+"/*")
 	c.sweep("log", "alarm.log", "audits/*")
 	c.sweep("cache", "catalogs/*.json", "remote/unsure/*")
 	used, complete := c.runs()
@@ -81,6 +83,7 @@ func (c *Collector) runs() (used map[string]bool, complete bool) {
 			for _, name := range []string{"*.log", "events*.jsonl", "audit", "review", "land"} {
 				c.sweep("log", "runs/"+t.ID+"/"+name)
 			}
+			c.remove("temporary", confine.Temps(c.Home, t.ID), c.cutoff)
 		}
 	}
 	for _, id := range remote.IDs(c.Home) {

@@ -3,6 +3,7 @@ package git
 import (
 	"fmt"
 	"io"
+	"os/exec"
 	"strings"
 )
 
@@ -69,8 +70,28 @@ func (r Repo) fetch(clone Repo, refspec string) error {
 	if err := r.takeLargeFiles(clone); err != nil {
 		return err
 	}
+	server, err := clone.uploadPack()
+	if err != nil {
+		return err
+	}
 	r = r.withEnv("GIT_ALLOW_PROTOCOL=file").withSetting("protocol.version", "2")
 	return r.amongWorktrees(func(r Repo) error {
-		return r.run("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-write-commit-graph", "--no-recurse-submodules", "--", clone.Dir, refspec)
+		return r.run("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-write-commit-graph", "--no-recurse-submodules",
+			"--upload-pack="+server, "--", clone.Dir, refspec)
 	})
+}
+
+// uploadPack returns the line of sh that serves a fetch from r. It runs in r, so it is wrapped like any command there.
+func (r Repo) uploadPack() (string, error) {
+	cmd := exec.Command("git", "upload-pack")
+	if r.wrap != nil {
+		if err := r.wrap(cmd); err != nil {
+			return "", err
+		}
+	}
+	var words []string
+	for _, arg := range cmd.Args {
+		words = append(words, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
+	}
+	return strings.Join(words, " "), nil
 }

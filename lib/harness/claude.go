@@ -50,6 +50,9 @@ func (claude) begin(req Request) (launch, error) {
 	if req.Effort != "" {
 		env = append(env, "CLAUDE_CODE_EFFORT_LEVEL=") // which would beat the flag
 	}
+	if req.Policy.Confined() {
+		env = append(env, "CLAUDE_CODE_TMPDIR="+req.Policy.Temp())
+	}
 	return launch{args: args, env: env, decoder: newClaudeTurn(req)}, nil
 }
 

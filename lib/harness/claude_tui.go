@@ -9,7 +9,7 @@ import (
 	"fleetkit/lib/model"
 )
 
-func (c claude) beginInteractive(h *Harness, req Request, trusted string) (terminalLaunch, error) {
+func (c claude) beginInteractive(h *Harness, req Request, _ bool) (terminalLaunch, error) {
 	permissions := "--permission-mode acceptEdits --allowedTools Bash"
 	switch req.Permissions {
 	case model.ReadOnly:
@@ -24,9 +24,6 @@ func (c claude) beginInteractive(h *Harness, req Request, trusted string) (termi
 		// It submits a piped prompt after its dialogs, whole, and then reads the terminal. A paste would lose its tabs.
 		stdin: req.Prompt, told: true, interrupt: escape, clear: ctrlC,
 		observer: &claudeObserver{config: h.configDir(), dir: req.Dir, started: time.Now().Truncate(time.Millisecond), open: calls{}},
-	}
-	if trusted != "" {
-		s.before = func() error { return claudeTrust(h, trusted) }
 	}
 	return s, err
 }

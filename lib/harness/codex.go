@@ -117,10 +117,12 @@ func readCodexDefaults(out []byte) (d codexDefaults) {
 	return d
 }
 
+// codexHello opens an exchange with the app server.
+const codexHello = `{"id": "initialize", "method": "initialize", "params": {"clientInfo": {"name": "fleetkit", "version": "1"}}}` + "\n"
+
 // defaultModel starts no thread, since that would start the user's MCP servers.
 func (codex) defaultModel(ctx context.Context, h *Harness) (string, error) {
-	const requests = `{"id": "initialize", "method": "initialize", "params": {"clientInfo": {"name": "fleetkit", "version": "1"}}}
-{"id": "config/read", "method": "config/read", "params": {}}
+	const requests = codexHello + `{"id": "config/read", "method": "config/read", "params": {}}
 {"id": "model/list", "method": "model/list", "params": {}}
 `
 	answered := func(out []byte) bool { return readCodexDefaults(out).replies >= strings.Count(requests, "\n") }

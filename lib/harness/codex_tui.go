@@ -12,7 +12,7 @@ import (
 	"fleetkit/lib/model"
 )
 
-func (codex) beginInteractive(h *Harness, req Request, trusted string) (terminalLaunch, error) {
+func (codex) beginInteractive(h *Harness, req Request, _ bool) (terminalLaunch, error) {
 	permissions := "--sandbox workspace-write"
 	switch req.Permissions {
 	case model.ReadOnly:
@@ -24,9 +24,6 @@ func (codex) beginInteractive(h *Harness, req Request, trusted string) (terminal
 	// A shared daemon would do the work outside our process family, with another environment.
 	s.args = slices.Concat(when(req.Session != "", "resume"), strings.Fields("--no-daemon -c tools.update_plan.enabled=true "+permissions),
 		option("--model", req.Model), setting("model_reasoning_effort", req.Effort))
-	if trusted != "" {
-		s.args = append(s.args, "-c", "projects={"+quote(trusted)+`={trust_level="trusted"}}`)
-	}
 	s.args = append(s.args, when(req.Session != "", req.Session)...)
 	if s.told {
 		s.args = append(s.args, "--", req.Prompt)

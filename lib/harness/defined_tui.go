@@ -23,7 +23,7 @@ func (d *defined) resumesUnnamed() bool {
 	return d.Resume != nil && !used["{session}"]
 }
 
-func (d *defined) beginInteractive(_ *Harness, req Request, _ string) (terminalLaunch, error) {
+func (d *defined) beginInteractive(_ *Harness, req Request, _ bool) (terminalLaunch, error) {
 	if len(d.Interactive) == 0 {
 		return terminalLaunch{}, errors.New(`it has no "interactive" command line; add one in fleet.json`)
 	}

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 
+	"fleetkit/lib/confine"
 	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
@@ -69,8 +70,10 @@ type Request struct {
 	Spent         model.Usage // counted so far in Session, for harnesses that report running totals
 	MaxUSD        float64     // left of the budget, for a harness that names its cost only when the turn ends
 	Dir           string      // where the agent works
+	Repo          string      // the repository that Dir is a clone of, if Dir is to be trusted as that is
 	Scratch       string      // a private directory that lasts as long as the conversation
 	Env           []string
+	Policy        confine.Policy // what it may write to
 }
 
 // Conversation is a harness at work on one turn. Its methods are safe for concurrent use.
@@ -129,9 +132,20 @@ func (h *Harness) DefaultModel(ctx context.Context) (string, error) {
 	return id, err
 }
 
+// begin is the adapter's, with what the workspace takes over from the user's setup.
+func (h *Harness) begin(req Request) (launch, error) {
+	l, err := h.adapter.begin(req)
+	if err != nil {
+		return l, err
+	}
+	l.inheritance, err = h.inherit(req, false)
+	l.args = append(l.args, l.inheritance.args...)
+	return l, err
+}
+
 // Argv returns the command line that Open would run.
 func (h *Harness) Argv(req Request) ([]string, error) {
-	l, err := h.adapter.begin(req)
+	l, err := h.begin(req)
 	if err != nil {
 		return nil, fmt.Errorf("harness %s: %w", h.Name, err)
 	}
@@ -140,7 +154,7 @@ func (h *Harness) Argv(req Request) ([]string, error) {
 
 // Open starts a turn.
 func (h *Harness) Open(req Request) (Conversation, error) {
-	l, err := h.adapter.begin(req)
+	l, err := h.begin(req)
 	if err != nil {
 		return nil, fmt.Errorf("harness %s: %w", h.Name, err)
 	}

@@ -22,11 +22,12 @@ const grace = 3 * time.Second
 
 // launch is how to run one turn and how to read it.
 type launch struct {
-	args, env []string
-	dir       string            // to create and start in, instead of the request's
-	files     map[string]string // written before the start
-	stdin     string            // for a decoder that is not live
-	tty       bool              // its stdout is a terminal
+	args, env   []string
+	dir         string            // to create and start in, instead of the request's
+	files       map[string]string // written before the start
+	stdin       string            // for a decoder that is not live
+	tty         bool              // its stdout is a terminal
+	inheritance inheritance
 	decoder
 }
 
@@ -61,6 +62,9 @@ func start(h *Harness, req Request, l launch) (*headlessTurn, error) {
 	if err := writeFiles(l.files); err != nil {
 		return nil, err
 	}
+	if err := h.applyPolicy(cmd, req); err != nil {
+		return nil, err
+	}
 	t := &headlessTurn{decoder: l.decoder, events: make(chan model.Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
 	t.resuming = req.Session != "" && h.Verified != "" // others need not name their session
 	t.events <- model.Event{Kind: model.Started}
@@ -78,12 +82,17 @@ func start(h *Harness, req Request, l launch) (*headlessTurn, error) {
 	if l.tty {
 		begin = onTerminal(stdout, l.stdin != "")
 	}
+	if err := l.inheritance.lend(); err != nil {
+		return nil, err
+	}
 	if err := t.run(cmd, begin); err != nil {
+		l.inheritance.settle()
 		return nil, err
 	}
 	go func() {
 		defer close(t.events)
 		status := proc.ExitCode(t.process.Wait())
+		l.inheritance.settle()
 		stdout.flush()
 		t.emit(func() []model.Event { return []model.Event{t.decoder.exited(status, stderr.String())} })
 	}()

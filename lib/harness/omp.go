@@ -24,7 +24,7 @@ func newOmp() *Harness {
 	return &Harness{
 		Name: "omp", Command: "omp", Verified: "18.2.3", adapter: omp{},
 		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, NeedsPrice: true, HasTodo: true, LooseIDs: true, UnlistedProviders: true},
-		login:  login{variable: "PI_CODING_AGENT_DIR"},
+		login:  login{variable: "PI_CODING_AGENT_DIR", home: ".omp/agent"},
 	}
 }
 

@@ -16,7 +16,7 @@ func newPi(name string) *Harness {
 	return &Harness{
 		Name: name, Command: name, adapter: pi{},
 		Traits: Traits{Resumes: true, CountsTokens: true, CountsUSD: true, NeedsPrice: true, LooseIDs: true},
-		login:  login{variable: "PI_CODING_AGENT_DIR"},
+		login:  login{variable: "PI_CODING_AGENT_DIR", home: ".pi/agent"},
 	}
 }
 

@@ -12,13 +12,13 @@ import (
 //go:embed pi_tui.js
 var piExtension string
 
-func (pi) beginInteractive(_ *Harness, req Request, trusted string) (terminalLaunch, error) {
+func (pi) beginInteractive(_ *Harness, req Request, trusted bool) (terminalLaunch, error) {
 	s := piTerminalLaunch(req, false)
-	s.args = slices.Concat(s.args, option("--session", req.Session), when(trusted != "", "--approve"), piTools(req))
+	s.args = slices.Concat(s.args, option("--session", req.Session), when(trusted, "--approve"), piTools(req))
 	return s, nil
 }
 
-func (omp) beginInteractive(_ *Harness, req Request, _ string) (terminalLaunch, error) {
+func (omp) beginInteractive(_ *Harness, req Request, _ bool) (terminalLaunch, error) {
 	s := piTerminalLaunch(req, true)
 	settings := filepath.Join(req.Scratch, "omp-settings.yml")
 	s.files[settings] = ompSettings
@@ -38,6 +38,7 @@ func piTerminalLaunch(req Request, fork bool) terminalLaunch {
 		args:      slices.Concat([]string{"--extension", extension}, option("--model", req.Model), option("--thinking", req.Effort)),
 		env:       []string{"FLEET_EXTENSION_DIR=" + req.Scratch},
 		files:     map[string]string{extension: piExtension, events: "", inbox: ""},
+		writes:    []string{events},
 		post:      func(text string) error { return disk.AppendLine(inbox, encode(text), false) },
 		interrupt: escape,
 		observer:  &piObserver{log: follower{path: events}, turn: piTurn{fork: fork, open: calls{}}},

@@ -33,7 +33,7 @@ type Pane interface {
 // to the next, and is replaced when a turn fails or asks for another model.
 type Terminal struct {
 	Start    func(*exec.Cmd) (Pane, error)
-	Trusted  string              // the repository, if the user has said to trust it
+	Trusted  bool                // the user has said to trust the repository
 	OnScreen func(screen string) // is told when the screen has changed
 	OnStatus func(Status)        // is told how a turn stands, when that changes
 
@@ -101,15 +101,20 @@ func (t *Terminal) start(h *Harness, req Request, s terminalLaunch) (Pane, error
 	if err := writeFiles(s.files); err != nil {
 		return nil, err
 	}
-	if s.before != nil {
-		if err := s.before(); err != nil {
-			return nil, err
-		}
+	if err := h.applyPolicy(cmd, req, s.writes...); err != nil {
+		return nil, err
 	}
 	if s.stdin != "" {
 		cmd.Stdin = strings.NewReader(s.stdin)
 	}
-	return t.Start(cmd)
+	if err := s.inheritance.lend(); err != nil {
+		return nil, err
+	}
+	pane, err := t.Start(cmd)
+	if err != nil {
+		s.inheritance.settle()
+	}
+	return pane, err
 }
 
 // Started reports whether a harness has been started and has not been closed by us. It may have left.
@@ -179,19 +184,20 @@ func (t *Terminal) Close() {
 // interactive is an adapter whose harness has an interface of its own.
 type interactive interface {
 	// beginInteractive says how to run that interface. It starts nothing and writes nothing.
-	beginInteractive(h *Harness, req Request, trusted string) (terminalLaunch, error)
+	beginInteractive(h *Harness, req Request, trusted bool) (terminalLaunch, error)
 }
 
 // terminalLaunch is how to run a harness's own interface and how to read it.
 type terminalLaunch struct {
-	args, env []string
-	files     map[string]string       // written before the start
-	before    func() error            // also done before it
-	stdin     string                  // in place of the terminal
-	told      bool                    // the prompt is in the arguments, the files or stdin, and need not be pasted
-	post      func(text string) error // gives it a message, if there is a better way than pasting
-	interrupt string                  // the key that ends a turn
-	clear     string                  // the key that drops the prompt which an interrupt has put back
+	args, env   []string
+	files       map[string]string // written before the start
+	writes      []string          // those of the files to which the harness adds
+	inheritance inheritance
+	stdin       string                  // in place of the terminal
+	told        bool                    // the prompt is in the arguments, the files or stdin, and need not be pasted
+	post        func(text string) error // gives it a message, if there is a better way than pasting
+	interrupt   string                  // the key that ends a turn
+	clear       string                  // the key that drops the prompt which an interrupt has put back
 	observer
 }
 
@@ -202,22 +208,32 @@ const (
 	maxArgument = 100 << 10
 )
 
-func (h *Harness) beginInteractive(req Request, trusted string) (terminalLaunch, error) {
+func (h *Harness) beginInteractive(req Request, trusted bool) (terminalLaunch, error) {
 	a, ok := h.adapter.(interactive)
 	if !ok {
 		return terminalLaunch{}, fmt.Errorf(`harness %s: it runs only headless here; to run its own interface, define it with "interactive" in fleet.json`, h.Name)
 	}
 	s, err := a.beginInteractive(h, req, trusted)
-	if err != nil {
-		err = fmt.Errorf("harness %s: %w", h.Name, err)
+	if err == nil {
+		s.inheritance, err = h.inherit(req, trusted)
 	}
-	return s, err
+	if err != nil {
+		return s, fmt.Errorf("harness %s: %w", h.Name, err)
+	}
+
+	// Anything after "--" is the prompt.
+	endOfFlags := slices.Index(s.args, "--")
+	if endOfFlags < 0 {
+		endOfFlags = len(s.args)
+	}
+	s.args = slices.Insert(s.args, endOfFlags, s.inheritance.args...)
+	return s, nil
 }
 
 // Supports returns nil if the harness can be run interactively, or else headless.
 func (h *Harness) Supports(interactive bool) (err error) {
 	if interactive {
-		_, err = h.beginInteractive(Request{}, "")
+		_, err = h.beginInteractive(Request{}, false)
 	} else {
 		_, err = h.Argv(Request{})
 	}

@@ -60,6 +60,7 @@ func (s *instance) watch() {
 		afterDrawing = 3 * time.Second       // for how long the looks go on after something was drawn
 	)
 	defer close(s.exited)
+	defer s.launch.inheritance.settle()
 	for drawn := time.Now(); ; time.Sleep(pace) {
 		gone := closed(s.pane.Done())
 		wanted := s.look()

@@ -24,6 +24,8 @@ type Settings struct {
 	Recovery  Recovery           `json:"recovery"`
 	Budget    Budgets            `json:"budget"`
 	Trust     []string           `json:"trust"`
+	Confine   bool               `json:"confine"`
+	Writable  jsonx.List[string] `json:"writable"`
 	Notify    jsonx.List[string] `json:"notify"` // One string is a shell command, and more are an argv.
 }
 
@@ -75,6 +77,11 @@ func (s *Settings) validate() error {
 	for _, repo := range s.Trust {
 		if isRelative(repo) {
 			return fmt.Errorf("trust: %q must be an absolute path, or start with ~/", repo)
+		}
+	}
+	for _, path := range s.Writable {
+		if isRelative(path) {
+			return fmt.Errorf("writable: %q must be an absolute path, or start with ~/", path)
 		}
 	}
 	return errors.Join(s.Recovery.validate(), s.Budget.validate(), validateLanes(s.Lanes))

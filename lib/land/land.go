@@ -212,7 +212,7 @@ func (l *landing) combine(ctx context.Context) (string, error) {
 	if ahead, err := l.repo.Contains(r.Commit, l.tip); err != nil || ahead {
 		return r.Commit, err
 	}
-	c, err := checkout.Fresh(l.repo, l.tip, l.store.Dir(t.ID, "land", "checkout"), l.store.Dir(t.ID, "land"))
+	c, err := checkout.Fresh(l.store.Home, t, l.tip, l.store.Dir(t.ID, "land", "checkout"), l.store.Dir(t.ID, "land"))
 	if err != nil {
 		return "", err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetkit/lib/fault"
+	"fleetkit/lib/task"
 )
 
 const (
@@ -55,6 +56,8 @@ type start struct {
 	Home string   `json:"home"`
 	Argv [][]byte `json:"argv"` // arguments need not be UTF-8
 	Key  string   `json:"key,omitzero"`
+
+	Caller task.Caller `json:"caller,omitzero"`
 }
 
 // send writes a frame in one call. A line break goes first, in case a login shell has printed

@@ -22,6 +22,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/proc"
+	"fleetkit/lib/task"
 )
 
 // Set is the lanes of one home.
@@ -29,6 +30,7 @@ type Set struct {
 	Home    *home.Home
 	Release string                           // this side's version
 	Notice  func(format string, args ...any) // is told when a lane runs another release
+	Caller  task.Caller                      // is passed on, since a lane on another host cannot see who it is
 }
 
 // Lane is another home that this one can run commands in.

@@ -12,15 +12,25 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/proc"
+	"fleetkit/lib/task"
 )
 
-const keyName = "FLEET_CALL_KEY"
+const (
+	keyName    = "FLEET_CALL_KEY"
+	callerName = "FLEET_CALLER"
+)
 
 // Key returns the key of the call that started this process, if a call did. It also takes the
 // key out of the environment, so that this process's children are not taken for the same call.
 func Key() string {
 	defer os.Unsetenv(keyName)
 	return os.Getenv(keyName)
+}
+
+// Caller is Key for who made that call.
+func Caller() task.Caller {
+	defer os.Unsetenv(callerName)
+	return task.Caller(os.Getenv(callerName))
 }
 
 // Serve carries out one call, on the lane's side. Writes to out must be safe for concurrent use.
@@ -93,6 +103,9 @@ func (f frame) command(ctx context.Context, ours hello) (*exec.Cmd, error) {
 	cmd.Env = os.Environ()
 	if f.Start.Key != "" {
 		cmd.Env = append(cmd.Env, keyName+"="+f.Start.Key)
+	}
+	if f.Start.Caller != task.Person {
+		cmd.Env = append(cmd.Env, callerName+"="+string(f.Start.Caller))
 	}
 	if f.Start.Home != "" {
 		cmd.Env = append(cmd.Env, "FLEET_HOME="+home.Expand(f.Start.Home))

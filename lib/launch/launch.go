@@ -10,6 +10,7 @@ import (
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/checkout"
+	"fleetkit/lib/confine"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
@@ -30,6 +31,8 @@ type Launcher struct {
 	Finish               *task.Finish // to store with each run
 	Expected             *task.Finish // what the caller will itself do with each run
 	Retry, Again, Update bool
+	Confine              bool
+	Caller               task.Caller
 	Forwarded            bool // the tasks come from another home
 	DryRun               bool
 	Mode                 task.Mode // when it is not headless
@@ -115,7 +118,7 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 	r := &task.Run{
 		Mode: cmp.Or(l.Mode, task.Headless), Window: l.Window, Identity: t.Identity(),
 		Repo: t.RepoDir(), Branch: "fleet/" + t.ID, Worktree: l.Store.Home.State("worktrees", t.ID),
-		Jobs: l.Jobs, Finish: l.Finish,
+		Jobs: l.Jobs, Finish: l.Finish, SpawnedBy: l.Caller,
 	}
 	planned := t.Submitted()
 	planned.Run = r
@@ -141,6 +144,7 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 	l.warnOfRepository(planned)
 	l.warnOfCopy(planned)
 	l.warnOfProtect(planned)
+	l.warnOfConfinement(r, t.Route)
 	if len(planned.Contract().Checks()) == 0 && t.Kind != task.Scout {
 		l.Notice("%s: has no check, so no command will prove it done; add one with --check, in done_when, or in %s", t.ID, task.ProjectFile)
 	}
@@ -153,6 +157,10 @@ func (l *Launcher) checkPlace(t *task.Task) (err error) {
 		return err
 	}
 	t.Run.Project, err = l.readProject(t)
+	if err != nil {
+		return err
+	}
+	t.Run.Confined, err = confine.Choose(l.Store.Home, t.Run.Project, l.Confine)
 	if err != nil {
 		return err
 	}
@@ -176,9 +184,12 @@ func (l *Launcher) rehearse(t *task.Task, r *task.Run) error {
 	if err != nil {
 		return err
 	}
+	planned := t.Submitted()
+	planned.Run = r
 	req := harness.Request{
 		Prompt: "{prompt}", Model: m.Model, Effort: m.Effort, Permissions: m.Permissions,
-		Dir: r.Worktree, Scratch: l.Store.Dir(t.ID, "worker"),
+		Dir: r.Worktree, Repo: r.Repo, Scratch: l.Store.Dir(t.ID, "worker"),
+		Policy: confine.For(l.Store.Home, planned, r.Worktree),
 	}
 	if t.Kind == task.Scout {
 		req.Permissions = model.ReadOnly

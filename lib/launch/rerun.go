@@ -32,6 +32,12 @@ func (l *Launcher) rerun(ctx context.Context, piped, stored *task.Task) (*task.T
 	if err := l.checkPlan(stored); err != nil {
 		return stored, err
 	}
+	if err := l.permitRerun(piped, stored); err != nil {
+		return nil, err
+	}
+	if err := l.confineStored(stored, nil); err != nil {
+		return stored, err
+	}
 	l.sayIfEnded(stored)
 	if l.DryRun {
 		return stored, nil
@@ -43,6 +49,17 @@ func (l *Launcher) rerun(ctx context.Context, piped, stored *task.Task) (*task.T
 		return stored, err
 	}
 	return l.advance(ctx, stored.ID)
+}
+
+// permitRerun guards what a rerun can change in how a run is judged.
+func (l *Launcher) permitRerun(piped, stored *task.Task) error {
+	if !stored.SameCheckTimeout(piped) {
+		return l.Caller.Permit("change the check_timeout of", stored)
+	}
+	if l.Finish != nil && l.Finish.ChecksOnly {
+		return l.Caller.Permit("waive the auditor of", stored)
+	}
+	return nil
 }
 
 func differentTask(stored *task.Task, landed bool) error {

@@ -11,6 +11,9 @@ import (
 
 // update takes an edited task, and today's project file, into its run.
 func (l *Launcher) update(ctx context.Context, piped, stored *task.Task) (*task.Task, error) {
+	if err := l.Caller.Permit("update", stored); err != nil {
+		return nil, err
+	}
 	project, err := l.readProject(stored)
 	if err != nil {
 		return nil, err
@@ -20,7 +23,10 @@ func (l *Launcher) update(ctx context.Context, piped, stored *task.Task) (*task.
 	if err := l.checkPlan(planned); err != nil {
 		return nil, err
 	}
-	editor := steer.Editor{Store: l.Store, Router: l.Router, Copies: &l.copies, Notice: l.Notice, DryRun: l.DryRun}
+	if err := l.confineStored(stored, project); err != nil {
+		return nil, err
+	}
+	editor := steer.Editor{Caller: l.Caller, Store: l.Store, Router: l.Router, Copies: &l.copies, Notice: l.Notice, DryRun: l.DryRun}
 	t, err := editor.Update(ctx, piped, project, lifecycle.Retry{Mode: l.Mode, Window: l.Window})
 	if err != nil {
 		return t, err

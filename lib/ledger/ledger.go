@@ -7,6 +7,7 @@ package ledger
 
 import (
 	"os"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -45,13 +46,25 @@ type Entry struct {
 	Verdict task.Verdict     `json:"verdict,omitzero"`
 	Round   int              `json:"round,omitzero"`
 	Commit  string           `json:"commit,omitzero"`
-	// A verdict's harness, model and role are those of the worker. By is the auditor, or "person".
+	// A verdict's harness, model and role are those of the worker. By is the auditor, or else an Overruler.
 	By      string `json:"by,omitzero"`
 	Message string `json:"message,omitzero"`
 }
 
 // Person is the By of a verdict that a person gave.
 const Person = "person"
+
+const agentPrefix = "agent of "
+
+// Overruler returns the By of a verdict that a command's caller gave.
+func Overruler(c task.Caller) string {
+	if c == task.Person {
+		return Person
+	}
+	return agentPrefix + string(c)
+}
+
+func (e Entry) overruled() bool { return e.By == Person || strings.HasPrefix(e.By, agentPrefix) }
 
 // Path returns where a home keeps its ledger.
 func Path(h *home.Home) string { return h.State("ledger.jsonl") }

@@ -31,7 +31,7 @@ type Totals map[[3]string]*Total
 
 // Add counts an entry, if it is of a kind that counts.
 func (ts Totals) Add(e Entry) {
-	firstAudit := e.Kind == Verdict && e.Round == 1 && e.Verdict != task.NoVerdict && e.By != Person
+	firstAudit := e.Kind == Verdict && e.Round == 1 && e.Verdict != task.NoVerdict && !e.overruled()
 	counts := e.Kind == Attempt || firstAudit
 	if !counts || e.Harness == "" {
 		return

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"fmt"
 
 	"golang.org/x/sys/unix"
@@ -36,9 +35,10 @@ func row(k *unix.KinfoProc) info {
 	}
 }
 
-func environHas(pid int, entry string) bool {
+// environ returns a process's environment, with a NUL before and after each entry.
+func environ(pid int) []byte {
 	args, _ := unix.SysctlRaw("kern.procargs2", pid) // the arguments, then the environment
-	return bytes.Contains(args, []byte("\x00"+entry+"\x00"))
+	return args
 }
 
 // Inside lists nothing: macOS tells a process's working directory only through cgo.

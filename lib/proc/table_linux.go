@@ -44,9 +44,10 @@ func inspect(pid int) (info, bool) {
 	return p, true
 }
 
-func environHas(pid int, entry string) bool {
+// environ returns a process's environment, with a NUL before and after each entry.
+func environ(pid int) []byte {
 	env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-	return bytes.Contains(append([]byte{0}, env...), []byte("\x00"+entry+"\x00"))
+	return append([]byte{0}, env...)
 }
 
 // Inside lists the other processes whose working directory is in dir.

@@ -60,6 +60,9 @@ func ReadCommit(repo git.Repo, commit string) (*task.Project, error) {
 
 // Parse reads the bytes of a project file. Errors call it by name.
 func Parse(name string, data []byte) (*task.Project, error) {
+	if err := refuseWritable(name, data); err != nil {
+		return nil, err
+	}
 	var file File
 	if err := jsonx.Decode(name, data, &file, jsonx.Strict); err != nil {
 		return nil, err
@@ -68,6 +71,17 @@ func Parse(name string, data []byte) (*task.Project, error) {
 		return nil, fault.Refuse(fault.BadConfig, "%s: %w", name, err)
 	}
 	return &file.Project, nil
+}
+
+// refuseWritable says where that key belongs, which the error for an unknown key would not.
+func refuseWritable(name string, data []byte) error {
+	var written struct {
+		Writable any `json:"writable"`
+	}
+	if err := jsonx.Decode(name, data, &written); err != nil || written.Writable == nil {
+		return err
+	}
+	return fault.Refuse(fault.BadConfig, `%s: a project cannot widen what confined runs may write; move "writable" to the home's fleet.json`, name)
 }
 
 func validate(p task.Project) error {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/task"
@@ -78,6 +79,9 @@ func (s Store) clearAway(t *task.Task, clear func(*task.Task) (*task.Landed, err
 func (s Store) deleteDir(t *task.Task) error {
 	defer s.Announce(t.ID)
 	if err := s.DropEnv(t.ID); err != nil {
+		return err
+	}
+	if err := disk.RemoveAll(confine.Temps(s.Home, t.ID)); err != nil {
 		return err
 	}
 	if kept := s.landedPath(t.ID); t.Landed != nil {

@@ -21,6 +21,7 @@ type Editor struct {
 	Router *dispatch.Router
 	Copies *checkout.CopyCheck
 	Notice func(format string, args ...any)
+	Caller task.Caller
 	DryRun bool
 }
 
@@ -94,18 +95,19 @@ var errMoved = errors.New("the run has moved since it was read")
 // store plans a change for a run as it stands, and stores it in one write. If the run moves
 // meanwhile, it plans again.
 func (e Editor) store(id string, plan func(stored *task.Task) (change, error)) (*task.Task, error) {
-	if err := task.RefuseOwnAgent(id); err != nil {
-		return nil, err
-	}
 	for {
 		seen, err := e.Store.Load(id)
 		if err != nil {
+			return nil, err
+		}
+		if err := e.Caller.Permit("amend", seen); err != nil {
 			return nil, err
 		}
 		c, err := plan(seen)
 		if err != nil {
 			return nil, err
 		}
+		c.edit.By = e.Caller
 		if e.DryRun {
 			return c.edited, nil
 		}

@@ -31,6 +31,7 @@ type Replacement struct {
 // Relauncher relaunches runs of one home, all by its router's generation. Everything is checked
 // before the record changes, and the run's supervisor does the rest from that record.
 type Relauncher struct {
+	Caller task.Caller
 	Store  queue.Queue
 	Router *dispatch.Router
 	Replacement
@@ -52,7 +53,7 @@ func (l Relauncher) Relaunch(ctx context.Context, t *task.Task) (*task.Task, err
 		t.Route = route
 		return t, nil
 	}
-	after, stalled := l.Store.ApplyAfter(t.ID, notBusy, lifecycle.Relaunch{Route: route, Note: l.Note})
+	after, stalled := l.Store.ApplyAfter(t.ID, notBusy, lifecycle.Relaunch{Route: route, Note: l.Note, By: l.Caller})
 	if !queue.Stored(stalled) {
 		return t, stalled
 	}
@@ -81,7 +82,7 @@ func (l Relauncher) route(ctx context.Context, t *task.Task) (*task.Route, error
 		return nil, err
 	}
 	route := *t.Route
-	route.Generation, route.Reason = g.ID, "relaunched by a person"
+	route.Generation, route.Reason = g.ID, "relaunched by "+l.Caller.Words()
 	route.Chain, route.Skipped, err = l.Router.Resolve(ctx, g, chain)
 	route.Chain = slices.CompactFunc(route.Chain, func(a, b model.Member) bool { return a.String() == b.String() })
 	return &route, cmp.Or(err, context.Cause(ctx))

@@ -8,7 +8,6 @@ import (
 
 	"fleetkit/lib/checkout"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/git"
 	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
 )
@@ -125,7 +124,7 @@ func contextIsFull(r *task.Run) bool {
 func (s *supervisor) inFreshCheckout(ctx context.Context, t *task.Task, fn func(checkout.Checkout) error) error {
 	r := t.Run
 	logs := s.store.Dir(s.id, "review")
-	c, err := checkout.Fresh(git.At(r.Repo), cmp.Or(r.Commit, r.BaseCommit), filepath.Join(logs, "checkout"), logs)
+	c, err := checkout.Fresh(s.store.Home, t, cmp.Or(r.Commit, r.BaseCommit), filepath.Join(logs, "checkout"), logs)
 	if err != nil {
 		return err
 	}

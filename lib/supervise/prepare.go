@@ -86,7 +86,7 @@ func (s *supervisor) setUp(ctx context.Context, t *task.Task) (git.Leftovers, er
 	if t.SetupCommand() == "" && len(t.CopyPatterns()) == 0 && len(t.Run.Leftovers) == 0 && noSubmodules != nil {
 		return nil, nil
 	}
-	worktree := checkout.Checkout{Repo: git.At(t.Run.Worktree), Logs: s.store.Dir(s.id)}
+	worktree := checkout.At(s.store.Home, t, t.Run.Worktree, s.store.Dir(s.id))
 	if err := worktree.Prepare(ctx, t); err != nil {
 		return nil, err
 	}

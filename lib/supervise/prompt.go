@@ -67,6 +67,7 @@ type briefing struct {
 	Design     string
 	Scout      bool
 	OwnClone   bool
+	Confined   bool
 }
 
 type milestoneBriefing struct {
@@ -78,7 +79,7 @@ func describe(t *task.Task, needs []*task.Task) briefing {
 	b := briefing{
 		OwnClone: !git.At(t.Run.Worktree).IsLinked(),
 		Brief:    t.FullBrief(), DoneWhen: conditions(slices.Concat(t.DoneWhen, t.ProjectChecks())), OffLimits: offLimits(t),
-		Design: t.Run.Design, Scout: t.Kind == task.Scout,
+		Design: t.Run.Design, Scout: t.Kind == task.Scout, Confined: t.Run.Confined != "",
 	}
 	for _, need := range needs {
 		if need.Kind == task.Scout {

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	errRelaunched = errors.New("relaunched by a person")
+	errRelaunched = errors.New("relaunched on request")
 	errPassedOver = errors.New("the chain moved on from it")
 )
 

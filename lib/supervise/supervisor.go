@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"fleetkit/lib/ask"
+	"fleetkit/lib/confine"
 	"fleetkit/lib/console"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
@@ -50,7 +51,7 @@ func newSupervisor(store queue.Queue, id string, tty *console.Console) *supervis
 	return &supervisor{store: store, id: id, journal: store.Journal(id), console: tty, rung: make(chan struct{}, 1)}
 }
 
-var errStopped = errors.New("stopped by a person")
+var errStopped = errors.New("stopped on request")
 
 // Run supervises a run whose lock the caller holds. If ctx ends first, as at a shutdown,
 // the run is left lost, to be resumed.
@@ -61,7 +62,9 @@ func Run(ctx context.Context, store queue.Queue, id string, lock *disk.Lock) err
 func (s *supervisor) supervise(ctx context.Context, lock *disk.Lock) error {
 	// Many supervisors live for hours, so each trades some idle time for less memory.
 	debug.SetGCPercent(40)
+	leave := confine.Adopt(s.store.Home, task.Caller(s.id))
 	err := s.run(ctx)
+	leave()
 	s.journal.Close()
 	lock.Release()
 	if ctx.Err() != nil {
@@ -179,7 +182,6 @@ func (s *supervisor) takeOver() (*task.Task, error) {
 	}
 	family := proc.Family{Mark: rand.Text()}
 	proc.Become(env, family.Mark)
-	proc.Adopt()
 	return s.update(func(r *task.Run) { r.Family = family })
 }
 

@@ -16,6 +16,7 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/home"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
@@ -83,7 +84,7 @@ func inTerminal(env []string) []string {
 
 // openTerminal starts the terminal that an interactive run's harnesses share.
 func (s *supervisor) openTerminal(t *task.Task) {
-	trusted, err := s.trusted(t.Run)
+	trusted, err := s.trusted(t.Run.Repo)
 	if err != nil {
 		s.journal.Note("the repository is taken as untrusted: %v", err)
 	}
@@ -95,23 +96,18 @@ func (s *supervisor) openTerminal(t *task.Task) {
 	}
 }
 
-// trusted returns the root of the repository that the agent works in, if fleet.json lists the user's under trust.
-func (s *supervisor) trusted(r *task.Run) (string, error) {
+// trusted reports whether fleet.json lists a repository under trust.
+func (s *supervisor) trusted(repo string) (bool, error) {
 	settings, err := s.store.Home.Settings()
 	if err != nil || len(settings.Trust) == 0 {
-		return "", err
+		return false, err
 	}
-	root, err := git.At(r.Repo).Root()
+	root, err := git.At(repo).Root()
 	if err != nil {
-		return "", err
+		return false, err
 	}
-	for _, listed := range settings.Trust {
-		if rest, ok := strings.CutPrefix(listed, "~/"); ok {
-			listed = filepath.Join(os.Getenv("HOME"), rest)
-		}
-		if listed, _ := filepath.EvalSymlinks(listed); listed == root {
-			return git.At(r.Worktree).Root()
-		}
-	}
-	return "", nil
+	return slices.ContainsFunc(settings.Trust, func(listed string) bool {
+		resolved, _ := filepath.EvalSymlinks(home.Expand(listed))
+		return resolved == root
+	}), nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"fleetkit/lib/ask"
+	"fleetkit/lib/confine"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
@@ -47,7 +48,7 @@ func (s *supervisor) asker(t *task.Task, chain []model.Member) (*ask.Asker, erro
 	generation, err := routing.Open(s.store.Home, t.Run.Generation)
 	return &ask.Asker{
 		Home: s.store.Home, Task: t.ID, Chain: chain, Generation: generation,
-		Dir: t.Run.Worktree, Scratch: s.store.Dir(t.ID, "worker"),
+		Dir: t.Run.Worktree, Repo: t.Run.Repo, Scratch: s.store.Dir(t.ID, "worker"), Policy: confine.For(s.store.Home, t, t.Run.Worktree),
 		ReadOnly: t.Kind == task.Scout, Budget: t.Budget, Journal: s.journal,
 	}, err
 }

@@ -26,7 +26,8 @@ type Audit struct {
 	Independent *bool         `json:"independent,omitzero"`
 	Usage       model.Usage   `json:"usage,omitzero"`
 	ChecksOnly  bool          `json:"checks_only,omitzero"` // it was approved without an auditor
-	Overruled   bool          `json:"overruled,omitzero"`   // a person approved it, for Reason
+	Overruled   bool          `json:"overruled,omitzero"`   // it was approved for Reason, by a person or
+	Agent       Caller        `json:"agent,omitzero"`       // by the agent that spawned the run
 	BaseRed     bool          `json:"base_red,omitzero"`    // there is no verdict, because the project's checks fail on the base too
 
 	// NoChange says that the verdict is impossible because the worker found nothing to change.
@@ -76,6 +77,9 @@ type Check struct {
 
 	// OnBase is how the command ended without the work, if it was run so.
 	OnBase OnBase `json:"on_base,omitzero"`
+
+	// Denied is the line of a failed command's output that tells of a write which confinement may have denied.
+	Denied string `json:"denied,omitzero"`
 
 	// TimedOutAfter is the limit at which the command was stopped, if it was.
 	TimedOutAfter jsonx.Duration `json:"timed_out_after,omitzero"`
@@ -144,9 +148,10 @@ type VoidAnswer struct {
 	Log       string `json:"log"`                // the file with all of it
 }
 
-// Amendment holds the terms of a task as they were before a person changed them.
+// Amendment holds the terms of a task as they were before they were changed.
 type Amendment struct {
 	At       Time     `json:"at"`
+	Agent    Caller   `json:"agent,omitzero"` // who changed them, unless a person did
 	Brief    string   `json:"brief"`
 	DoneWhen Contract `json:"done_when,omitzero"`
 	Protect  []string `json:"protect,omitempty"`

@@ -3,14 +3,12 @@ package task
 import (
 	"bytes"
 	"cmp"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
 
-	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
 )
 
@@ -19,6 +17,7 @@ type Edit struct {
 	From    *Task
 	Keys    []string // Each is taken as From has it, or is removed if From lacks it.
 	Project *Project // The run's settings from then on.
+	By      Caller
 }
 
 // RoutingKeys are those for which an edited task is routed anew.
@@ -86,7 +85,7 @@ func (t *Task) Edit(e Edit) error {
 	t.Run.Project = e.Project
 
 	if t.ownRevision() != before.ownRevision() {
-		was := Amendment{At: Now(), Brief: before.Brief, DoneWhen: before.DoneWhen, Protect: before.Protect}
+		was := Amendment{At: Now(), Agent: e.By, Brief: before.Brief, DoneWhen: before.DoneWhen, Protect: before.Protect}
 		t.Run.Amendments = append(t.Run.Amendments, was)
 	}
 	if t.SetupCommand() != before.SetupCommand() || !slices.Equal(t.CopyPatterns(), before.CopyPatterns()) {
@@ -97,14 +96,6 @@ func (t *Task) Edit(e Edit) error {
 
 // AffectsWork reports whether a key says more than how a task is shown.
 func AffectsWork(key string) bool { return key != titleKey && key != labelsKey }
-
-// RefuseOwnAgent keeps a run's own agents, which are told its id and home, from using a person's powers on it.
-func RefuseOwnAgent(id string) error {
-	if os.Getenv("FLEET_TASK") == id {
-		return fault.Refuse(fault.OwnTask, "an agent cannot amend, update or approve its own task; end the turn with a Question: line, and a person will decide")
-	}
-	return nil
-}
 
 // Clone returns a copy of a stored task, which can be edited without changing this one.
 func (t *Task) Clone() *Task {

@@ -36,7 +36,7 @@ func (r *Run) Remarks() (remarks []string) {
 			remarks = append(remarks, m.Text)
 		}
 	}
-	if r.Relaunch != nil && r.Relaunch.Note != "" {
+	if r.Relaunch != nil && r.Relaunch.Note != "" && r.Relaunch.Agent == Person {
 		remarks = append(remarks, r.Relaunch.Note)
 	}
 	return append(remarks, r.Typed...)
@@ -68,6 +68,7 @@ type Relaunch struct {
 	State    RelaunchState `json:"state"`
 	At       Time          `json:"at"`
 	Note     string        `json:"note,omitzero"`     // for the replacement
+	Agent    Caller        `json:"agent,omitzero"`    // who asked for it, unless a person did
 	Previous *Route        `json:"previous,omitzero"` // until the replacement has started
 	Error    string        `json:"error,omitzero"`    // why it was undone
 }

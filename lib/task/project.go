@@ -19,6 +19,7 @@ type Project struct {
 	CheckTimeout jsonx.Duration     `json:"check_timeout,omitzero"`
 	CheckJobs    int                `json:"check_jobs,omitzero"`
 	FreshBase    bool               `json:"fresh_base,omitzero"`
+	Confine      bool               `json:"confine,omitzero"`
 	Land         Landing            `json:"land,omitzero"`
 }
 

@@ -29,6 +29,9 @@ type Run struct {
 
 	Project *Project `json:"project,omitzero"` // as its repository's file had it
 
+	Confined  Confinement `json:"confined,omitzero"`
+	SpawnedBy Caller      `json:"spawned_by,omitzero"`
+
 	Repo       string `json:"repo"`
 	Worktree   string `json:"worktree,omitzero"`
 	Branch     string `json:"branch,omitzero"`
@@ -77,6 +80,12 @@ const (
 	Tmux       Mode = "tmux"
 	Foreground Mode = "foreground"
 )
+
+// Confinement names what limits the writes of a run's programs. It is empty when nothing does.
+type Confinement string
+
+// Landlock is the only confinement so far.
+const Landlock Confinement = "landlock"
 
 // Window is where in tmux a run's interface is.
 type Window struct {

@@ -42,7 +42,8 @@ func (r *Run) Facts() []Fact {
 		text("turns", r.Turns), text("tokens", r.Tokens), text("cost", r.Cost), {"context", r.Context.Label()},
 		text("milestones", r.Milestones.String()), text("loop", loop), text("plan", place),
 		text("branch", Join(" at ", t.Run.Branch, Short(t.Run.Commit))), text("landed", landed),
-		text("worktree", tilde(t.Run.Worktree)), text("generation", Short(t.Run.Generation)),
+		text("worktree", tilde(t.Run.Worktree)), text("confined", string(t.Run.Confined)),
+		text("spawned by", string(t.Run.SpawnedBy)), text("generation", Short(t.Run.Generation)),
 	}, func(f Fact) bool { return f.Text == "" })
 }
 
@@ -72,7 +73,7 @@ func round(a *task.Audit) Fact {
 	l.Text += " at " + Short(a.Commit)
 	switch {
 	case a.Overruled:
-		l.Text += " by a person"
+		l.Text += " by " + a.Agent.Words()
 	case a.ChecksOnly:
 		l.Text += " by its checks alone"
 	case a.Auditor != nil && a.Independent != nil && !*a.Independent:

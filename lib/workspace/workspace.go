@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
@@ -56,7 +57,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Open returns a run's workspace.
+// Open returns a run's workspace. Our git calls there are confined as its agent is.
 func Open(store runs.Store, t *task.Task) (*Workspace, error) {
 	if err := CheckPlace(store, t); err != nil {
 		return nil, err
@@ -65,7 +66,8 @@ func Open(store runs.Store, t *task.Task) (*Workspace, error) {
 		return nil, fmt.Errorf("%s is no longer a git worktree", t.Run.Worktree)
 	}
 	user := git.At(t.Run.Repo)
-	clone, err := git.At(t.Run.Worktree).Guarded(user)
+	policy := confine.For(store.Home, t, t.Run.Worktree)
+	clone, err := git.At(t.Run.Worktree).Wrapped(policy.Wrap).Guarded(user)
 	return &Workspace{task: t, run: t.Run, clone: clone, user: user, state: store.Dir(t.ID)}, err
 }
 

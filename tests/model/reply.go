@@ -115,6 +115,10 @@ func streamResponses(e *events, r reply) {
 	}
 	e.named("response.created", obj{"response": obj{"id": "resp_" + r.id, "model": r.model}})
 	e.midway()
+	if r.call == nil {
+		e.named("response.output_item.added", obj{"output_index": 0, "item": obj{"type": "message", "id": item["id"], "role": "assistant", "content": []obj{}}})
+		e.named("response.output_text.delta", obj{"output_index": 0, "content_index": 0, "item_id": item["id"], "delta": r.text})
+	}
 	e.named("response.output_item.done", obj{"output_index": 0, "item": item})
 	e.named("response.completed", obj{"response": obj{"id": "resp_" + r.id, "model": r.model, "usage": obj{
 		"input_tokens": r.input + r.cached, "output_tokens": r.output, "total_tokens": r.input + r.cached + r.output,

@@ -122,17 +122,21 @@ func (r *run) writeProject() error {
 	if _, err := exec.LookPath("gitleaks"); err == nil {
 		found.Checks = append(found.Checks, scanForTokens)
 	}
-	text, err := json.Marshal(found.Project, jsontext.WithIndent("  "))
-	if err != nil {
-		return err
-	}
-	if err := disk.Write(r.File, append(text, '\n'), 0o644); err != nil {
-		return err
-	}
 	r.Project = &found.Project
+	if err := r.saveProject(); err != nil {
+		return err
+	}
 	r.Written = true
 	r.say("wrote %s from %s; commit it to share it", r.File, strings.Join(found.From, ", "))
 	return nil
+}
+
+func (r *run) saveProject() error {
+	text, err := json.Marshal(r.Project, jsontext.WithIndent("  "))
+	if err != nil {
+		return err
+	}
+	return disk.Write(r.File, append(text, '\n'), 0o644)
 }
 
 // writeRouting does not stop the other steps when it fails, since they need no model.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fleetkit/lib/checkout"
+	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/task"
 )
@@ -34,14 +35,13 @@ func (r *run) try(ctx context.Context) error {
 		return err
 	}
 	defer lock.Release()
-	clone, err := checkout.Fresh(r.repo, commit, filepath.Join(logs, "checkout"), logs)
-	if err != nil {
-		return err
-	}
-	defer clone.Discard()
 	r.Commit = commit
-
-	if err := r.runCommands(ctx, clone); err != nil {
+	if r.Written && r.canConfine() {
+		err = r.tryToConfine(ctx, logs)
+	} else {
+		err = r.runCommands(ctx, logs)
+	}
+	if err != nil {
 		return err
 	}
 	if len(r.Problems) > 0 {
@@ -50,9 +50,19 @@ func (r *run) try(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) runCommands(ctx context.Context, clone checkout.Checkout) error {
+func (r *run) runCommands(ctx context.Context, logs string) error {
+	confined, err := confine.Choose(r.home, r.Project, false)
+	if err != nil {
+		r.problem("%v", err)
+		return nil
+	}
 	plainTask := &task.Task{} // With no settings of its own, it gets all the project's.
-	plainTask.Run = &task.Run{Repo: r.repo.Dir, Project: r.Project, BaseCommit: r.Commit}
+	plainTask.Run = &task.Run{Repo: r.repo.Dir, Project: r.Project, BaseCommit: r.Commit, Confined: confined}
+	clone, err := checkout.Fresh(r.home, plainTask, r.Commit, filepath.Join(logs, "checkout"), logs)
+	if err != nil {
+		return err
+	}
+	defer clone.Discard()
 	r.say("trying %s in a fresh clone of %.12s", task.ProjectFile, r.Commit)
 	if r.Project.Setup != "" {
 		r.say("setup: %s", r.Project.Setup)
@@ -92,7 +102,7 @@ func (r *run) runCommands(ctx context.Context, clone checkout.Checkout) error {
 }
 
 func (r *run) judge(check task.Check) {
-	output := fmt.Sprintf("%s (the rest is in %s)", checkout.Gist(check.Output), check.Log)
+	output := fmt.Sprintf("%s (the rest is in %s)%s", checkout.Gist(check.Output), check.Log, confine.Explain(check.Denied))
 	switch {
 	case check.Flaky:
 		r.note("`%s` failed once and then passed, so it may fail good work", check.Run)

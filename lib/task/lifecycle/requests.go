@@ -44,13 +44,14 @@ func (e Retry) record(t *task.Task) {
 
 // Relaunch gives a run another route. Its supervisor, or its next one, replaces the agent.
 type Relaunch struct {
+	By    task.Caller
 	Route *task.Route
 	Note  string
 }
 
 func (e Relaunch) record(t *task.Task) {
 	r := t.Run
-	relaunch := &task.Relaunch{State: task.Asked, At: task.Now(), Note: e.Note, Previous: t.Route}
+	relaunch := &task.Relaunch{State: task.Asked, At: task.Now(), Note: e.Note, Agent: e.By, Previous: t.Route}
 
 	// The route of a relaunch that is under way has yet to prove itself, so it is none to go back to.
 	if r.Relaunch.Is(task.Asked, task.Trying) {

@@ -1,0 +1,154 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
+)
+
+// codexConfig is the part of a config.toml that bears on a workspace.
+type codexConfig struct {
+	Projects map[string]codexProject
+	Hooks    struct{ State map[string]codexHook } // by the path of the hook's file, and its place in that
+	Sandbox  struct {
+		Roots   []string `toml:"writable_roots"`
+		Network *bool    `toml:"network_access"`
+	} `toml:"sandbox_workspace_write"`
+}
+
+type codexProject struct {
+	Trust string `toml:"trust_level" json:"trust_level"`
+}
+
+// codexHook is a person's review of one hook. The hash is of its text, so it approves no other.
+type codexHook struct {
+	Hash    string `toml:"trusted_hash,omitempty" json:"trusted_hash,omitempty"`
+	Enabled *bool  `toml:"enabled,omitempty" json:"enabled,omitempty"`
+}
+
+// readCodexConfig takes a missing or broken file for an empty one. codex itself says what is wrong with it.
+func readCodexConfig(dir string) (config codexConfig) {
+	text, _ := jsonx.ReadFile(filepath.Join(dir, "config.toml"), jsonx.MaxConfig)
+	_ = toml.Unmarshal(text, &config)
+	for i, root := range config.Sandbox.Roots {
+		if !filepath.IsAbs(home.Expand(root)) { // On the command line it would start from elsewhere.
+			config.Sandbox.Roots[i] = filepath.Join(dir, root)
+		}
+	}
+	return config
+}
+
+// inherit repeats on the command line, for the workspace, what the user's config says of the repository.
+func (codex) inherit(h *Harness, req Request, p paths) (i inheritance, err error) {
+	user := readCodexConfig(h.configDir())
+	project := user.Projects[p.repo]
+	if p.trusted {
+		project.Trust = "trusted"
+	}
+	if p.repo != "" {
+		if project.Trust != "" { // A linked worktree goes by the repository's path.
+			i.args = override("projects", map[string]codexProject{p.repo: project, p.workspace: project})
+		}
+		if hooks := user.hooksMoved(p.repo, p.workspace); len(hooks) > 0 {
+			i.args = append(i.args, override("hooks.state", hooks)...)
+		}
+		i.after = func() error { return codexTakeBack(h, p) }
+	}
+	if req.Permissions == model.ReadOnly || req.Permissions == model.Bypass {
+		return i, nil
+	}
+
+	configs := []codexConfig{user}
+	if project.Trust == "trusted" {
+		configs = append(configs, readCodexConfig(filepath.Join(p.repo, ".codex")))
+	}
+	sandbox, err := codexSandbox(req, configs)
+	i.args = append(i.args, sandbox...)
+	return i, err
+}
+
+// codexSandbox returns the settings with which builds work in the sandbox of codex. They keep what
+// the user's config and then the project's have set, except that a project cannot widen a confined run.
+func codexSandbox(req Request, configs []codexConfig) (args []string, err error) {
+	roots, err := req.Policy.Roots()
+	if err != nil {
+		return nil, err
+	}
+	networkIsSet := false
+	for i, config := range configs {
+		if i == 0 || !req.Policy.Confined() {
+			roots = append(roots, config.Sandbox.Roots...)
+		}
+		networkIsSet = networkIsSet || config.Sandbox.Network != nil
+	}
+	if len(roots) > 0 {
+		args = override("sandbox_workspace_write.writable_roots", roots)
+	}
+	return slices.Concat(args,
+		when(!networkIsSet, "-c sandbox_workspace_write.network_access=true"),
+		when(req.Policy.Confined(), "-c sandbox_workspace_write.exclude_slash_tmp=true -c sandbox_workspace_write.exclude_tmpdir_env_var=false")), nil
+}
+
+// override returns the arguments that give a setting a value, which is merged into the user's if it is a table.
+func override(key string, value any) []string {
+	var line strings.Builder
+	_ = toml.NewEncoder(&line).SetTablesInline(true).Encode(map[string]any{"value": value}) // Our values can all be encoded.
+	return []string{"-c", key + "=" + strings.TrimSpace(strings.TrimPrefix(line.String(), "value ="))}
+}
+
+// hooksMoved returns the reviews of the hooks in one directory, as those of the same hooks in another.
+func (c codexConfig) hooksMoved(from, to string) map[string]codexHook {
+	moved := map[string]codexHook{}
+	for key, hook := range c.Hooks.State {
+		if rest, ok := strings.CutPrefix(key, from+"/"); ok {
+			moved[to+"/"+rest] = hook
+		}
+	}
+	return moved
+}
+
+// codexEdit sets one key of the user's config, or with no value deletes it.
+type codexEdit struct {
+	Key      string `json:"keyPath"`
+	Value    any    `json:"value"`
+	Strategy string `json:"mergeStrategy"`
+}
+
+// codexTakeBack moves to the repository what a person has answered in the workspace's dialogs. It has
+// codex edit its own file, which keeps the comments there.
+func codexTakeBack(h *Harness, p paths) error {
+	user := readCodexConfig(h.configDir())
+	var edits []codexEdit
+	move := func(table, from, to string, value any) {
+		edits = append(edits, codexEdit{table + quote(to), value, "upsert"}, codexEdit{table + quote(from), nil, "replace"})
+	}
+	if project, answered := user.Projects[p.workspace]; answered {
+		move("projects.", p.workspace, p.repo, project)
+	}
+	hooks := user.hooksMoved(p.workspace, p.repo)
+	for _, key := range slices.Sorted(maps.Keys(hooks)) {
+		move("hooks.state.", p.workspace+strings.TrimPrefix(key, p.repo), key, hooks[key])
+	}
+	if len(edits) == 0 {
+		return nil
+	}
+
+	requests := codexHello + `{"id": "write", "method": "config/batchWrite", "params": {"edits": ` + string(encode(edits)) + "}}\n"
+	answered := func(out []byte) bool { return strings.Contains(string(out), `"id":"write"`) }
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	if _, err := h.ask(ctx, query{args: []string{"app-server"}, stdin: requests, answered: answered}); err != nil {
+		return fmt.Errorf("cannot move the trust of %s to %s: %w", p.workspace, p.repo, err)
+	}
+	return nil
+}
