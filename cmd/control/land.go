@@ -29,6 +29,7 @@ Examples:
 
 func (c *landing) Run(ctx context.Context, app *cli.App) error {
 	defer confine.Adopt(app.Home, task.SomeRun)()
+	app.Releases()
 	if c.Into != "" {
 		app.Overrules("choose the branch for")
 	}

@@ -39,6 +39,7 @@ type App struct {
 	caller     task.Caller
 	findCaller sync.Once
 	overruling string
+	releasing  bool
 
 	mu   sync.Mutex
 	exit int

@@ -20,11 +20,17 @@ func (a *App) Caller() task.Caller {
 // guards. Select then refuses those on which the caller may not do it.
 func (a *App) Overrules(act string) { a.overruling = act }
 
+// Releases says that the command lands the runs that it selects, which overrules a hold.
+func (a *App) Releases() { a.releasing = true }
+
 func (a *App) permit(t *task.Task) error {
-	if a.overruling == "" {
-		return nil
+	switch {
+	case a.overruling != "":
+		return a.Caller().Permit(a.overruling, t)
+	case a.releasing && t.Held():
+		return a.Caller().Permit("release", t)
 	}
-	return a.Caller().Permit(a.overruling, t)
+	return nil
 }
 
 // PermitApproval guards --approve, if that is given.
