@@ -65,8 +65,13 @@ func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error)
 	if err != nil {
 		return fresh, err
 	}
+	planned := fresh.Submitted()
+	planned.Run = run
+
+	// This looks at every file of the checkout, so the run does not wait for it.
+	defer l.warnOfRepository(planned)
 	if l.DryRun {
-		return fresh, l.rehearse(fresh, run)
+		return fresh, l.rehearse(fresh, planned)
 	}
 	fresh.Run = run
 	if err := workspace.PinBase(fresh); err != nil {
@@ -141,7 +146,6 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 		return nil, err
 	}
 
-	l.warnOfRepository(planned)
 	l.warnOfCopy(planned)
 	l.warnOfProtect(planned)
 	l.warnOfConfinement(r, t.Route)
@@ -174,7 +178,8 @@ func (l *Launcher) checkPlace(t *task.Task) (err error) {
 }
 
 // rehearse notes on the task what its first attempt would run.
-func (l *Launcher) rehearse(t *task.Task, r *task.Run) error {
+func (l *Launcher) rehearse(t, planned *task.Task) error {
+	r := planned.Run
 	set, err := harness.Load(l.Store.Home)
 	if err != nil {
 		return err
@@ -184,8 +189,6 @@ func (l *Launcher) rehearse(t *task.Task, r *task.Run) error {
 	if err != nil {
 		return err
 	}
-	planned := t.Submitted()
-	planned.Run = r
 	req := harness.Request{
 		Prompt: "{prompt}", Model: m.Model, Effort: m.Effort, Permissions: m.Permissions,
 		Dir: r.Worktree, Repo: r.Repo, Scratch: l.Store.Dir(t.ID, "worker"),
