@@ -6,13 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
 
-// Adopters is the directory, under state/, with a file for each process that is in Adopt.
+// Adopters is the directory, under state/, with an entry for each process that is in Adopt. It is a
+// link whose text is the start time and the run, since that is written whole and needs no block of a full disk.
 const Adopters = "adopters"
 
 // ownerOf names a run among those of all homes.
@@ -27,8 +27,8 @@ func Caller(h *home.Home, onLane func(id string) bool) task.Caller {
 		if dir, id := filepath.Split(p.Owner); id != "" && (isSameDir(dir, h.Dir) || onLane(id)) {
 			return task.Caller(id)
 		}
-		text, _ := os.ReadFile(adopterPath(h, p.ID))
-		if run, ok := strings.CutPrefix(string(text), p.Start+" "); ok && p.PID != os.Getpid() {
+		text, _ := os.Readlink(adopterPath(h, p.ID))
+		if run, ok := strings.CutPrefix(text, p.Start+" "); ok && p.PID != os.Getpid() {
 			return task.Caller(run)
 		}
 	}
@@ -44,7 +44,8 @@ func Adopt(h *home.Home, run task.Caller) (leave func()) {
 
 	// Where the home cannot be written to, no run's programs can be started either.
 	_ = os.Mkdir(filepath.Dir(path), 0o700)
-	_ = os.WriteFile(path, []byte(self.Start+" "+string(run)), disk.PrivateFile)
+	_ = os.Remove(path)
+	_ = os.Symlink(self.Start+" "+string(run), path)
 	return func() { _ = os.Remove(path) }
 }
 
