@@ -76,7 +76,7 @@ func (o Options) Due(t *task.Task, asked time.Time) bool {
 // the task cannot go on.
 func Judge(ctx context.Context, q queue.Queue, id string, o Options, asked time.Time) (*task.Task, error) {
 	for {
-		t, err := q.Refresh(id)
+		t, err := q.Load(id)
 		if err != nil {
 			return t, err
 		}

@@ -43,6 +43,20 @@ func (r Repo) Uncommitted(left Leftovers) ([]string, error) {
 	return names, err
 }
 
+// IsAt reports whether a checkout is at a commit, with nothing uncommitted but leftovers.
+func (r Repo) IsAt(commit string, left Leftovers) (bool, error) {
+	// This format begins with HEAD's commit, so a clean checkout takes just one call.
+	entries, err := r.list("status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--ignore-submodules=none", "--untracked-files=normal")
+	if err != nil || !slices.Contains(entries, "# branch.oid "+commit) {
+		return false, err
+	}
+	if strings.HasPrefix(entries[len(entries)-1], "# ") {
+		return true, nil
+	}
+	files, err := r.Uncommitted(left)
+	return len(files) == 0, err
+}
+
 // Fingerprint changes whenever a checkout's commit or its uncommitted content does.
 func (r Repo) Fingerprint(left Leftovers) (string, error) {
 	head, err := r.Commit("HEAD")

@@ -64,6 +64,9 @@ func (r Repo) TakeOnto(branch string, clone Repo, commit string) error {
 	return r.fetch(clone, "+"+commit+":"+Heads+branch)
 }
 
+// noDeltas skips a search that takes minutes among large files, and saves nothing on one disk.
+const noDeltas = "--upload-pack=git -c pack.window=0 upload-pack"
+
 // fetch runs nothing that the clone's config names. Only the second protocol serves a commit that no
 // ref is at, and the user's limits on protocols are not meant for this.
 func (r Repo) fetch(clone Repo, refspec string) error {

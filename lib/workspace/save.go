@@ -79,12 +79,11 @@ func MovedAtHome(r *task.Run) (tip string, moved bool, err error) {
 
 // HasNews reports whether a workspace has anything that the run's record lacks.
 func (w *Workspace) HasNews() (bool, error) {
-	head, err := w.clone.Commit("HEAD")
-	if err != nil || head != w.recorded() || w.clone.HalfDone() != "" || w.run.Repairs > 0 {
-		return err == nil, err
+	if w.clone.HalfDone() != "" || w.run.Repairs > 0 {
+		return true, nil
 	}
-	files, err := w.clone.Uncommitted(w.run.Leftovers)
-	return len(files) > 0, err
+	unchanged, err := w.clone.IsAt(w.recorded(), w.run.Leftovers)
+	return !unchanged, err
 }
 
 // Save commits what is in the workspace, and brings it home onto the run's branch.
