@@ -7,11 +7,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
-	"fleetkit/lib/confine"
 	"fleetkit/tests/model"
 	"fleetkit/tests/rig"
 )
@@ -50,67 +48,6 @@ func BenchmarkQueue(b *testing.B) {
 			b.ReportMetric(float64(<-most), "supervisors")
 		})
 	}
-}
-
-// BenchmarkSpawn times a confined spawn, beside git worktree add and tmux new-window, in a repository
-// of 1,000 files. "return" ends when spawn does, and "agent" when the agent is running. "10000-runs"
-// is "agent" in a home that has so many finished runs, each with its branch and its pin.
-func BenchmarkSpawn(b *testing.B) {
-	if err := confine.Available(); err != nil {
-		b.Skip(err)
-	}
-	for _, name := range []string{"headless/return", "headless/agent", "headless/10000-runs", "tmux/return", "tmux/agent"} {
-		mode, until, _ := strings.Cut(name, "/")
-		b.Run(name, func(b *testing.B) {
-			s := newSandbox(b)
-			s.needs("tmux")
-			sockets, err := os.MkdirTemp("", "tmux") // a socket's path must be short
-			s.must(err)
-			defer os.RemoveAll(sockets)
-			s.env = append(s.env, "SOCKET="+filepath.Join(sockets, "s"))
-			s.write("bin/agent", "#!/bin/sh\n[ $FLEET_TASK != old-XXXX ] || exit 0\necho >\"$WORK/started\"; exec sleep 600\n")
-			s.write("home/config/fleet.json", fmt.Sprintf(`{"confine": true, "writable": [%q],
-				"harnesses": {"scripted": {"headless": ["agent"], "interactive": ["agent", "{prompt_file}"]}}}`, s.path("started")))
-			s.sh(`for i in $(seq 1000); do seq $i >file$i; done; git add -A; git commit -qm files; mkfifo ../started
-				tmux -S "$SOCKET" -f /dev/null new-session -d -s fleet 'sleep 6000'`)
-			if until == "10000-runs" {
-				addFinishedRuns(s, 10000)
-			}
-			flags := map[string]string{"tmux": `--tmux --tmux-socket "$SOCKET"`}[mode]
-			compare(b, 15, func(round int) time.Duration {
-				began := time.Now()
-				took := s.time(fmt.Sprintf(`echo '{"id": "t%d", "brief": "x"}' | spawn %s`, round, flags))
-				_, err := os.ReadFile(s.path("started"))
-				s.must(err)
-				if until != "return" {
-					took = time.Since(began)
-				}
-				s.sh(fmt.Sprint("control stop t", round))
-				return took
-			}, func(round int) time.Duration {
-				return s.time(fmt.Sprintf(`git worktree add -q -b b%d ../b%[1]d && tmux -S "$SOCKET" new-window -d -c "$WORK/b%[1]d" 'sleep 600'`, round))
-			})
-		})
-	}
-}
-
-// addFinishedRuns makes one run, and copies its record, its refs and its ledger lines.
-func addFinishedRuns(s *sandbox, count int) {
-	s.sh(`echo '{"id": "old-XXXX", "brief": "x"}' | spawn | control wait`)
-	record, lines := s.read("home/state/runs/old-XXXX/record.json"), s.read("home/state/ledger.jsonl")
-	refs := s.sh(`git for-each-ref --format='create %(refname) %(objectname)' | grep XXXX`) + "\n"
-	var allLines, allRefs strings.Builder
-	for i := range count {
-		number := strings.NewReplacer("XXXX", strconv.Itoa(i)).Replace
-		s.write(number("home/state/runs/old-XXXX/record.json"), number(record))
-		s.must(os.Mkdir(s.path(number("home/state/worktrees/old-XXXX")), 0o700))
-		allLines.WriteString(number(lines))
-		allRefs.WriteString(number(refs))
-	}
-	s.write("home/state/ledger.jsonl", allLines.String())
-	s.write("refs", allRefs.String())
-	s.sh("git update-ref --stdin <../refs")
-	syscall.Sync()
 }
 
 // BenchmarkPipeline times the five stages on one short task, checks only, beside that pi run alone.
