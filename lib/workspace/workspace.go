@@ -84,11 +84,14 @@ func Create(t *task.Task) error {
 	if err := disk.MkdirAll(filepath.Dir(r.Worktree)); err != nil {
 		return err
 	}
-	known, err := user.Refs(refsAtHome(r, git.Origin+"HEAD")...)
-	if err != nil {
+
+	// The run's branch is looked up apart, since to list it git would read that of every run there has been.
+	tip, tipErr := user.Commit(git.Heads + r.Branch)
+	known, err := user.Refs(append(targetRefs(r), git.Origin+"HEAD")...)
+	if err := cmp.Or(tipErr, err); err != nil {
 		return err
 	}
-	start := cmp.Or(objectOf(known, git.Heads+r.Branch), r.Commit, r.BaseCommit)
+	start := cmp.Or(tip, r.Commit, r.BaseCommit)
 
 	// Only the tags of the base's history are given, since its pin keeps their commits too.
 	refs, err := user.Refs("--merged", r.BaseCommit, git.Tags)
@@ -228,9 +231,13 @@ func (w *Workspace) ChangedFiles() ([]string, error) {
 
 // refsAtHome names the run's branch and its target in the user's repository, and some more.
 func refsAtHome(r *task.Run, more ...string) []string {
-	names := append([]string{git.Heads + r.Branch}, more...)
-	if r.Into != "" {
-		names = append(names, git.Heads+r.Into, git.Origin+r.Into)
+	return slices.Concat([]string{git.Heads + r.Branch}, more, targetRefs(r))
+}
+
+// targetRefs names the branch that a run's work is for, and its origin. A run may have none.
+func targetRefs(r *task.Run) []string {
+	if r.Into == "" {
+		return nil
 	}
-	return names
+	return []string{git.Heads + r.Into, git.Origin + r.Into}
 }
