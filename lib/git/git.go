@@ -1,6 +1,6 @@
 // Package git is the one wrapper around the git program.
 //
-// Its calls never prompt, run no hooks, and are never cut short. Agents and checks work in clones,
+// Its calls never prompt, run no hooks, and only those over the network are ever cut short. Agents and checks work in clones,
 // which borrow the user's objects and share nothing that can be written. An agent can write to its
 // clone's config and attributes, so diffs ignore them, and Guarded keeps our calls there from
 // running its programs.
@@ -13,6 +13,7 @@ package git
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,7 @@ type Repo struct {
 	stdin     string
 	lock      *disk.Lock
 	wrap      func(*exec.Cmd) error
+	until     context.Context // of a call over the network, which alone may be cut short
 }
 
 // At returns the repository or worktree in dir.
@@ -127,7 +129,7 @@ func (r Repo) output(args ...string) (string, error) {
 	return stdout.String(), err
 }
 
-// stream runs git to its end. It is never cancelled, and has a process group of its own so that
+// stream runs git to its end. Off the network it is never cancelled, and has a process group of its own so that
 // Ctrl-C does not reach it, because git leaves half a checkout when it is cut short.
 func (r Repo) stream(stdin io.Reader, stdout io.Writer, args ...string) error {
 	path, err := proc.Look("git")
@@ -140,7 +142,7 @@ func (r Repo) stream(stdin io.Reader, stdout io.Writer, args ...string) error {
 	cmd.Stdin = stdin
 	cmd.Stdout = stdout
 	cmd.Stderr = &stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: r.until == nil}
 	if r.lock != nil {
 		cmd.ExtraFiles = []*os.File{r.lock.File()}
 	}
@@ -149,7 +151,11 @@ func (r Repo) stream(stdin io.Reader, stdout io.Writer, args ...string) error {
 			return err
 		}
 	}
-	err = cmd.Run()
+	if r.until != nil {
+		err = proc.Run(r.until, cmd) // It has no terminal, so ssh fails where it would ask.
+	} else {
+		err = cmd.Run()
+	}
 	if exit := proc.ExitCode(err); exit > 0 {
 		return &Error{args[0], exit, stderr.String()}
 	}

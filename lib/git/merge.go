@@ -1,10 +1,7 @@
 package git
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -58,86 +55,6 @@ func (r Repo) Graft(first, second string, owner Repo) (string, error) {
 		return "", err
 	}
 	return base, r.run("update-ref", "HEAD", head)
-}
-
-// ErrMoved means that a branch is no longer where the caller saw it.
-var ErrMoved = errors.New("the branch has moved")
-
-// Advance moves a branch from one commit to a descendant, or makes it if from is empty. Where
-// the branch is checked out the files follow, and git refuses to overwrite anything uncommitted.
-func (r Repo) Advance(branch, from, to string) error {
-	var found string
-	err := r.amongWorktrees(func(r Repo) (err error) {
-		found, err = r.line("for-each-ref", "--count=1", "--format=%(objectname) %(HEAD)%(worktreepath)", Heads+branch)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	place, unmoved := strings.CutPrefix(found, from+" ")
-	switch {
-	case found == "" && from == "":
-		return r.createBranch(branch, to)
-	case found == "":
-		return fmt.Errorf("%s is no branch", branch)
-	case !unmoved:
-		// Even if the branch only went back, a fast-forward would restore what was dropped from it.
-		return ErrMoved
-	}
-
-	// place is a star if the branch is checked out in r itself, or else a space, and then the
-	// path of its checkout. That path is wrong for a main checkout whose .git is kept elsewhere.
-	checkout := place[1:]
-	if place[0] == '*' {
-		checkout = r.Dir
-	}
-	switch {
-	case checkout != "" && At(checkout).hasFiles():
-		err = At(checkout).Holding(r.lock).fastForward(branch, to)
-	case r.rebasing(branch):
-		return fmt.Errorf("%s is being rebased", branch)
-	default:
-		err = r.run("update-ref", "-m", "fleetkit: land", Heads+branch, to, from)
-	}
-	now, _ := r.Commit(Heads + branch)
-	if now != to && now != from {
-		return ErrMoved
-	}
-	if err == nil && now != to {
-		return fmt.Errorf("%s changed branches during the merge", checkout)
-	}
-	return err
-}
-
-// hasFiles reports whether r is a checkout that exists, and not a bare repository.
-func (r Repo) hasFiles() bool {
-	bare, _ := r.line("rev-parse", "--is-bare-repository")
-	return bare == "false"
-}
-
-// fastForward moves the branch that is checked out in r, and its files, to a descendant.
-func (r Repo) fastForward(branch, to string) error {
-	// The user's config must not turn this into a squash or stash their edits.
-	r = r.withSetting("branch."+branch+".mergeOptions", "")
-	return r.run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", to)
-}
-
-// rebasing reports whether a worktree, though its HEAD is detached, is about to rewrite branch.
-func (r Repo) rebasing(branch string) bool {
-	common, _ := r.commonDir()
-	admins := []string{common}
-	linked, _ := os.ReadDir(filepath.Join(common, "worktrees"))
-	for _, entry := range linked {
-		admins = append(admins, filepath.Join(common, "worktrees", entry.Name()))
-	}
-	for _, admin := range admins {
-		for _, backend := range []string{"rebase-merge", "rebase-apply"} {
-			if name, _ := os.ReadFile(filepath.Join(admin, backend, "head-name")); strings.TrimSpace(string(name)) == Heads+branch {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // Absorbed reports whether the changes that lead to commit are in target: by ancestry, or

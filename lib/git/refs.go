@@ -54,11 +54,6 @@ func (r Repo) SetRefs(refs ...Ref) error {
 	return r.reading(commands.String()).run("update-ref", "--stdin")
 }
 
-// createBranch fails if the branch exists.
-func (r Repo) createBranch(branch, start string) error {
-	return r.run("update-ref", Heads+branch, start, "")
-}
-
 // DropBrokenRefs deletes the refs whose objects are gone.
 func (r Repo) DropBrokenRefs() error {
 	refs, err := r.output("for-each-ref", "--format=%(objectname) %(refname)")

@@ -64,9 +64,6 @@ func (r Repo) TakeOnto(branch string, clone Repo, commit string) error {
 	return r.fetch(clone, "+"+commit+":"+Heads+branch)
 }
 
-// noDeltas skips a search that takes minutes among large files, and saves nothing on one disk.
-const noDeltas = "--upload-pack=git -c pack.window=0 upload-pack"
-
 // fetch runs nothing that the clone's config names. Only the second protocol serves a commit that no
 // ref is at, and the user's limits on protocols are not meant for this.
 func (r Repo) fetch(clone Repo, refspec string) error {
@@ -86,7 +83,8 @@ func (r Repo) fetch(clone Repo, refspec string) error {
 
 // uploadPack returns the line of sh that serves a fetch from r. It runs in r, so it is wrapped like any command there.
 func (r Repo) uploadPack() (string, error) {
-	cmd := exec.Command("git", "upload-pack")
+	// The search for deltas takes minutes among large files, and saves nothing on one disk.
+	cmd := exec.Command("git", "-c", "pack.window=0", "upload-pack")
 	if r.wrap != nil {
 		if err := r.wrap(cmd); err != nil {
 			return "", err
