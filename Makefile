@@ -72,7 +72,7 @@ cover:
 
 SEED ?= 1
 soak:
-	go test ./tests -run 'TestSoak|TestKilledPushes' -count=1 -v -timeout 2h -soak.tasks=200 -soak.seed=$(SEED) -push.sshkills=500
+	go test ./tests -run 'TestSoak|TestKilledPushes|TestPowerCuts' -count=1 -v -timeout 2h -soak.tasks=200 -soak.cuts=300 -soak.seed=$(SEED) -push.sshkills=500
 
 BENCH ?= .
 bench:

@@ -128,6 +128,13 @@ func (s *sandbox) read(name string) string {
 	return string(text)
 }
 
+// exists reports whether any path under $WORK matches a pattern.
+func (s *sandbox) exists(pattern string) bool {
+	paths, err := filepath.Glob(s.path(pattern))
+	s.must(err)
+	return len(paths) > 0
+}
+
 // needs puts more of this machine's programs on the PATH, or skips.
 func (s *sandbox) needs(programs ...string) {
 	for _, name := range programs {

@@ -169,8 +169,8 @@ func checkSoak(s *sandbox, ids []string) {
 	if lies := s.sh("git log --format= --name-only main -- 'lie-*'"); lies != "" {
 		s.Errorf("unapproved work landed: %s", lies)
 	}
-	if moves := s.sh("git reflog main | wc -l"); moves != fmt.Sprint(honest+1) {
-		s.Errorf("main has had %s tips for %d landings", moves, honest)
+	if commits := s.sh("git rev-list --count --first-parent main"); commits != fmt.Sprint(honest+1) {
+		s.Errorf("main has %s commits for %d landings", commits, honest)
 	}
 	if dirt := s.sh("git fsck --no-dangling --no-progress && git status --porcelain"); dirt != "" {
 		s.Errorf("the repository is not clean: %s", dirt)

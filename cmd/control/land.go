@@ -14,37 +14,79 @@ import (
 
 type landing struct {
 	cli.Selection
-	Into   string `help:"The branch to land in (default: the one that the run started from)." placeholder:"BRANCH"`
-	Rework bool   `help:"Give work that no longer merges back to its worker, audit the result, and land that."`
+	Into   string     `help:"The branch to land in (default: the one that the run started from)." placeholder:"BRANCH"`
+	Rework bool       `help:"Give work that no longer merges back to its worker, audit the result, and land that."`
+	Style  task.Style `help:"merge, or squash for one commit a task (default: as .fleet.json says, or else merge)." placeholder:"STYLE"`
+	publishing
+	DryRun bool `help:"Say what would land and what would conflict. Run no check, and change nothing."`
+}
+
+// publishing is the flags that override the project file for any commit that a queue makes.
+type publishing struct {
+	Signoff *bool `negatable:"" help:"Add your Signed-off-by, or do not (default: as .fleet.json says)."`
+	Push    *bool `negatable:"" help:"Build on the branch's upstream and push there, or do not (default: as .fleet.json says)."`
 }
 
 func (*landing) Help() string {
-	return `When the base has moved, the checks are run on the merged result first.
+	return `Work lands in batches, and the branch moves only to a tree on which the checks have passed.
 
 Examples:
 
   audit-run fix-login | control land
-  control land --verdict approved --no-landed --rework`
+  control land --verdict approved --no-landed --rework
+  control land --standing approved --dry-run`
 }
 
 func (c *landing) Run(ctx context.Context, app *cli.App) error {
 	defer confine.Adopt(app.Home, task.SomeRun)()
 	app.Releases()
+	if c.Style != "" || c.Signoff != nil || c.Push != nil {
+		app.Overrules("override the project file for")
+	}
 	if c.Into != "" {
 		app.Overrules("choose the branch for")
 	}
 	driver := pipeline.Driver{Queue: app.Queue(), Lanes: app.Lanes(), Notice: app.Notice}
-	tasks := app.SelectHere(ctx, c.Selection, func(p *remote.Pointer) bool { return p.Mapping != nil })
-	driver.InOrder(ctx, tasks, c.plan, app.Result)
+	tasks := app.SelectHere(ctx, c.Selection, isMapped)
+	if c.DryRun {
+		driver.Rehearse(ctx, tasks, c.options, app.Result)
+	} else {
+		driver.Land(ctx, tasks, c.options, app.Result)
+	}
 	return nil
 }
 
-func (c *landing) plan(t *task.Task) pipeline.Plan {
-	options := land.Options{Into: c.Into}
+func isMapped(p *remote.Pointer) bool { return p.Mapping != nil }
+
+func (c *landing) options(t *task.Task) land.Options {
+	options := land.Options{Into: c.Into, Style: c.Style, Signoff: c.Signoff, Push: c.Push}
 	if c.Rework {
 		options.Rework = land.OnceMore(t)
 	}
-	return pipeline.Plan{Land: &options}
+	return options
+}
+
+type revert struct {
+	IDs []string `arg:"" name:"id" help:"Task ids, in the order in which they are to be undone."`
+	publishing
+}
+
+func (*revert) Help() string {
+	return `Each gets a commit that undoes it, which goes through the landing queue and its checks.
+
+Examples:
+
+  control revert fix-login
+  control revert use-cache add-cache`
+}
+
+func (c *revert) Run(ctx context.Context, app *cli.App) error {
+	defer confine.Adopt(app.Home, task.SomeRun)()
+	app.Overrules("revert")
+	driver := pipeline.Driver{Queue: app.Queue(), Lanes: app.Lanes(), Notice: app.Notice}
+	tasks := app.SelectHere(ctx, cli.Selection{IDs: c.IDs}, isMapped)
+	driver.Revert(ctx, tasks, land.Options{Signoff: c.Signoff, Push: c.Push}, app.Result)
+	return nil
 }
 
 type remove struct {

@@ -34,7 +34,7 @@ func (s span) read(ctx context.Context, app *cli.App, fn func(ledger.Entry)) err
 
 type decisions struct {
 	span
-	Kind []string `help:"Only these kinds: ${enum}." enum:"route,attempt,fallback,kill,verdict,landing" placeholder:"KIND"`
+	Kind []string `help:"Only these kinds: ${enum}." enum:"route,attempt,fallback,kill,verdict,landing,revert" placeholder:"KIND"`
 }
 
 func (*decisions) Help() string {
@@ -87,6 +87,9 @@ func (c *usage) Run(ctx context.Context, app *cli.App) error {
 		rate := ""
 		if t.ApprovalRate != nil {
 			rate = fmt.Sprintf("%.0f%% (%d of %d)", 100**t.ApprovalRate, t.ApprovedFirst, t.Audited)
+		}
+		if t.Reverted > 0 {
+			rate = view.Join(", ", rate, fmt.Sprint(t.Reverted, " reverted"))
 		}
 		all = all.Plus(t.Usage)
 		rows = append(rows, []string{t.Role, model.Member{Harness: t.Harness, Model: t.Model}.String(), strconv.Itoa(t.Tasks), view.Figure(t.Tokens), view.Cost(t.Usage), rate})

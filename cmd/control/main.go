@@ -41,6 +41,7 @@ type control struct {
 	Refresh refresh `cmd:"" group:"Conclude:" help:"Move a run's own changes onto its branch's tip."`
 	Fetch   fetch   `cmd:"" group:"Conclude:" help:"Bring the branch of a run on a lane to the repository here."`
 	Land    landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
+	Revert  revert  `cmd:"" group:"Conclude:" help:"Undo a landing."`
 	Rm      remove  `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
 
 	Init initProject `cmd:"" group:"A repository:" help:"Write .fleet.json from what the repository has, and try it in a fresh clone."`

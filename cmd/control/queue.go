@@ -2,24 +2,30 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
 	"slices"
+	"strconv"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/land"
 	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
 )
 
 type queueVerbs struct {
-	List   queueList   `cmd:"" default:"1" help:"List the runs that wait to start, in order."`
-	Next   queueNext   `cmd:"" help:"Move runs to the head of the queue."`
-	Pause  queuePause  `cmd:"" help:"Start nothing more. Live runs go on."`
-	Resume queueResume `cmd:"" help:"Start queued runs again."`
+	List     queueList     `cmd:"" default:"1" help:"List the runs that wait to start, in order."`
+	Landings queueLandings `cmd:"" help:"List the runs that wait to land, in order."`
+	Next     queueNext     `cmd:"" help:"Move runs to the head of the queue."`
+	Pause    queuePause    `cmd:"" help:"Start nothing more. Live runs go on."`
+	Resume   queueResume   `cmd:"" help:"Start queued runs again."`
 }
 
 func (*queueVerbs) Help() string {
 	return `Examples:
 
   control queue --jq .id
+  control queue landings
   control queue next fix-login`
 }
 
@@ -30,6 +36,33 @@ func (queueList) Run(app *cli.App) error {
 	sayPaused(app, paused)
 	for _, t := range waiting {
 		app.Print(t)
+	}
+	return err
+}
+
+type queueLandings struct {
+	JSON bool `help:"Print JSON even on a terminal."`
+}
+
+func (c *queueLandings) Run(app *cli.App) error {
+	waiting, err := land.Waiting(app.Queue())
+	rows := [][]string{{"REPOSITORY", "BRANCH", "PLACE", "TASK", "STATE", "WHY"}}
+	for _, t := range waiting {
+		if c.JSON || !app.ForPerson() {
+			app.Print(t)
+			continue
+		}
+		in := t.InLine
+		id := t.ID
+		if in.Revert {
+			id = "revert " + id
+		}
+		rows = append(rows, []string{filepath.Base(t.Run.Repo), in.Into, strconv.Itoa(in.Place), id, string(in.State), fmt.Sprintf("%.100s", in.Why)})
+	}
+	if len(rows) > 1 {
+		app.Table(rows)
+	} else if app.ForPerson() && !c.JSON {
+		app.Notice("nothing waits to land")
 	}
 	return err
 }
@@ -79,6 +112,9 @@ Examples:
 }
 
 func (resume) Run(ctx context.Context, app *cli.App) error {
+	if err := land.Recover(ctx, app.Queue(), app.Notice); err != nil {
+		app.Report(err)
+	}
 	outlook, err := steer.Resume(app.Queue(), func(t *task.Task, err error) {
 		if t == nil {
 			app.Abort(err)

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"fleetkit/lib/fault"
@@ -23,7 +24,7 @@ func Approve(q queue.Queue, id, reason string, by task.Caller) (*task.Task, erro
 		return nil, err
 	}
 	t, err := q.TakeEdits(id)
-	if err != nil || (t.Verdict() == task.Approved && !t.Held()) {
+	if err != nil || (t.Verdict() == task.Approved && !t.Held() && len(t.Run.LandChecks) == 0) {
 		return t, err
 	}
 
@@ -34,7 +35,7 @@ func Approve(q queue.Queue, id, reason string, by task.Caller) (*task.Task, erro
 
 		// What was overruled stays in sight.
 		if t.Verdict() != "" {
-			a.Checks = t.Audit.Checks
+			a.Checks = slices.Concat(t.Audit.Checks, t.Run.LandChecks)
 			a.Flags = t.Audit.Flags
 			a.Items = t.Audit.Items
 			a.VoidAnswers = t.Audit.VoidAnswers

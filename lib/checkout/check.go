@@ -139,7 +139,7 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 
 	cmd := exec.Command("/bin/sh", append([]string{"-c", command}, args...)...)
 	cmd.Dir = c.Dir
-	cmd.Env = append(proc.Marked(git.Environ(), c.Mark()), "PWD="+c.Dir, "FLEET_BASE="+c.Base, "FLEET_COMMIT="+c.Work)
+	cmd.Env = append(proc.Marked(append(git.Environ(), c.Env...), c.Mark()), "PWD="+c.Dir, "FLEET_BASE="+c.Base, "FLEET_COMMIT="+c.Work)
 	cmd.Stdout, cmd.Stderr = output, output
 	if err := c.Policy.Wrap(cmd); err != nil {
 		return result, err

@@ -32,6 +32,8 @@ type Checkout struct {
 
 	// Base and Work are the ends of the change that is judged. Commands get them in their environment.
 	Base, Work string
+
+	Env []string // This is laid over the environment of this process.
 }
 
 // At returns dir as a checkout of a task's. Our git calls there are confined as its commands are,

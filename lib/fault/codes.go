@@ -120,19 +120,25 @@ const (
 
 // Landing and removing.
 const (
-	NotApproved      Code = "not-approved"
-	NoBranch         Code = "no-branch"
-	Conflict         Code = "conflict"
-	MergeCheckFailed Code = "merge-check-failed"
-	InTheWay         Code = "in-the-way"
-	NeedsUnlanded    Code = "needs-unlanded"
-	NeedRemoved      Code = "need-removed"
-	BaseRewritten    Code = "base-rewritten"
-	Unsound          Code = "unsound"
-	Moved            Code = "moved"
-	Uncommitted      Code = "uncommitted"
-	Unlanded         Code = "unlanded"
-	InUse            Code = "in-use"
+	NotApproved         Code = "not-approved"
+	NoBranch            Code = "no-branch"
+	Conflict            Code = "conflict"
+	MergeCheckFailed    Code = "merge-check-failed"
+	InTheWay            Code = "in-the-way"
+	NeedsUnlanded       Code = "needs-unlanded"
+	NeedRemoved         Code = "need-removed"
+	BaseRewritten       Code = "base-rewritten"
+	CannotSign          Code = "cannot-sign"
+	NoUpstream          Code = "no-upstream"
+	UpstreamUnreachable Code = "upstream-unreachable"
+	PushRejected        Code = "push-rejected"
+	NotLanded           Code = "not-landed"
+	Reverted            Code = "reverted"
+	Unsound             Code = "unsound"
+	Moved               Code = "moved"
+	Uncommitted         Code = "uncommitted"
+	Unlanded            Code = "unlanded"
+	InUse               Code = "in-use"
 )
 
 // Lanes.

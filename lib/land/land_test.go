@@ -19,6 +19,12 @@ func approvedRun(t *testing.T) *queuetest.Fleet {
 	return f
 }
 
+func land(t *testing.T, f *queuetest.Fleet, id string, o Options) (*task.Task, error) {
+	lander := Lander{Queue: f.Queue, Notice: t.Logf}
+	defer lander.Close()
+	return lander.Land(t.Context(), id, o)
+}
+
 func TestLandsTheApprovedCommitOrACheckedMerge(t *testing.T) {
 	for _, baseMoved := range []bool{false, true} {
 		f := approvedRun(t)
@@ -26,7 +32,7 @@ func TestLandsTheApprovedCommitOrACheckedMerge(t *testing.T) {
 			f.Commit("other.txt", "other")
 		}
 		for range 2 {
-			a, err := Land(t.Context(), f.Queue, "a", Options{})
+			a, err := land(t, f, "a", Options{})
 			f.Must(err)
 			merged := a.Landed.Commit != a.Run.Commit
 			if a.Landed.Commit != f.Git("rev-parse", "main") || merged != baseMoved {
@@ -43,7 +49,6 @@ func TestARefusalLeavesTheBranchAlone(t *testing.T) {
 	for code, meanwhile := range map[fault.Code]func(*queuetest.Fleet){
 		fault.Conflict:         func(f *queuetest.Fleet) { f.Commit("a.txt", "other") },
 		fault.MergeCheckFailed: func(f *queuetest.Fleet) { f.Commit("poison", "x") },
-		fault.BaseRewritten:    func(f *queuetest.Fleet) { f.Git("commit", "--amend", "--message", "Another start") },
 		fault.InTheWay:         func(f *queuetest.Fleet) { f.Must(os.WriteFile(filepath.Join(f.Repo, "a.txt"), nil, 0o600)) },
 		fault.NotApproved: func(f *queuetest.Fleet) {
 			f.Git("checkout", "fleet/a")
@@ -54,7 +59,7 @@ func TestARefusalLeavesTheBranchAlone(t *testing.T) {
 		f := approvedRun(t)
 		meanwhile(f)
 		tip := f.Git("rev-parse", "main")
-		_, err := Land(t.Context(), f.Queue, "a", Options{})
+		_, err := land(t, f, "a", Options{})
 		if !fault.Is(err, code) || f.Git("rev-parse", "main") != tip || f.Load("a").Landed != nil {
 			t.Errorf("%s: got %v", code, err)
 		}
@@ -64,7 +69,7 @@ func TestARefusalLeavesTheBranchAlone(t *testing.T) {
 func TestAConflictGoesBackWithTheTipToMerge(t *testing.T) {
 	f := approvedRun(t)
 	tip := f.Commit("a.txt", "other")
-	a, err := Land(t.Context(), f.Queue, "a", Options{Rework: 1})
+	a, err := land(t, f, "a", Options{Rework: 1})
 	f.Must(err)
 	if len(a.Run.Messages) != 1 || a.Run.Messages[0].Merge != tip {
 		t.Errorf("the worker is told %+v", a.Run.Messages)
@@ -75,7 +80,7 @@ func TestAConflictGoesBackWithTheTipToMerge(t *testing.T) {
 func TestRecognisesALandingThatWasCutShort(t *testing.T) {
 	f := approvedRun(t)
 	f.Git("merge", "--ff-only", "fleet/a")
-	_, err := Land(t.Context(), f.Queue, "a", Options{})
+	_, err := land(t, f, "a", Options{})
 	f.Must(err)
 	f.Expect("a:landed")
 }

@@ -90,7 +90,8 @@ func refreshable(q queue.Queue, t *task.Task) (string, error) {
 	}
 
 	// Its own changes need those of its dependencies under them, which only the branch can supply.
-	if r.Prepared && afterNeeds(q.Store, t, false) != nil {
+	unlanded, removed, err := missingNeeds(t, q.Load)
+	if r.Prepared && (err != nil || len(unlanded)+len(removed) > 0) {
 		return "", fault.Fail(fault.NeedsUnlanded, "it builds on work that has not landed; land what it needs first: %s", strings.Join(t.Needs, " "))
 	}
 	tip, err := git.At(r.Repo).Commit(git.Heads + r.Into)

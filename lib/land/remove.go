@@ -157,8 +157,7 @@ func allMerged(t *task.Task) (landed *task.Landed, err error) {
 		return nil, err
 	}
 	tip, commit := commits[0], commits[1]
-	landedElsewhere := t.Landed != nil && t.Landed.Fetched && commit == t.Landed.Work
-	if commit == "" || commit == r.BaseCommit || landedElsewhere {
+	if commit == "" || commit == r.BaseCommit || hasLanded(repo, t, tip, commit) {
 		return nil, nil
 	}
 	absorbed := false
@@ -174,4 +173,17 @@ func allMerged(t *task.Task) (landed *task.Landed, err error) {
 		landed = &task.Landed{Commit: tip, Into: cmp.Or(into, target), Work: commit, At: task.Now()}
 	}
 	return landed, nil
+}
+
+// hasLanded reports whether a commit of a run is the one that has landed, here or elsewhere, and is not lost to a rewrite.
+func hasLanded(repo git.Repo, t *task.Task, tip, commit string) bool {
+	landed := t.Landed
+	if landed == nil || commit != landed.Work {
+		return false
+	}
+	if landed.Fetched || landed.Pushed != "" || landed.Reverted != nil {
+		return true
+	}
+	kept, _ := repo.Contains(tip, landed.Commit) // The error is for a commit that has been collected.
+	return kept
 }

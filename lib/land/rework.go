@@ -1,39 +1,52 @@
 package land
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"fleetkit/lib/checkout"
-	"fleetkit/lib/fault"
-	"fleetkit/lib/git"
+	"fleetkit/lib/land/line"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
 )
 
-// merges counts how often a run has been sent back for not merging.
-func merges(t *task.Task) (n int) {
-	for _, m := range t.Run.Messages {
-		if m.Merge != "" {
-			n++
-		}
-	}
-	return n
+// freeRaces is how many conflicts with the branch a run may be sent back for beyond its Options.Rework.
+// Its work was approved, and another change only got there first.
+const freeRaces = 3
+
+// merges counts how often a run has been sent back for not merging, less the races that it may lose.
+func merges(t *task.Task) int {
+	counted, _ := sentBack(t)
+	return counted
 }
 
-// settled refuses work that came back with conflict markers, which no check need notice.
-func (l *landing) settled() error {
-	for _, m := range l.task.Run.Messages {
-		if m.Merge == "" {
-			continue
+func sentBack(t *task.Task) (counted, free int) {
+	for _, m := range t.Run.Messages {
+		switch {
+		case m.Merge == "":
+		case m.LostRace && free < freeRaces:
+			free++
+		default:
+			counted++
 		}
-		err := l.repo.Unsettled(l.task.Run.Commit, m.Merge)
-		if _, ok := errors.AsType[*git.Conflict](err); ok {
-			return fault.Fail(fault.Conflict, "the worker left the markers of a %w; control land --rework gives it back again", err)
-		} else if err != nil {
-			return err
+	}
+	return counted, free
+}
+
+func mayRework(t *task.Task, o Options, lostRace bool) bool {
+	counted, free := sentBack(t)
+	isFree := lostRace && free < freeRaces
+	return counted < o.Rework || (isFree && o.Rework > 0)
+}
+
+// countLastRework makes a rework that has settled nothing count, though a lost race had caused it.
+func countLastRework(t *task.Task) error {
+	for i, m := range slices.Backward(t.Run.Messages) {
+		if m.Merge != "" {
+			t.Run.Messages[i].LostRace = false
+			break
 		}
 	}
 	return nil
@@ -52,13 +65,21 @@ func SendBack(q queue.Queue, id string, m task.Message) (*task.Task, error) {
 }
 
 // rework has the branch merged into the run's worktree, and asks the worker to settle it.
-func (l *landing) rework(cause error) task.Message {
-	text := fmt.Sprintf("The branch %s moved on while you worked, and has now been merged into your worktree. ", l.into)
-	if c, ok := errors.AsType[*git.Conflict](cause); ok {
-		text += "These files have conflict markers. Edit them so that both sides' changes work, and leave the commit to us.\n\n" +
-			strings.Join(c.Files, "\n")
-	} else {
-		text += "The checks fail on the result. Mend that.\n\n" + checkout.Report(l.checks)
+func rework(t *task.Task, branch string, answer *line.Answer) task.Message {
+	text := fmt.Sprintf("The branch %s moved on while you worked, and has now been merged into your worktree. ", branch)
+	if answer.Tip == t.Run.BaseCommit {
+		text = fmt.Sprintf("Your work was approved, but cannot land in %s yet. ", branch)
 	}
-	return task.Message{Text: text, Purpose: task.Rework, Merge: l.tip}
+	if len(answer.Conflicts) > 0 {
+		text += "These files have conflict markers. Edit them so that both sides' changes work, and leave the commit to us.\n\n" +
+			strings.Join(answer.Conflicts, "\n")
+	} else {
+		text += "The checks fail on the result. They include those of other tasks that have landed. Mend that.\n\n" + checkout.Report(answer.Checks)
+	}
+	for _, c := range answer.Checks {
+		if c.Run == "commit-msg hook" {
+			text += "\n\nThat hook judges your commit message, so answer with a new one after \"Commit message:\"."
+		}
+	}
+	return task.Message{Text: text, Purpose: task.Rework, Merge: answer.Tip, LostRace: answer.LostRace}
 }

@@ -29,6 +29,7 @@ const (
 	Kill     Kind = "kill"
 	Verdict  Kind = "verdict"
 	Landing  Kind = "landing"
+	Revert   Kind = "revert" // Its harness, model and role are those of the worker.
 )
 
 // Entry is one line.

@@ -22,6 +22,7 @@ type Total struct {
 	Audited       int      `json:"audited"`
 	ApprovedFirst int      `json:"approved_first"`
 	ApprovalRate  *float64 `json:"approval_rate,omitzero"`
+	Reverted      int      `json:"reverted,omitzero"` // how many of their landings were undone
 
 	tasks map[string]bool
 }
@@ -32,7 +33,7 @@ type Totals map[[3]string]*Total
 // Add counts an entry, if it is of a kind that counts.
 func (ts Totals) Add(e Entry) {
 	firstAudit := e.Kind == Verdict && e.Round == 1 && e.Verdict != task.NoVerdict && !e.overruled()
-	counts := e.Kind == Attempt || firstAudit
+	counts := e.Kind == Attempt || e.Kind == Revert || firstAudit
 	if !counts || e.Harness == "" {
 		return
 	}
@@ -47,6 +48,9 @@ func (ts Totals) Add(e Entry) {
 	t.Usage = t.Usage.Plus(e.Usage)
 	t.Tasks = len(t.tasks)
 	t.Tokens = t.Usage.Tokens()
+	if e.Kind == Revert {
+		t.Reverted++
+	}
 	if !firstAudit {
 		return
 	}

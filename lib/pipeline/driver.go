@@ -15,6 +15,7 @@ import (
 
 	"fleetkit/lib/audit"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/land"
 	"fleetkit/lib/lane"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/runs/queue"
@@ -30,6 +31,7 @@ type Driver struct {
 
 	slots  chan struct{} // These bound this command's own steps, if it has a limit.
 	stored bool          // The queue has given this process its slot, for a stored plan.
+	lander *land.Lander  // It is set wherever a plan has a landing.
 }
 
 // Drive takes a run through a plan, and through it again after each rework. The error says why
@@ -44,7 +46,7 @@ func (d Driver) Drive(ctx context.Context, t *task.Task, plan Plan) (*task.Task,
 		take = d.takeOnLane(pointer)
 	}
 	for {
-		after, last, err := pass(ctx, t, plan, take)
+		after, last, err := pass(ctx, t, plan.steps(d.lander), take)
 		switch {
 		case fault.Is(err, fault.Unfinished): // Somebody has given the worker more to do.
 		case err != nil || !sentBack(after):
@@ -63,9 +65,9 @@ type taker func(context.Context, *task.Task, step) (*task.Task, error)
 
 // pass takes the steps in order, until one fails or sends the work back. It returns the last
 // that it took.
-func pass(ctx context.Context, t *task.Task, plan Plan, take taker) (*task.Task, step, error) {
+func pass(ctx context.Context, t *task.Task, steps []step, take taker) (*task.Task, step, error) {
 	var last step
-	for _, last = range plan.steps() {
+	for _, last = range steps {
 		after, err := take(ctx, t, last)
 		if after != nil {
 			t = after
@@ -108,7 +110,7 @@ var (
 
 // takeInTurn holds the run's step lock, and a slot if the step has checks to run, while it is taken.
 func (d Driver) takeInTurn(ctx context.Context, t *task.Task, s step, withSlot bool) (*task.Task, error) {
-	if withSlot {
+	if withSlot && !s.traits().sharesChecks {
 		release, err := d.awaitSlot(ctx, t)
 		if err != nil {
 			return t, err
@@ -148,9 +150,9 @@ func (d Driver) takeLocked(ctx context.Context, id string, s step, hasSlot bool)
 	}
 	t, stepErr := s.take(ctx, d.Queue, id)
 
-	// An interruption says nothing about the work.
+	// Neither an interruption nor a wait says anything about the work.
 	end := lifecycle.EndStep{Err: stepErr}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(stepErr, land.ErrInLine) {
 		end.Err = nil
 	}
 
@@ -160,6 +162,7 @@ func (d Driver) takeLocked(ctx context.Context, id string, s step, hasSlot bool)
 		// The caller is to see the run as the step left it, however far a rework has got since.
 		t.Run.Step = ""
 		t.Run.LandError = ended.Run.LandError
+		t.Run.LandChecks = ended.Run.LandChecks
 		t.Describe()
 	}
 	return t, stepErr
@@ -184,7 +187,7 @@ func (d Driver) awaitTurn(ctx context.Context, id string, s step) (*task.Task, e
 		if d.stored {
 			return t, deferral{}
 		}
-		outOfTheWay := func(need *task.Task) bool { return need.Landed != nil || need.Run.Settled() }
+		outOfTheWay := func(need *task.Task) bool { return need.InBranch() || need.Run.Settled() }
 		if _, err := d.Queue.Await(ctx, awaited[0], outOfTheWay); err != nil && !fault.Is(err, fault.NoSuchRun) {
 			return t, err
 		}
@@ -233,13 +236,6 @@ func (d Driver) awaitSlot(ctx context.Context, t *task.Task) (release func(), er
 // takeOnLane is take for a run whose lane keeps its record.
 func (d Driver) takeOnLane(pointer *remote.Pointer) taker {
 	return func(ctx context.Context, t *task.Task, s step) (*task.Task, error) {
-		if due, _ := s.due(t); due && s.traits().checksHere {
-			release, err := d.awaitSlot(ctx, t)
-			if err != nil {
-				return t, err
-			}
-			defer release()
-		}
 		return s.takeOnLane(ctx, d.Lanes, pointer, t)
 	}
 }

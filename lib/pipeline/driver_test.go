@@ -18,7 +18,9 @@ const (
 
 func setUp(t *testing.T) (*queuetest.Fleet, Driver) {
 	f := queuetest.New(t, `{}`).WithRepo()
-	return f, Driver{Queue: f.Queue, Notice: t.Logf}
+	lander := &land.Lander{Queue: f.Queue, Notice: t.Logf}
+	t.Cleanup(lander.Close)
+	return f, Driver{Queue: f.Queue, Notice: t.Logf, lander: lander}
 }
 
 // supervise plays the supervisor of a stored plan.

@@ -40,12 +40,12 @@ type traits struct {
 	standing     task.Standing // The run shows this meanwhile.
 	command      string        // The step's errors name this binary.
 	awaitsWorker bool          // A command waits for the work to end, and does not refuse it.
-	checksHere   bool          // Its checks run in this home, even for a run on a lane.
+	sharesChecks bool          // It takes one slot for the checks of many runs, so a run that waits for it holds none.
 	sendsBackFor string        // The driver says this of work that the step sends back, if the step does not.
 }
 
 // steps is the pipeline, in order.
-func (p Plan) steps() (steps []step) {
+func (p Plan) steps(lander *land.Lander) (steps []step) {
 	if p.Audit != nil {
 		steps = append(steps, auditing{*p.Audit, task.Now()})
 	}
@@ -53,7 +53,7 @@ func (p Plan) steps() (steps []step) {
 		steps = append(steps, holding{})
 	}
 	if p.Land != nil {
-		steps = append(steps, landing{*p.Land})
+		steps = append(steps, landing{*p.Land, lander})
 	}
 	return steps
 }
@@ -110,20 +110,23 @@ func (holding) takeOnLane(_ context.Context, _ lane.Set, _ *remote.Pointer, t *t
 	return t, t.HoldError()
 }
 
-type landing struct{ land.Options }
+type landing struct {
+	land.Options
+	lander *land.Lander
+}
 
 func (landing) traits() traits {
-	return traits{standing: task.StandingLanding, command: "control", checksHere: true, sendsBackFor: "does not merge"}
+	return traits{standing: task.StandingLanding, command: "control", sharesChecks: true, sendsBackFor: "does not merge"}
 }
 
 func (landing) due(t *task.Task) (bool, error) { return land.Due(t) }
 
 func (landing) awaits(q queue.Queue, t *task.Task) []string { return q.AwaitedLandings(t) }
 
-func (l landing) take(ctx context.Context, q queue.Queue, id string) (*task.Task, error) {
-	return land.Land(ctx, q, id, l.Options)
+func (l landing) take(ctx context.Context, _ queue.Queue, id string) (*task.Task, error) {
+	return l.lander.Land(ctx, id, l.Options)
 }
 
 func (l landing) takeOnLane(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task) (*task.Task, error) {
-	return transfer.Land(ctx, lanes, p, t, l.Options)
+	return transfer.Land(ctx, lanes, l.lander, p, t, l.Options)
 }

@@ -27,6 +27,7 @@ func (deferral) Error() string { return "the stored plan has to wait" }
 // for that. It returns the event with which the supervisor is to leave.
 func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 	d.stored = true
+	d.lander = &land.Lander{Queue: d.Queue, Notice: d.Notice, Stored: true}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
@@ -44,9 +45,15 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 		t = refreshed
 	}
 
-	after, last, err := pass(ctx, t, d.storedPlan(t.Run.Finish, cancel), d.take)
+	after, last, err := pass(ctx, t, d.storedPlan(t.Run.Finish, cancel).steps(d.lander), d.take)
 	if wait, ok := errors.AsType[deferral](err); ok {
 		return lifecycle.Defer{Until: wait.until}
+	}
+	if errors.Is(err, land.ErrInLine) {
+		return lifecycle.Defer{}
+	}
+	if fault.Is(err, fault.UpstreamUnreachable) && !d.outOfPatience(t.Run.Finish) {
+		return lifecycle.Defer{Until: time.Now().Add(shortWait)}
 	}
 
 	// A worker that has been given more to do makes the plan due again when it finishes.
@@ -62,6 +69,11 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 	// An audit knows only of the run's base, and the branch may have been mended since that.
 	if !wasRed && after != nil && auditFoundBaseRed(after) {
 		tip = after.Run.BaseCommit
+	}
+
+	// A landing may have been tried by another process, and on the upstream.
+	if red, ok := errors.AsType[*task.LandRefusal](err); ok {
+		tip = red.Tip
 	}
 	return lifecycle.Leave{Err: outcome, RedAt: tip}
 }
@@ -92,7 +104,7 @@ func (d Driver) storedPlan(stored *task.Finish, cancel context.CancelCauseFunc) 
 	return plan
 }
 
-// outOfPatience reports whether a plan has waited for an auditor as long as a worker would for a model.
+// outOfPatience reports whether a plan has waited for an auditor or an upstream as long as a worker would for a model.
 func (d Driver) outOfPatience(stored *task.Finish) bool {
 	settings, err := d.Queue.Home.Settings()
 	return err == nil && !stored.Deferred.IsZero() && time.Since(stored.Deferred) > settings.Recovery.GiveUp.D()

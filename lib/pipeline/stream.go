@@ -2,11 +2,9 @@ package pipeline
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"fleetkit/lib/audit"
-	"fleetkit/lib/fault"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 )
@@ -29,36 +27,4 @@ func (d Driver) SideBySide(ctx context.Context, tasks <-chan *task.Task, jobs in
 	}
 	_, err := queue.Waiter{Queue: d.Queue, Until: audit.AtRest, Done: drive}.Wait(ctx, tasks)
 	return err
-}
-
-// InOrder drives one task at a time. One whose dependency has not landed is put off, since that
-// may be further down the input.
-func (d Driver) InOrder(ctx context.Context, tasks <-chan *task.Task, plan func(*task.Task) Plan, report Report) {
-	moreToCome := true
-	try := func(t *task.Task) (reported bool) {
-		after, err := d.Drive(ctx, t, plan(t))
-		tooEarly := moreToCome && fault.Is(err, fault.NeedsUnlanded)
-		if tooEarly || ctx.Err() != nil {
-			return false
-		}
-		report(t, after, err)
-		return true
-	}
-	var early []*task.Task
-	for t := range tasks {
-		if !try(t) {
-			early = append(early, t)
-			continue
-		}
-
-		// Each landing may free a task that frees another.
-		for before := -1; before != len(early); {
-			before = len(early)
-			early = slices.DeleteFunc(early, try)
-		}
-	}
-	moreToCome = false
-	for _, t := range early {
-		try(t)
-	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
 )
@@ -41,14 +40,6 @@ func (s Store) create(t *task.Task) error {
 	if err := s.markChanged(t.ID); err != nil {
 		return err
 	}
-	return s.write(t)
-}
-
-// Copy stores another home's record as it stands, but with no processes and no plan.
-func (s Store) Copy(t *task.Task) error {
-	t.Run.Supervised = false
-	t.Run.Family = proc.Family{}
-	t.Run.Finish = nil
 	return s.write(t)
 }
 

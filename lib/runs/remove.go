@@ -97,3 +97,20 @@ func (s Store) deleteDir(t *task.Task) error {
 	}
 	return disk.RemoveAll(s.Dir(t.ID))
 }
+
+// RecordRemoved is Record for a run of which only the memory of its landing is left.
+func (s Store) RecordRemoved(id string, first func(*task.Task) error, e lifecycle.Event) (t *task.Task, err error) {
+	err = disk.Locked(s.Home.State("landed.lock"), func() error {
+		if t, err = s.Read(id); err != nil {
+			return err
+		}
+		if err := first(t); err != nil {
+			return err
+		}
+		if err := lifecycle.Apply(t, e); err != nil {
+			return err
+		}
+		return s.writeTo(s.landedPath(id), t)
+	})
+	return t, err
+}

@@ -5,7 +5,7 @@
 // whose lock is free is read as if that process had reported its own end.
 //
 // A process that waits for a lock holds only locks that come earlier in this list: a run's
-// supervisor, its step, a repository's landings, the queue, a record. The queue takes a
+// supervisor, its step, the lead of a landing queue, a repository's landings, the queue, a record. The queue takes a
 // supervisor's lock too, but never waits for it.
 package runs
 
@@ -103,12 +103,14 @@ func (s Store) Read(id string) (*task.Task, error) {
 	return r.Task, nil
 }
 
-func (s Store) write(t *task.Task) error {
+func (s Store) write(t *task.Task) error { return s.writeTo(s.recordPath(t.ID), t) }
+
+func (s Store) writeTo(path string, t *task.Task) error {
 	t.Describe()
 	data, err := jsonx.Marshal(record{version, t})
 	if err != nil {
 		return err
 	}
 	defer s.Announce(t.ID)
-	return disk.Write(s.recordPath(t.ID), append(data, '\n'), disk.PrivateFile)
+	return disk.Write(path, append(data, '\n'), disk.PrivateFile)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/git"
@@ -149,20 +148,12 @@ func (s *supervisor) changedFiles(t *task.Task) []string {
 }
 
 func commitMessage(t *task.Task, purpose task.Purpose) string {
-	const width = 72
 	subject := t.Headline()
 	if i := currentMilestone(t.Run); i >= 0 {
 		subject = t.Run.Milestones[i].Title
 	}
-	subject, _, _ = strings.Cut(strings.TrimSpace(subject), "\n")
-	subject = strings.Join(strings.FieldsFunc(subject, unprintable), " ")
 	if purpose == task.Rework {
 		subject = "Rework: " + subject
 	}
-	if runes := []rune(subject); len(runes) > width {
-		subject = string(runes[:width-1]) + "…"
-	}
-	return fmt.Sprintf("%s\n\nFleet-Task: %s\n", cmp.Or(subject, t.ID), t.ID)
+	return fmt.Sprintf("%s\n\nFleet-Task: %s\n", cmp.Or(task.FitSubject(subject), t.ID), t.ID)
 }
-
-func unprintable(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }

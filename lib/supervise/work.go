@@ -135,6 +135,7 @@ func (s *supervisor) endTurn(t *task.Task, end turnEnd) (*task.Task, error) {
 			r.Turns++
 			r.Answered = r.Delivered
 			r.Answer = end.answer
+			r.Message = cmp.Or(task.CommitMessage(end.answer), r.Message)
 			r.Summary, r.Question = task.ReadAnswer(end.answer)
 			s.unanswered = end.answer == "" || r.Interrupt
 			turnErr = tellWorker(r, saved)

@@ -14,12 +14,13 @@ type Inbox struct {
 
 // Message is something to tell the worker.
 type Message struct {
-	Text    string  `json:"text"`
-	Purpose Purpose `json:"purpose,omitzero"` // of the turn that it starts
-	Fresh   bool    `json:"fresh,omitzero"`   // that turn starts a new conversation
-	Merge   string  `json:"merge,omitzero"`   // a commit to merge into the worktree before it
-	Raw     bool    `json:"raw,omitzero"`     // typed as it is, so that the harness may take it for a command
-	Key     string  `json:"key,omitzero"`     // the same for a send that is repeated after a broken connection
+	Text     string  `json:"text"`
+	Purpose  Purpose `json:"purpose,omitzero"`   // of the turn that it starts
+	Fresh    bool    `json:"fresh,omitzero"`     // that turn starts a new conversation
+	Merge    string  `json:"merge,omitzero"`     // a commit to merge into the worktree before it
+	LostRace bool    `json:"lost_race,omitzero"` // that commit has got to the branch first, and conflicts with the work
+	Raw      bool    `json:"raw,omitzero"`       // typed as it is, so that the harness may take it for a command
+	Key      string  `json:"key,omitzero"`       // the same for a send that is repeated after a broken connection
 
 	ByPerson bool   `json:"by_person,omitzero"` // it is neither ours nor an agent's
 	Answers  string `json:"answers,omitzero"`   // the question that the run was blocked on

@@ -67,7 +67,7 @@ func (t *Task) AwaitsMending() bool {
 // The causes that pass, so that the same work may succeed later with nothing changed in the task.
 var (
 	passingInWork = []fault.Code{fault.GaveUp, fault.Moved, fault.InTheWay, fault.Tmux, fault.BadJSON, fault.BadConfig, fault.Other}
-	passingInPlan = []fault.Code{fault.Lost, fault.Moved, fault.NoVerdict, fault.InTheWay, fault.NeedsUnlanded, fault.Setup, fault.BadJSON, fault.BadConfig, fault.Other}
+	passingInPlan = []fault.Code{fault.Lost, fault.Moved, fault.NoVerdict, fault.InTheWay, fault.NeedsUnlanded, fault.Setup, fault.CannotSign, fault.UpstreamUnreachable, fault.BadJSON, fault.BadConfig, fault.Other}
 )
 
 // Resumable reports whether a run has stopped for a cause that passes, which is neither a

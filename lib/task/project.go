@@ -25,8 +25,30 @@ type Project struct {
 
 // Landing is how a project's work reaches its branches.
 type Landing struct {
-	Review Review `json:"review,omitzero"`
+	Style   Style  `json:"style,omitzero"`
+	Signoff bool   `json:"signoff,omitzero"`
+	Sign    bool   `json:"sign,omitzero"`
+	Hooks   bool   `json:"hooks,omitzero"`
+	Push    bool   `json:"push,omitzero"`
+	Review  Review `json:"review,omitzero"`
 }
+
+// MakesItsOwnCommits reports whether each landing needs a commit that is made for it, and not just the worker's.
+func (l Landing) MakesItsOwnCommits() bool {
+	return l.Style == Squash || l.Signoff || l.Sign || l.Hooks
+}
+
+// Style is the shape that landings give a branch's history. Unset, it is Merge.
+type Style string
+
+// The values of land.style.
+const (
+	Merge  Style = "merge"
+	Squash Style = "squash"
+)
+
+// UnmarshalText accepts the two styles.
+func (s *Style) UnmarshalText(text []byte) error { return jsonx.OneOf(s, text, Merge, Squash) }
 
 // Review says which approved work a stored plan holds for a person. Unset, it holds none.
 type Review string

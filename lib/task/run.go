@@ -18,8 +18,9 @@ type Run struct {
 	Standing Standing `json:"standing,omitzero"`
 	Next     *Next    `json:"next,omitzero"`
 
-	Step      Standing     `json:"step,omitzero"`       // of the pipeline, while one is at work on it
-	LandError *fault.Error `json:"land_error,omitzero"` // why the approved commit did not land
+	Step       Standing     `json:"step,omitzero"`         // of the pipeline, while one is at work on it
+	LandError  *fault.Error `json:"land_error,omitzero"`   // why the approved commit did not land
+	LandChecks []Check      `json:"land_checks,omitempty"` // those that it broke on its way, if that is why
 
 	Window   *Window   `json:"tmux,omitzero"`
 	Relaunch *Relaunch `json:"relaunch,omitzero"`
@@ -50,6 +51,7 @@ type Run struct {
 	Answer   string   `json:"answer,omitzero"`
 	Question string   `json:"question,omitzero"`
 	Summary  *Summary `json:"summary,omitzero"`
+	Message  string   `json:"commit_message,omitzero"` // the latest that the worker has written for its work
 
 	Amendments []Amendment `json:"amendments,omitempty"` // oldest first
 

@@ -14,6 +14,7 @@ type Stages struct {
 	Run    *Run         `json:"run,omitzero"`
 	Audit  *Audit       `json:"audit,omitzero"`
 	Landed *Landed      `json:"landed,omitzero"`
+	InLine *InLine      `json:"landing_queue,omitzero"` // What control queue landings and land --dry-run add. It is never stored.
 	DryRun *DryRun      `json:"dry_run,omitzero"`
 	Sent   *Receipt     `json:"sent,omitzero"`  // What became of the message of control send. It is never stored.
 	Error  *fault.Error `json:"error,omitzero"` // What stopped this pass through the pipe. It is never stored.
@@ -43,16 +44,6 @@ const (
 	Ambiguous RouteStatus = "ambiguous"
 	Escalate  RouteStatus = "escalate"
 )
-
-// Landed says where a task's work went.
-type Landed struct {
-	Commit string `json:"commit"`
-	Into   string `json:"into"`
-	Work   string `json:"work,omitzero"` // the run's commit, which Commit is or contains
-	At     Time   `json:"at,omitzero"`
-	// Fetched says that it landed in the repository of the home that sent the task here.
-	Fetched bool `json:"fetched,omitzero"`
-}
 
 // DryRun is what spawn would start.
 type DryRun struct {

@@ -26,12 +26,13 @@ const (
 	StandingLanding     Standing = "landing"
 	StandingNotLanded   Standing = "not-landed"
 	StandingLanded      Standing = "landed"
+	StandingReverted    Standing = "reverted"
 )
 
 // FinishedStandings lists them, in the order of the pipeline.
 var FinishedStandings = []Standing{
 	StandingUnaudited, StandingAuditing, StandingApproved, StandingDisapproved, StandingImpossible,
-	StandingNoVerdict, StandingHeld, StandingLanding, StandingNotLanded, StandingLanded,
+	StandingNoVerdict, StandingHeld, StandingLanding, StandingNotLanded, StandingLanded, StandingReverted,
 }
 
 // UnmarshalText accepts the standings.
@@ -69,6 +70,8 @@ func (t *Task) Standing() Standing {
 	switch {
 	case r.State != Finished:
 		return Standing(r.State)
+	case t.IsReverted():
+		return StandingReverted
 	case t.IsLanded():
 		return StandingLanded
 	case r.Step != "":
@@ -193,10 +196,17 @@ func (t *Task) nextOfPipeline() *Next {
 	switch {
 	case t.IsLanded(), r.Step != "", r.Finishing() && r.Supervised:
 		return nil
+	case r.Finishing() && !r.WakeAt.IsZero() && r.LandError != nil:
+		return waits(r.LandError.Message+"; it is tried again every minute", "control land {}")
+	case r.Finishing() && r.Finish.Land && t.Judged() == StandingApproved && t.Kind != Scout:
+		return waits("it waits for its turn to land in "+r.Into, "control queue landings")
 	case r.Finishing() && !r.WakeAt.IsZero():
 		return waits("every auditor is out of action", "control health")
 	case r.Finishing():
 		return waits("it waits for its turn to be audited or landed", "control wait {}")
+	}
+	if t.AwaitsMending() && t.Verdict() == Approved {
+		return needsPerson(t.Outcome().Error()+"; it is tried again when "+r.Into+" moves", "control land {}")
 	}
 	if t.AwaitsMending() {
 		return needsPerson(t.Outcome().Error()+"; it is tried again when "+r.Into+" moves", "audit-run {} --report")

@@ -23,10 +23,7 @@ var summaryLabels = []string{"outcome", "changed", "evidence", "tests", "unresol
 // label or blank line. A question counts only when nothing labelled follows it, and
 // it is more than a courtesy after a full summary.
 func ReadAnswer(answer string) (summary *Summary, question string) {
-	reader := answerReader{lines: map[string][]string{}}
-	for line := range strings.Lines(answer) {
-		reader.read(strings.TrimSpace(line))
-	}
+	reader := readLabels(answer)
 	summary = &Summary{
 		Outcome:    reader.text("outcome"),
 		Changed:    reader.text("changed"),
@@ -51,7 +48,19 @@ func ReadAnswer(answer string) (summary *Summary, question string) {
 	return summary, question
 }
 
-const questionLabel = "question"
+// These labels are no part of the summary, and their text may have paragraphs.
+const (
+	questionLabel = "question"
+	messageLabel  = "commit message"
+)
+
+func readLabels(answer string) *answerReader {
+	reader := &answerReader{lines: map[string][]string{}}
+	for line := range strings.Lines(answer) {
+		reader.read(strings.TrimSpace(line))
+	}
+	return reader
+}
 
 // answerReader sorts the lines of an answer under their labels.
 type answerReader struct {
@@ -89,17 +98,17 @@ func (r *answerReader) read(line string) {
 func (r *answerReader) accepts(label string) bool {
 	if r.quoting {
 		// Models often put the summary itself in a fence. Its first label tells it from quoted output.
-		return label == "outcome" && r.current == ""
+		return (label == "outcome" || label == messageLabel) && r.current == ""
 	}
-	return label == questionLabel || slices.Contains(summaryLabels, label)
+	return label == questionLabel || label == messageLabel || slices.Contains(summaryLabels, label)
 }
 
-// endsAtBlankLine is false for a question and for quoted output, which may have paragraphs, and
+// endsAtBlankLine is false for a question, a commit message and quoted output, which may have paragraphs, and
 // directly after a label that stands alone.
 func (r *answerReader) endsAtBlankLine() bool {
 	lines := r.lines[r.current]
 	begun := len(lines) > 1 || lines[0] != ""
-	return begun && !r.quoting && r.current != questionLabel
+	return begun && !r.quoting && r.current != questionLabel && r.current != messageLabel
 }
 
 func (r *answerReader) text(label string) string {

@@ -26,7 +26,11 @@ func (r *Run) Facts() []Fact {
 		place = Join(" › ", p.Goal, p.Sprint, p.Feature, p.Task, p.Subtask)
 	}
 	if t.IsLanded() {
-		landed = Short(t.Landed.Commit) + " on " + t.Landed.Into
+		landed = Short(t.Landed.Commit) + " on " + cmp.Or(t.Landed.Pushed, t.Landed.Into)
+		landed = Join("; ", append([]string{landed}, t.Landed.Notes...)...)
+	}
+	if t.IsReverted() {
+		landed += "; reverted by " + Short(t.Landed.Reverted.Commit)
 	}
 	if state := t.Run.Loop; state != nil {
 		loop = Count(len(state.History), "iteration")

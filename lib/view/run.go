@@ -62,7 +62,7 @@ var standingTones = map[task.Standing]Tone{
 	task.Standing(task.Starting): Busy, task.Standing(task.Working): Busy, task.StandingAuditing: Busy, task.StandingLanding: Busy,
 	task.Standing(task.Blocked): Warn, task.Standing(task.Waiting): Warn, task.StandingImpossible: Warn, task.StandingNoVerdict: Warn,
 	task.Standing(task.Failed): Bad, task.Standing(task.Lost): Bad, task.StandingDisapproved: Bad, task.StandingNotLanded: Bad,
-	task.StandingHeld: Warn, task.StandingApproved: Good, task.StandingLanded: Good,
+	task.StandingHeld: Warn, task.StandingReverted: Warn, task.StandingApproved: Good, task.StandingLanded: Good,
 }
 
 func standingLabel(s task.Standing) Label { return Label{string(s), standingTones[s]} }
@@ -96,6 +96,9 @@ func NewRun(t *task.Task) *Run {
 	}
 	if t.Standing() == task.StandingLanded {
 		r.Since = cmp.Or(t.Landed.At, run.Since)
+	}
+	if t.IsReverted() {
+		r.Since = t.Landed.Reverted.At
 	}
 	if next := t.Next(); next != nil && run.Finishing() {
 		r.Doing = next.Why
@@ -158,7 +161,7 @@ func (r *Run) VerdictBesideState() Label {
 func (r *Run) Done() bool {
 	t := r.Task
 	nothingToProve := t.Run.State == task.Finished && r.Need == nil && len(t.Contract()) == 0
-	return t.IsLanded() || r.Verdict.Tone == Good || nothingToProve
+	return !t.IsReverted() && (t.IsLanded() || r.Verdict.Tone == Good || nothingToProve)
 }
 
 // compare puts live runs first, in a steady order, then the queue, then the latest to end.

@@ -20,6 +20,13 @@ func (w *Workspace) foreignCommits(v view, rev string) (string, error) {
 			allowed = append(allowed, ref.Object)
 		}
 	}
+
+	// What a landing has had merged is where the work is to go, which may be the upstream.
+	for _, m := range w.run.Messages {
+		if m.Merge != "" && objectOf(v.atHome, pinsOf(w.task)+m.Merge) != "" {
+			allowed = append(allowed, m.Merge)
+		}
+	}
 	var others []git.Ref
 	for _, ref := range v.inClone {
 		switch {

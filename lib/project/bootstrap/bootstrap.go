@@ -118,6 +118,7 @@ func (r *run) writeProject() error {
 		return nil
 	}
 	found.FreshBase = true
+	found.Land.Style = task.Squash
 	found.Land.Review = task.ReviewFlagged
 	if _, err := exec.LookPath("gitleaks"); err == nil {
 		found.Checks = append(found.Checks, scanForTokens)

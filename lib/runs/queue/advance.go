@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"errors"
+	"sync"
 	"time"
 
 	"fleetkit/lib/disk"
@@ -53,8 +54,9 @@ type pass struct {
 	outlook  Outlook
 
 	// These are the slots that are in use.
-	workers  int
-	checkers checkSlots
+	workers         int
+	checkers        checkSlots
+	supervisedPlans []*task.Task
 
 	// These are acted on once the queue's lock is released.
 	reserved  []reservation
@@ -106,7 +108,7 @@ func (p *pass) countSlots() error {
 		case readErr != nil, t.Run.State.HoldsSlot():
 			p.workers++
 		case t.Run.SupervisesPlan():
-			p.checkers.addPlan(t)
+			p.addPlan(t)
 		}
 	}
 	return err
@@ -162,6 +164,9 @@ func (p *pass) reserveCheckers() error {
 	}
 	p.checkers.addTickets(tickets)
 	held, err := p.reservePlans()
+	if err == nil {
+		err = p.reserveLeaders(1)
+	}
 
 	// A command that is killed leaves its ticket behind, and calls no Advance.
 	if held && len(tickets) > 0 {
@@ -178,6 +183,7 @@ func (p *pass) reservePlans() (held bool, err error) {
 		return false, err
 	}
 	full := map[string]bool{}
+	landFullBatches := sync.OnceValue(p.reserveFullLines)
 	for _, name := range names {
 		// The name alone says this, so a project's long backlog is passed without reading its records.
 		project := parseEntry(name).project
@@ -185,6 +191,11 @@ func (p *pass) reservePlans() (held bool, err error) {
 			continue
 		}
 		t, err := p.visit(finishingIndex, name)
+
+		// A plan that is approved already only joins its landing queue, so it may as well be in the batch.
+		if t != nil && t.Verdict() != task.Approved {
+			err = landFullBatches()
+		}
 		switch {
 		case err != nil:
 			return false, err
@@ -196,7 +207,7 @@ func (p *pass) reservePlans() (held bool, err error) {
 			full[project] = true
 			continue
 		}
-		p.checkers.addPlan(t)
+		p.addPlan(t)
 		if err := p.giveSlot(t); err != nil {
 			return false, err
 		}

@@ -49,6 +49,7 @@ func (q Queue) Alarm(ctx context.Context, lock *disk.Lock) error {
 		return nil
 	}
 	var cooling health.Table
+	upstreams := upstreamWatch{}
 	for {
 		// Advance would bring back a home that has been deleted.
 		if _, err := os.Stat(q.Home.State("runs")); err != nil {
@@ -62,7 +63,7 @@ func (q Queue) Alarm(ctx context.Context, lock *disk.Lock) error {
 		if cooling.Lacks(earlier) {
 			wakeErr = q.wakeAll()
 		}
-		wakeErr = errors.Join(wakeErr, q.retryMended())
+		wakeErr = errors.Join(wakeErr, q.retryMended(ctx, upstreams))
 		outlook, err := q.advance(leaveIfIdle)
 		if leaving {
 			return err

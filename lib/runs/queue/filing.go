@@ -71,6 +71,8 @@ func decide(t *task.Task, needs Needs, now time.Time) filing {
 		place.order = r.WakeAt.UnixNano()
 		return filing{entries: []string{place.in(alarmIndex)}}
 
+	case needs.InLine:
+		return filing{}
 	case r.Finishing() && len(needs.Landings) > 0:
 		return behind(needs.Landings)
 	case r.Finishing():
@@ -237,4 +239,13 @@ func (q Queue) Review() error {
 
 func (q Queue) refile(id string) error {
 	return q.locked(func() error { return q.fileWithDependents(id) })
+}
+
+// LookAgain files a run whose place in a landing queue has changed, and starts what can start.
+func (q Queue) LookAgain(id string) error {
+	if err := q.refile(id); err != nil {
+		return err
+	}
+	_, _ = q.Advance() // The run is filed, and whoever waits for it hears if the queue cannot move.
+	return nil
 }

@@ -16,6 +16,7 @@ type Needs struct {
 	Stranded bool         // They conflict, and one of them will not land unless a person lands it.
 	Unlanded []string     // Its landing has been refused for these, which have still not landed.
 	Landings []string     // The run's own landing waits for these.
+	InLine   bool         // It has its place in the landing queue.
 }
 
 // Needs says how the dependencies of a run stand. Once it has begun, they hold back only its landing.
@@ -23,6 +24,7 @@ func (q Queue) Needs(t *task.Task) (needs Needs) {
 	r := t.Run
 	if r.Finishing() && r.Finish.Land && t.Verdict() == task.Approved {
 		needs.Landings = q.AwaitedLandings(t)
+		needs.InLine = q.inLine(t)
 	}
 	if refusedForNeeds(t) {
 		needs.Unlanded = q.unlanded(t)
@@ -59,6 +61,8 @@ func outcomeOf(need *task.Task) (done bool, failure string) {
 	state := need.Run.State
 	verdict := need.Verdict()
 	switch {
+	case need.IsReverted():
+		return false, "was reverted"
 	case need.IsLanded():
 		return true, ""
 	case state == task.Failed:
@@ -93,7 +97,7 @@ func (q Queue) AwaitedLandings(t *task.Task) (ids []string) {
 	for _, id := range t.Needs {
 		need, err := q.Load(id)
 		switch {
-		case err != nil, need.Landed != nil: // The landing itself reports one that is missing.
+		case err != nil, need.InBranch(): // The landing itself reports one that is missing.
 		case !need.Run.Settled():
 			ids = append(ids, id)
 		case need.Kind == task.Scout: // It has nothing to land, but what it needs may have.
@@ -116,7 +120,7 @@ func (q Queue) unlanded(t *task.Task) (ids []string) {
 		case err != nil:
 		case need.Kind == task.Scout:
 			ids = append(ids, q.unlanded(need)...)
-		case need.Landed == nil:
+		case !need.InBranch():
 			ids = append(ids, id)
 		}
 	}

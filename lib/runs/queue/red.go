@@ -1,11 +1,13 @@
 package queue
 
 import (
+	"context"
 	"errors"
 	"time"
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
+	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
 )
 
@@ -18,13 +20,34 @@ func (p *pass) keepWatch() error {
 	return err
 }
 
+// branch is one that a plan waits for. Work that is to be pushed waits for its upstream.
+type branch struct {
+	repo, name string
+	pushed     bool
+}
+
+// upstreamWatch holds when each upstream was last asked where it is.
+type upstreamWatch map[branch]time.Time
+
+// look returns the tip of an upstream, or "" if that was asked within the minute or gives no quick answer.
+func (w upstreamWatch) look(ctx context.Context, b branch) string {
+	if time.Since(w[b]) < time.Minute {
+		return ""
+	}
+	w[b] = time.Now()
+	ctx, cancel := context.WithTimeout(ctx, 3*recheck)
+	defer cancel()
+	upstream, _ := git.At(b.repo).Upstream(b.name)
+	tip, _ := git.At(b.repo).Peek(ctx, upstream)
+	return tip
+}
+
 // retryMended takes up the plans whose branch has moved since they found it red.
-func (q Queue) retryMended() error {
+func (q Queue) retryMended(ctx context.Context, upstreams upstreamWatch) error {
 	names, err := disk.Names(q.Home.State(redIndex))
 	if err != nil {
 		return err
 	}
-	type branch struct{ repo, name string }
 	tips := map[branch]string{}
 	for _, name := range names {
 		t, err := q.Load(parseEntry(name).id)
@@ -35,8 +58,10 @@ func (q Queue) retryMended() error {
 			}
 			continue
 		}
-		watched := branch{t.Run.Repo, t.Run.Into}
-		if _, known := tips[watched]; !known {
+		watched := branch{t.Run.Repo, t.Run.Into, t.Project().Land.Push && t.Verdict() == task.Approved}
+		if _, known := tips[watched]; !known && watched.pushed {
+			tips[watched] = upstreams.look(ctx, watched)
+		} else if !known {
 			tips[watched], _ = git.At(watched.repo).Commit(git.Heads + watched.name) // One that cannot be read may come back.
 		}
 		if tip := tips[watched]; tip == "" || tip == t.Run.Finish.RedAt {

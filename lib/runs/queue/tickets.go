@@ -52,19 +52,19 @@ func (q Queue) AwaitCheckSlot(ctx context.Context, t *task.Task, waiting func())
 	}, nil
 }
 
-// line is the tickets that share one check_jobs.
-type line struct {
+// ticketLine is the tickets that share one check_jobs.
+type ticketLine struct {
 	project string
 	limit   func() (int, error) // A limit of 0 is none.
 }
 
-func projectLine(t *task.Task) line {
-	return line{limitedProject(t), func() (int, error) { return t.Project().CheckJobs, nil }}
+func projectLine(t *task.Task) ticketLine {
+	return ticketLine{limitedProject(t), func() (int, error) { return t.Project().CheckJobs, nil }}
 }
 
 // homeLine goes by today's fleet.json, also for a command that waits already.
-func (q Queue) homeLine() line {
-	return line{wholeHome, func() (int, error) {
+func (q Queue) homeLine() ticketLine {
+	return ticketLine{wholeHome, func() (int, error) {
 		settings, err := q.Home.Settings()
 		if err != nil {
 			return 0, err
@@ -73,7 +73,7 @@ func (q Queue) homeLine() line {
 	}}
 }
 
-func (q Queue) awaitInLine(ctx context.Context, l line, waiting func()) (release func(), err error) {
+func (q Queue) awaitInLine(ctx context.Context, l ticketLine, waiting func()) (release func(), err error) {
 	if limit, err := l.limit(); err != nil || limit == 0 {
 		return func() {}, err
 	}
@@ -112,7 +112,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 	return context.Cause(ctx)
 }
 
-func (q Queue) takeTicket(l line) (name string, lock *disk.Lock, err error) {
+func (q Queue) takeTicket(l ticketLine) (name string, lock *disk.Lock, err error) {
 	err = q.locked(func() error {
 		held, err := q.tickets()
 		if err != nil {
@@ -155,7 +155,7 @@ func (q Queue) dropDeadTickets() error {
 }
 
 // served reports whether those ahead of a ticket leave a slot for it.
-func (q Queue) served(l line, ticket string) (served bool, err error) {
+func (q Queue) served(l ticketLine, ticket string) (served bool, err error) {
 	limit, err := l.limit()
 	if err != nil {
 		return false, err

@@ -1,6 +1,8 @@
 package lifecycle
 
 import (
+	"errors"
+
 	"fleetkit/lib/fault"
 	"fleetkit/lib/task"
 )
@@ -33,6 +35,10 @@ func (e EndStep) record(t *task.Task) {
 	r := t.Run
 	if r.Step == task.StandingLanding {
 		r.LandError = fault.From(e.Err)
+		r.LandChecks = nil
+		if refusal, ok := errors.AsType[*task.LandRefusal](e.Err); ok {
+			r.LandChecks = refusal.Checks
+		}
 	}
 	r.Step = ""
 }
@@ -46,6 +52,7 @@ type Judge struct {
 func (e Judge) record(t *task.Task) {
 	t.Audit = e.Audit
 	t.Run.LandError = nil
+	t.Run.LandChecks = nil
 	if e.Route != nil {
 		t.Route = e.Route
 		t.Run.Forgive()
@@ -79,6 +86,7 @@ type Land struct{ Landed task.Landed }
 func (e Land) record(t *task.Task) {
 	t.Landed = &e.Landed
 	t.Run.LandError = nil
+	t.Run.LandChecks = nil
 }
 
 // Defer says that a stored plan has to wait, and needs no supervisor meanwhile. It waits for

@@ -1,0 +1,182 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"fleetkit/lib/disk"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
+	"fleetkit/lib/jsonx"
+	"fleetkit/lib/land/line"
+	"fleetkit/lib/runs/queue"
+	"fleetkit/lib/task"
+)
+
+// intent is written before a branch is touched, and deleted once every run has its landing on record.
+// The landings have happened if the branch holds To, and otherwise none of them has.
+type intent struct {
+	Repo     string    `json:"repo"`
+	Branch   string    `json:"branch"`
+	Pushed   string    `json:"pushed,omitzero"` // the upstream, if that is what moves
+	To       string    `json:"to"`
+	Landings []landing `json:"landings"`
+}
+
+type landing struct {
+	Entry  *line.Entry `json:"entry"`
+	Landed task.Landed `json:"landed"`
+}
+
+const (
+	intentFile  = "intent.json"
+	historyFile = "landed.jsonl"
+)
+
+// arrival is a line of a queue's history.
+type arrival struct {
+	ID     string    `json:"id"`
+	Commit string    `json:"commit"`
+	At     task.Time `json:"at"`
+}
+
+// recover deals with what an earlier leader has left, and reports whether that has landed anything.
+func (b *branch) recover(ctx context.Context) (finished bool, err error) {
+	if err := b.repo.ReleaseBranch(b.name); err != nil {
+		return false, err
+	}
+	var in intent
+	if found, err := b.line.Load(intentFile, &in); err != nil || !found {
+		return false, err
+	}
+	if err := b.whenUnlocked(ctx, b.repo.Mend); err != nil {
+		return false, err
+	}
+
+	// The batch at hand may go to another place than that one did.
+	then := *b
+	then.upstream = git.Upstream{}
+	if in.Pushed != "" {
+		then.upstream, err = upstreamOf(b.repo, b.name)
+		if err != nil {
+			return false, err
+		}
+	}
+	tip, err := then.tip(ctx)
+	if err != nil {
+		return false, err
+	}
+
+	// The error is for a commit that has been collected, and so is not in the branch.
+	if moved, _ := b.repo.Contains(tip, in.To); moved {
+		return true, b.conclude(ctx, in)
+	}
+	return false, disk.Remove(b.line.Path(intentFile))
+}
+
+// conclude records the landings of a branch that has moved. It may be repeated.
+func (b *branch) conclude(ctx context.Context, in intent) error {
+	note := ""
+	if in.Pushed != "" {
+		note = b.follow(ctx, in.Pushed, in.To)
+	}
+	var history []byte
+	for _, l := range in.Landings {
+		text, err := jsonx.Marshal(arrival{l.Entry.ID, l.Landed.Commit, l.Landed.At})
+		if err != nil {
+			return err
+		}
+		if !l.Entry.Revert {
+			history = append(append(history, text...), '\n')
+		}
+	}
+	if len(history) > 0 {
+		if err := disk.AppendLine(b.line.Path(historyFile), history[:len(history)-1], true); err != nil {
+			return err
+		}
+	}
+
+	for _, l := range in.Landings {
+		l.addNote(note)
+		if err := b.record(l); err != nil {
+			return fmt.Errorf("%s has moved, and the landing of %s is not on record yet: %w; control resume completes it", b.name, l.Entry.ID, err)
+		}
+		if err := b.line.Drop(l.Entry); err != nil {
+			return err
+		}
+	}
+	return disk.Remove(b.line.Path(intentFile))
+}
+
+func (l *landing) addNote(note string) {
+	switch {
+	case note == "":
+	case l.Entry.Revert:
+		l.Landed.Reverted.Notes = append(l.Landed.Reverted.Notes, note)
+	default:
+		l.Landed.Notes = append(l.Landed.Notes, note)
+	}
+}
+
+func (b *branch) record(l landing) error {
+	if l.Entry.OnLane != nil {
+		t := l.Entry.OnLane.Clone()
+		t.Landed = &l.Landed
+		return b.line.Save(laneFile(t.ID), t)
+	}
+
+	// A run that has been removed by force has no record to keep.
+	if _, err := Record(b.queue, l.Entry.ID, l.Landed); !fault.Is(err, fault.NoSuchRun) {
+		return err
+	}
+	return nil
+}
+
+// Recover finishes or undoes the landings that were cut short in a home, where no leader is at work.
+func Recover(ctx context.Context, q queue.Queue, notice func(string, ...any)) error {
+	lines, err := line.All(q.Store)
+	for _, in := range lines {
+		err = errors.Join(err, recoverLine(ctx, q, in, notice))
+	}
+	return err
+}
+
+// recoverLimit keeps a lock that a person has left from holding up the rest of control resume.
+const recoverLimit = 30 * time.Second
+
+func recoverLine(ctx context.Context, q queue.Queue, in line.Line, notice func(string, ...any)) error {
+	lock, err := in.Lead()
+	if lock == nil {
+		return err
+	}
+	defer lock.Release()
+
+	// With no intent, there may still be a hold on the branch of an entry.
+	var cut intent
+	found, err := in.Load(intentFile, &cut)
+	if err != nil {
+		return err
+	}
+	if !found {
+		entries, err := in.Entries()
+		if err != nil || len(entries) == 0 {
+			return err
+		}
+		cut.Repo, cut.Branch = entries[0].Repo, entries[0].Branch
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, recoverLimit)
+	defer cancel()
+	b, err := openBranch(ctx, q, in, &line.Entry{Repo: cut.Repo, Branch: cut.Branch})
+	if err == nil {
+		defer b.close()
+		b.waiting = func(why string) { notice("%s", why) }
+		_, err = b.recover(ctx)
+	}
+	if err != nil && found {
+		return fmt.Errorf("a landing in %s of %s was cut short, and cannot be completed yet: %w", cut.Branch, cut.Repo, err)
+	}
+	return nil
+}
