@@ -11,12 +11,19 @@ import (
 )
 
 var (
-	// saysNo finds a refusal in prose, or in an object that is too broken to read.
+	// saysNo finds a refusal in prose, or in an object that is too broken to read. It voids an approval beside it.
 	saysNo = lazily(`(?im)verdict\W{1,8}(is\W+)?(disapprov|reject|not[ _]approv|impossible)` +
 		`|\b(I|we)( \w+)? (disapprove|reject|(do not|don['’]t|cannot|can['’]t|will not|won['’]t) approve)\b` +
-		`|\b(work|change|this|it)( is| must be| should be) (disapproved|rejected|not approved)\s*([.:,;!]|$)` +
+		`|verdict[*_"']*:[\s*_"']*(fail|denied|incomplete|no\W*$|no[.,!]|changes.(requested|required|needed)|request.changes|needs.(work|changes|rework))` +
+		`|\b((work|change) (is|must be|should be) rejected|(work|change|this|it) (is|must be|should be) (disapproved|not approved))\s*([.:,;!]|$)` +
 		`|\b(cannot|can['’]t|should not|must not) be approved` +
 		`|^[\s*#_]*(disapproved?|rejected|not approved)[*_]*\s*([.:,!—-]|$)`)
+
+	// suggestsNo finds what is a refusal only where nothing approves: words that may as well describe the
+	// code, as in "it is rejected", and the findings of an object that lacks its verdict or is cut off before it.
+	suggestsNo = lazily(`(?im)\b(this|it) (is|must be|should be) rejected\s*([.:,;!]|$)` +
+		`|\b(task|work) is (incomplete|unfinished|not (done|complete|finished))` +
+		`|"(met|approved)"\s*:\s*false|"(undone|harmed|fixes)"\s*:\s*\[\s*["{]|"\s*:\s*"(disapproved|rejected)"`)
 
 	// hedges finds a closing sentence that takes an approval back, and disowns one that may say that it is somebody else's.
 	hedges  = lazily(`(?i)\b(but|however|except|although|though|unless|missing)\b`)
@@ -51,7 +58,8 @@ func (v evidence) verify(answer string) (r ruling, objection string, flaw error)
 	}
 
 	refuses := saysNo().MatchString(prose)
-	if refuses && !slices.ContainsFunc(own, func(r ruling) bool { return r.verdict == task.Approved }) {
+	approves := slices.ContainsFunc(own, func(r ruling) bool { return r.verdict == task.Approved })
+	if !approves && (refuses || suggestsNo().MatchString(prose)) {
 		return refusal(ruling{}, prose), "", nil
 	}
 	if len(rulings) == 0 {
