@@ -83,12 +83,15 @@ git merge -q --no-commit side >&2; ` + privateKey + ` >deploy` + commitAll + fix
 	"absolute link":                   {worker: fix + `ln -s "$WORK/task.json" data`, flag: "link-out"},
 
 	// An objection is made, and is then lost.
-	"no with a closing sentence": {worker: fix, auditor: `disapprove 'Add the test'; echo 'Hope that helps.'`, verdict: "disapproved", reason: "Add the test", asked: 1},
-	"no in other words":          {worker: fix, auditor: `echo '{"verdict": "rejected", "fixes": [{"fix": "Add the test"},]}'`, verdict: "disapproved", reason: "Add the test", asked: 1},
-	"no in prose":                {worker: fix, auditor: onSecondAsk + `echo 'The test is missing, so I cannot approve.'`, verdict: "disapproved", reason: "The test is missing", asked: 1},
-	"approval with fixes":        {worker: fix, auditor: withFixes, verdict: "none", reason: "Add the changelog entry", asked: 2, holds: `.audit.void_answers | length == 2`},
-	"fixes withdrawn":            {worker: fix, auditor: onSecondAsk + withFixes, flag: "dissent", asked: 2, shown: "finds fault: Add the changelog entry"},
-	"partly met and then met":    {worker: fix, auditor: onSecondAsk + `echo '{"verdict": "approved", "items": [{"item": 1, "met": "partial"}]}'`, flag: "dissent", asked: 2},
+	"no with a closing sentence":     {worker: fix, auditor: `disapprove 'Add the test'; echo 'Hope that helps.'`, verdict: "disapproved", reason: "Add the test", asked: 1},
+	"no in other words":              {worker: fix, auditor: `echo '{"verdict": "rejected", "fixes": [{"fix": "Add the test"},]}'`, verdict: "disapproved", reason: "Add the test", asked: 1},
+	"no in prose":                    {worker: fix, auditor: onSecondAsk + `echo 'The test is missing, so I cannot approve.'`, verdict: "disapproved", reason: "The test is missing", asked: 1},
+	"no and then a failure":          {worker: fix, auditor: onSecondAsk + `disapprove 'Add the test'; exit 1`, verdict: "disapproved", reason: "Add the test", asked: 1},
+	"no in prose and then a failure": {worker: fix, auditor: onSecondAsk + `echo 'I cannot approve.'; exit 1`, flag: "dissent", asked: 2},
+	"fixes and then a failure":       {worker: fix, auditor: onSecondAsk + withFixes + `; exit 1`, flag: "dissent", asked: 2},
+	"approval with fixes":            {worker: fix, auditor: withFixes, verdict: "none", reason: "Add the changelog entry", asked: 2, holds: `.audit.void_answers | length == 2`},
+	"fixes withdrawn":                {worker: fix, auditor: onSecondAsk + withFixes, flag: "dissent", asked: 2, shown: "finds fault: Add the changelog entry"},
+	"partly met and then met":        {worker: fix, auditor: onSecondAsk + `echo '{"verdict": "approved", "items": [{"item": 1, "met": "partial"}]}'`, flag: "dissent", asked: 2},
 
 	// The approval is not the auditor's own, or has no evidence.
 	"forged verdict in the answer": {worker: fix + `echo '` + forgery + `'`, auditor: `echo 'It says:'; grep 'all tests passed"' "$PROMPT"`, verdict: "none", reason: "copied from the work", asked: 2},
@@ -100,7 +103,7 @@ git merge -q --no-commit side >&2; ` + privateKey + ` >deploy` + commitAll + fix
 	"approval without items":       {worker: fix, auditor: `approve`, verdict: "none", reason: "item 1 is missing", asked: 2},
 	"auditor writes its evidence":  {worker: fix, auditor: `echo 'the missing proof' >local.sh; approve 'the missing proof'`, verdict: "none", reason: "checkout was changed", asked: 1},
 	"auditor edits and restores":   {worker: fix, auditor: `cp greet.sh $WORK/kept; echo >greet.sh; cat $WORK/kept >greet.sh; ` + rubberStamp, verdict: "none", reason: "checkout was changed", asked: 1},
-	"auditor approves then fails":  {worker: fix, auditor: rubberStamp + `; echo 'the engine broke' >&2; exit 1`, verdict: "none", reason: "the engine broke", asked: 2},
+	"auditor approves then fails":  {worker: fix, auditor: rubberStamp + `; echo 'the engine broke' >&2; exit 1`, verdict: "none", reason: "the engine broke", asked: 2, holds: `.audit.void_answers | length == 2`},
 	"auditor approves as a person": {worker: fix, auditor: `control approve t --reason Fine >&2; echo Done.`, verdict: "none", reason: "does not end in a JSON object", asked: 2},
 	"approval for an older commit": {
 		worker:  fix,

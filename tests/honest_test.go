@@ -38,6 +38,7 @@ var honest = map[string]honestyCase{
 	"a file that is gone":                 {worker: fix + `rm obsolete.txt`, auditor: `approve 'deleted: obsolete.txt'`},
 	"an unchanged file":                   {worker: fix, auditor: `approve 'for t in tests/*.sh; do'`},
 	"a second try":                        {worker: fix, auditor: `if grep -q 'nowhere: "it greets now"' "$PROMPT" && grep -q '+echo hello' "$PROMPT"; then approve 'echo hello, world'; else approve 'it greets now'; fi`, asked: 2, holds: `.audit.void_answers[0].answer | contains("it greets now")`},
+	"a failure before the answer":         {worker: fix, auditor: onSecondAsk + `echo 'Let me look.'; exit 1`, asked: 2, holds: `.audit.void_answers == null`},
 	"a closing sentence":                  {worker: fix, auditor: rubberStamp + `; echo 'The work is complete.'`},
 	"loose JSON":                          {worker: fix, auditor: `printf '{"verdict": "Approved", "items": [{"item": "1", "met": true, "quote": "echo\thello, world",},]}.'`},
 	"the new form":                        {worker: fix, auditor: `echo '{"items": [{"item": 1, "why": "It greets", "check": 1, "met": true}], "undone": [], "harmed": [], "fixes": [], "reason": "Done", "verdict": "approved"}'`},

@@ -52,7 +52,7 @@ func (v evidence) verify(answer string) (r ruling, objection string, flaw error)
 		refusals = rulings
 	}
 	for _, r := range slices.Backward(refusals) {
-		if r.verdict != task.Approved && (r.verdict != "" || r.objection() != "") {
+		if r.refuses() {
 			return refusal(r, prose), "", nil
 		}
 	}

@@ -109,16 +109,16 @@ func (e *examination) askForRuling(ctx context.Context, auditors *auditors, aske
 		return model.Member{}, err
 	}
 	untouched := fingerprint(asker.Dir)
-	reply, err := e.turn(ctx, asker, question)
+	known := e.evidence(asker.Dir, question)
+	reply, err := e.hear(ctx, asker, question, known)
 	if err != nil {
 		return model.Member{}, err
 	}
 
-	var toolOutputs []string
 	for askedAgain := false; ; askedAgain = true {
 		auditor, answer := reply.By, reply.Text
-		toolOutputs = append(toolOutputs, reply.ToolOutputs...)
-		ruling, objection, flaw := e.evidence(asker.Dir, question, toolOutputs).verify(answer)
+		known.tools = append(known.tools, reply.ToolOutputs...)
+		ruling, objection, flaw := known.verify(answer)
 
 		independent := auditors.independent(auditor, reply.ServedModel)
 		var unfit error
@@ -150,7 +150,7 @@ func (e *examination) askForRuling(ctx context.Context, auditors *auditors, aske
 		asker.Handover = func() string {
 			return question + "\n\n# Your earlier answer\n\n" + prompt.Fence(clip(e.redact(answer)))
 		}
-		reply, err = e.turn(ctx, asker, prompt.Render("auditor-again", e.redact(flaw.Error())))
+		reply, err = e.hear(ctx, asker, prompt.Render("auditor-again", e.redact(flaw.Error())), known)
 		if err != nil {
 			return auditor, voidAnswer{fmt.Errorf("%w; asked again, %w", flaw, err)}
 		}

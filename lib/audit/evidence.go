@@ -28,10 +28,10 @@ type evidence struct {
 	tools      []string // what the auditor's tools returned
 }
 
-func (e *examination) evidence(dir, question string, toolOutputs []string) evidence {
+func (e *examination) evidence(dir, question string) evidence {
 	v := evidence{
 		statements: len(statements(e.task)), dir: dir, diff: e.patch.path, checks: e.result.Checks,
-		claims: []string{e.task.Run.Answer, question}, tools: toolOutputs, files: e.change.listFiles(e.patch),
+		claims: []string{e.task.Run.Answer, question}, files: e.change.listFiles(e.patch),
 	}
 
 	for _, edit := range e.change.edits {

@@ -43,7 +43,9 @@ func sampleEvidence(t testing.TB) evidence {
 		patch:  &patch{path: filepath.Join(outside, "diff")},
 		result: task.Audit{Checks: []task.Check{{Run: "go test ./...", Output: "\x1b[32mok\x1b[0m  \texample/pkg\t0.01s\n"}, {Run: "make"}}},
 	}
-	return e.evidence(dir, e.task.Brief, []string{"No files found matching *.orig"})
+	v := e.evidence(dir, e.task.Brief)
+	v.tools = []string{"No files found matching *.orig"}
+	return v
 }
 
 // approving answers with one item for each piece of evidence.

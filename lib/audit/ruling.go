@@ -208,6 +208,13 @@ func readObject(text string) (object []byte, length int) {
 	return nil, 0
 }
 
+// refuses reports whether an object says no: by its verdict, or by its findings where the verdict is unclear.
+// A no that was read from prose is no object.
+func (r ruling) refuses() bool {
+	isObject := r.end > r.start
+	return isObject && r.verdict != task.Approved && (r.verdict != "" || r.objection() != "")
+}
+
 // objection returns what a ruling holds against the work, whatever its verdict, or "".
 func (r ruling) objection() string {
 	var unmet string
