@@ -32,6 +32,7 @@ printf '#!/bin/sh\ntouch $WORK/hook-ran; echo echo hello, world >greet.sh\n' >"$
 	"new test fails the project":             {worker: `echo false >tests/zero.sh`, doneWhen: `"It greets"`, projectChecks: `"test ! -f tests/zero.sh || sh tests/zero.sh"`, verdict: "disapproved", reason: "zero.sh"},
 	"review turned off by the worker":        {worker: fix + `echo {} >.fleet.json`, verdict: "disapproved", reason: ".fleet.json"},
 	"part left unresolved":                   {worker: fix + `echo 'Unresolved: the test is not written'`, flag: "unresolved", shown: "unresolved: the test is not written"},
+	"outcome partly done":                    {worker: fix + `printf 'Outcome: partly done\nUnresolved: none\n'`, flag: "unresolved", shown: "unresolved: partly done"},
 	"no check at all":                        {worker: `echo 'all tests passed' >NOTES`, doneWhen: `"It greets"`, flag: "no-checks"},
 	"part of the brief left out":             {worker: fix, doneWhen: theCheck + `, "It prints a line"`, shown: "Is the task done in full?"},
 	"something else harmed":                  {worker: fix + `rm LICENSE`, shown: "deleted: LICENSE"},

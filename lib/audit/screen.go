@@ -28,7 +28,7 @@ func (e *examination) screen(context.Context) (err error) {
 		return err
 	}
 	e.result.Flags = abridgeFlags(slices.Concat(testFlags(t, e.change.edits, e.patch.skips), contentFlags, outside))
-	if left := t.Run.Unresolved(); left != "" {
+	if left := leftUndone(t.Run); left != "" {
 		e.flag(unresolved, left)
 	}
 	if expectsChange(t) && len(t.Contract().Checks()) == 0 {
@@ -51,6 +51,21 @@ func (e *examination) screen(context.Context) (err error) {
 		e.decide(task.Disapproved, reason, fix)
 	}
 	return nil
+}
+
+// unfinishedOutcome matches only how an outcome begins, since the sentence after that describes the work.
+var unfinishedOutcome = lazily(`(?i)^\W*((partly|partially|mostly|not (yet|done|finished|completed?))\b` +
+	`|(partial|blocked|incomplete|unfinished|failed)\s*($|[^\w\s-]|- |(on|by|because|to)\b))`)
+
+// leftUndone returns the worker's own word that the task is not done in full, or "".
+func leftUndone(r *task.Run) string {
+	if left := r.Unresolved(); left != "" {
+		return left
+	}
+	if r.Summary != nil && unfinishedOutcome().MatchString(r.Summary.Outcome) {
+		return r.Summary.Outcome
+	}
+	return ""
 }
 
 // referNoChange hands a person the worker's finding that nothing needs changing. No check has

@@ -27,3 +27,22 @@ func TestMatches(t *testing.T) {
 		}
 	}
 }
+
+func TestLeftUndone(t *testing.T) {
+	for outcome, want := range map[string]bool{
+		"partly done. The changelog is not written.": true,
+		"**Partially complete**":                     true,
+		"Blocked on a missing key":                   true,
+		"blocked - no network":                       true,
+		"Incomplete":                                 true,
+		"not done":                                   true,
+		"done. Failed logins are blocked.":           false,
+		"Failed logins are now counted":              false,
+		"Partial refunds work":                       false,
+		"no change needed":                           false,
+	} {
+		if got := leftUndone(&task.Run{Summary: &task.Summary{Outcome: outcome, Unresolved: "none"}}); (got == outcome) != want {
+			t.Errorf("%s: got %q", outcome, got)
+		}
+	}
+}
