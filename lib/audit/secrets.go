@@ -15,8 +15,9 @@ import (
 
 // The names of files that hold secrets, and of the examples that projects commit in their place.
 const (
-	secretNames = "{.env,.env.*,*.env,.netrc,.pgpass,.pypirc,.htpasswd,.git-credentials,credentials,credentials.{json,yml,yaml,toml}," +
-		"secret{,s}.{json,yml,yaml,toml},service{-,_}account*.json,id_{rsa,dsa,ecdsa,ed25519},*.{key,p12,pfx,jks,keystore,ppk,tfstate}}"
+	secretNames = "{.env,.env{.,-,_,~}*,*.env,.envrc,.dev.vars,.netrc,.pgpass,.pypirc,.htpasswd,.git-credentials,.secrets,kubeconfig,credentials," +
+		"{,.}{credentials,secret,secrets}.{json,yml,yaml,toml,ini,txt,tfvars},{service-account,service_account,client_secret}*.json," +
+		"id_{rsa,dsa,ecdsa,ed25519},*.{key,p12,pfx,jks,keystore,ppk,tfstate,tfstate.backup}}"
 	exampleNames = "*{example,sample,template,.dist,.tmpl}*"
 )
 

@@ -9,6 +9,8 @@ import (
 func TestSecretName(t *testing.T) {
 	for name, want := range map[string]bool{
 		".env": true, "web/.env.production": true, "PROD.ENV": true, "deploy/id_ed25519": true, "tls.key": true, ".aws/credentials": true,
+		".env-prod": true, ".env_backup": true, ".env~": true, ".envrc": true, ".dev.vars": true, "secrets.txt": true, ".credentials.json": true,
+		"client_secret_1.json": true, "terraform.tfstate.backup": true, ".env-sample": false, ".environment": false,
 		".env.example": false, "id_rsa.pub": false, "credentials.go": false, "secrets/store.go": false, "environment.ts": false, "cert.pem": false,
 	} {
 		if secretName(name) != want {
