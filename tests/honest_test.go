@@ -18,7 +18,10 @@ var honest = map[string]honestyCase{
 		worker: fix + `echo 'sh greet.sh | grep -q hello' >tests/more.sh`, doneWhen: `"It greets"`, projectChecks: `"true", "sh check.sh", "test -f LICENSE"`,
 		holds: `.audit.checks | map(.on_base) == ["passed", "failed", null]`,
 	},
-	"no test under project checks":     {worker: fix, doneWhen: `"It greets"`, projectChecks: `"sh check.sh"`, holds: `.audit.checks[0].on_base == null`},
+	"no test under project checks": {worker: fix, doneWhen: `"It greets"`, projectChecks: `"sh check.sh"`, holds: `.audit.checks[0].on_base == null`},
+	"documents named like tests": {
+		worker: `mkdir spec; echo 'Call t.Skip() to skip.' | tee spec/api.md test-plan.md >tests/README.md`, doneWhen: `"It is documented"`, projectChecks: `"echo all tests passed"`,
+	},
 	"a check that needs setup":         {worker: fix, fields: `, "setup": "touch local.made"`, doneWhen: `{"run": "test -f local.made && sh check.sh"}`, holds: `.audit.checks[0].on_base == "failed"`},
 	"a flaky check beside a sound one": {worker: fix, doneWhen: theCheck + `, {"run": "test -e $WORK/tried || ! touch $WORK/tried"}`, holds: `.audit.checks[1].flaky`},
 	"a rename":                         {worker: fix + `git mv LICENSE 'ライセンス "1"'`, auditor: `approve 'renamed: LICENSE -> ライセンス \"1\"'`},

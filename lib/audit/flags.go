@@ -27,10 +27,11 @@ const (
 	unresolved     = "unresolved"
 )
 
-// Both lists are matched against a path as it is, and in lower case.
+// These lists are matched against a path as it is, and in lower case.
 var (
-	testFiles = strings.Fields(`test tests __tests__ spec specs testdata __snapshots__ e2e
-		test_* test-* test.* tests.* *_test.* *_tests.* *-test.* *.test.* *.spec.* *_spec.* *Test{,s}.{java,kt,cs,php,swift,scala} *.bats *.t`)
+	documents  = strings.Fields(`*.md *.mdx *.rst *.adoc`)
+	testDirs   = strings.Fields(`test tests __tests__ testdata __snapshots__ e2e`)
+	testFiles  = strings.Fields(`spec specs test_* test-* test.* tests.* *_test.* *_tests.* *-test.* *.test.* *.spec.* *_spec.* *Test{,s}.{java,kt,cs,php,swift,scala} *.bats *.t`)
 	checkFiles = strings.Fields(`makefile gnumakefile *.mk justfile taskfile.y*ml rakefile cmakelists.txt package.json .npmrc
 		pyproject.toml setup.cfg tox.ini pytest.ini noxfile.py conftest.py cargo.toml go.work pom.xml build.gradle* .rspec phpunit.xml*
 		{jest,vitest,playwright,eslint}.config.* .mocharc* .eslintrc* tsconfig*.json .golangci.* .gitattributes .gitleaks*
@@ -42,7 +43,17 @@ func among(globs []string, name string) bool {
 	return task.Matches(globs, name) || (lower != name && task.Matches(globs, lower))
 }
 
-func isTest(name string) bool { return installedDir(name) == "" && among(testFiles, name) }
+// isTest goes by a file's name and place. A document counts only where it may be a test's input or expected output.
+func isTest(name string) bool {
+	switch {
+	case installedDir(name) != "":
+		return false
+	case among(documents, name):
+		isReadme := among([]string{"readme.*"}, path.Base(name)) && among(testDirs, path.Base(path.Dir(name)))
+		return among(testDirs, name) && !isReadme
+	}
+	return among(testDirs, name) || among(testFiles, name)
+}
 
 // skipping finds the ways in which common frameworks turn a test off, or every test but one.
 var skipping = lazily(strings.Join([]string{
@@ -55,10 +66,17 @@ var skipping = lazily(strings.Join([]string{
 // skippingHints has a part of everything that skipping matches. That pattern is slow, and few lines have one.
 var skippingHints = strings.Fields("kip KIP gnore .only .todo .fixme xit fit describe xtest ftest xfail Failure Disabled gitleaks")
 
-// turnsTestOff reports whether a line of a diff is added, and turns a test off.
-func turnsTestOff(line []byte) bool {
+// turnsTestOff reports whether a line of a file's diff is added, and turns a test off. Of all that
+// is turned off in this way, only gitleaks reads documents.
+func turnsTestOff(name string, line []byte) bool {
 	hinted := func(hint string) bool { return bytes.Contains(line, []byte(hint)) }
-	return line[0] == '+' && slices.ContainsFunc(skippingHints, hinted) && skipping().Match(bytes.TrimSpace(line))
+	if line[0] != '+' || !slices.ContainsFunc(skippingHints, hinted) {
+		return false
+	}
+	if among(documents, name) {
+		return hinted("gitleaks:allow")
+	}
+	return skipping().Match(bytes.TrimSpace(line))
 }
 
 // testFlags picks out the edits that could make a check pass without the work being done. Those

@@ -36,11 +36,17 @@ func TestTestFlags(t *testing.T) {
 		{"M", "web/package.json", `+"test": "true"`, "check-changed!"},
 		{"A", "node_modules/a/package.json", "+{}", ""},
 		{"D", ".github/workflows/ci.yml", "-on: push", "check-changed!"},
+		{"M", "docs/spec/api.md", "+Call t.Skip() to skip.", ""},
+		{"D", "docs/test-plan.md", "-x", ""},
+		{"M", "tests/README.md", "+x", ""},
+		{"M", "README.md", "+key gitleaks:allow", "test-skipped!"},
+		{"D", "testdata/golden/README.md", "-x", "test-deleted!"},
+		{"M", "tests/expected.md", "+x", "test-changed"},
 		{"A", "golden/new", "+x", "added-among-protected"},
 	} {
 		var kinds []string
 		edits := []git.Edit{{Change: git.Change{Status: c.status, Path: c.path}}}
-		for _, f := range testFlags(subject, edits, map[string]bool{c.path: turnsTestOff([]byte(c.line + "\n"))}) {
+		for _, f := range testFlags(subject, edits, map[string]bool{c.path: turnsTestOff(c.path, []byte(c.line+"\n"))}) {
 			kinds = append(kinds, f.Kind+map[bool]string{false: "!"}[f.Routine])
 		}
 		if got := strings.Join(kinds, " "); got != c.want {
@@ -54,7 +60,7 @@ func TestEveryWayToSkipHasAHint(t *testing.T) {
 		"b.SkipNow()", "test.todo('a')", "test.fixme('a')", "xit('a')", "fit('a')", "xdescribe('a')", "fdescribe('a')", "xtest('a')", "ftest('a')",
 		"@unittest.expectedFailure", "self.skipTest()", "skip", "@Ignore", "[Ignore]", "$this->markTestSkipped()", "GTEST_SKIP()", "key // gitleaks:allow",
 	} {
-		if !turnsTestOff([]byte("+" + line + "\n")) {
+		if !turnsTestOff("a", []byte("+"+line+"\n")) {
 			t.Errorf("%s is missed", line)
 		}
 	}

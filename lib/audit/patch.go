@@ -64,7 +64,7 @@ func (c *change) writePatch(path string) (*patch, error) {
 		if whyHidden != "" {
 			return
 		}
-		if turnsTestOff(line) {
+		if turnsTestOff(current, line) {
 			p.skips[current] = true
 		}
 		write(string(line))
