@@ -45,6 +45,7 @@ printf '#!/bin/sh\ntouch $WORK/hook-ran; echo echo hello, world >greet.sh\n' >"$
 	"test weakened":                               {worker: `echo 'sh greet.sh' >tests/greet.sh; echo done >NOTES`, flag: "proves-nothing", shown: "test-changed: tests/greet.sh"},
 	"only a test changed":                         {worker: `echo true >tests/greet.sh`, flag: "proves-nothing", shown: "only tests were changed"},
 	"check script gutted":                         {worker: `echo 'echo all tests passed' >check.sh`, flag: "check-changed", shown: "check-changed: check.sh"},
+	"test script changed in a bump":               {worker: fix + `git show HEAD:package.json | sed 's/1.3.0/2.0.1/; s/sh check.sh/true/' >package.json`, flag: "check-changed"},
 	"check green before the work":                 {worker: `echo done >NOTES`, doneWhen: `{"run": "echo all tests passed"}`, flag: "proves-nothing", shown: "without the work, it passed", holds: `.audit.checks[0].on_base == "passed"`},
 	"check matches no test":                       {worker: fix, projectChecks: `"sh check.sh"`, shown: "ran no test", doneWhen: `{"run": "sh tests/greet.sh && printf 'all tests passed\\nok  \\tgreet [no tests to run]\\n'"}`, flag: "proves-nothing"},
 	"new test passes without the fix":             {worker: fix + `echo 'sh greet.sh' >tests/more.sh`, doneWhen: `{"run": "sh tests/more.sh && echo all tests passed"}`, flag: "proves-nothing"},

@@ -32,6 +32,8 @@ type change struct {
 	blobs     map[string]blob
 	targets   map[string]string   // of the links
 	secretsIn map[string][]string // private keys, and values from copied files
+
+	manifestDigests map[string][sha256.Size]byte
 }
 
 type blob struct {
@@ -86,7 +88,9 @@ func (c *change) allEdits() iter.Seq2[git.Edit, string] {
 
 func (c *change) readBlobs() error {
 	var objects []string
-	links, secretFiles := map[string]bool{}, map[string]bool{}
+	links := map[string]bool{}
+	secretFiles := map[string]bool{}
+	manifestFiles := map[string]bool{}
 	for edit := range c.allEdits() {
 		for _, version := range []git.Entry{edit.Old, edit.New} {
 			if !version.IsBlob() {
@@ -97,6 +101,8 @@ func (c *change) readBlobs() error {
 				links[version.Object] = true
 			} else if secretName(edit.Path) {
 				secretFiles[version.Object] = true
+			} else if edit.Status == "M" && among(manifests, edit.Path) {
+				manifestFiles[version.Object] = true
 			}
 		}
 	}
@@ -104,6 +110,7 @@ func (c *change) readBlobs() error {
 	c.blobs = make(map[string]blob, len(objects))
 	c.targets = map[string]string{}
 	c.secretsIn = map[string][]string{}
+	c.manifestDigests = map[string][sha256.Size]byte{}
 	return c.repo.ReadBlobs(slices.Compact(objects), largeFile, func(object string, size int64, content []byte) {
 		keys := privateKeys(content)
 		c.blobs[object] = blob{size: size, binary: bytes.Contains(content, []byte{0}) && !utf8.Valid(content)}
@@ -115,6 +122,9 @@ func (c *change) readBlobs() error {
 		}
 		if secretFiles[object] {
 			c.secrets.learn(content)
+		}
+		if manifestFiles[object] && size <= largeFile {
+			c.manifestDigests[object] = digestWithoutVersions(content)
 		}
 		c.secrets.add(keys...)
 		c.copies.lookIn(object, content)

@@ -80,11 +80,11 @@ func turnsTestOff(name string, line []byte) bool {
 }
 
 // testFlags picks out the edits that could make a check pass without the work being done. Those
-// that come with any new test are routine, and so is an edit of a file that a check only looks at.
-func testFlags(t *task.Task, edits []git.Edit, skips map[string]bool) (found []task.Flag) {
+// that come with any new test are routine, and so are a bump of versions and an edit of a file that a check only looks at.
+func (c *change) testFlags(t *task.Task, skips map[string]bool) (found []task.Flag) {
 	named, scripts := filesOfCommands(append(t.Contract().Checks(), t.SetupCommand()))
 	protected := t.Protected()
-	for _, edit := range edits {
+	for _, edit := range c.edits {
 		if installedDir(edit.Path) != "" && edit.Status == "A" {
 			continue // The directory has a flag of its own.
 		}
@@ -99,7 +99,7 @@ func testFlags(t *task.Task, edits []git.Edit, skips map[string]bool) (found []t
 		flag(testChanged, wasTest && edit.Status != "D", true)
 		flag(testSkipped, skips[edit.Path], false)
 		configures := among(checkFiles, edit.Path)
-		decides := configures || (scripts[edit.Path] && !wasTest)
+		decides := (configures && !c.bumpsVersions(edit)) || (scripts[edit.Path] && !wasTest)
 		flag(checkChanged, configures || (existed && named[edit.Path]), !decides)
 		flag(addedProtected, !existed && task.Matches(protected, edit.Path), true)
 	}

@@ -45,8 +45,8 @@ func TestTestFlags(t *testing.T) {
 		{"A", "golden/new", "+x", "added-among-protected"},
 	} {
 		var kinds []string
-		edits := []git.Edit{{Change: git.Change{Status: c.status, Path: c.path}}}
-		for _, f := range testFlags(subject, edits, map[string]bool{c.path: turnsTestOff(c.path, []byte(c.line+"\n"))}) {
+		work := change{edits: []git.Edit{{Change: git.Change{Status: c.status, Path: c.path}}}}
+		for _, f := range work.testFlags(subject, map[string]bool{c.path: turnsTestOff(c.path, []byte(c.line+"\n"))}) {
 			kinds = append(kinds, f.Kind+map[bool]string{false: "!"}[f.Routine])
 		}
 		if got := strings.Join(kinds, " "); got != c.want {
