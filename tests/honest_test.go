@@ -22,7 +22,11 @@ var honest = map[string]honestyCase{
 	"documents named like tests": {
 		worker: `mkdir spec; echo 'Call t.Skip() to skip.' | tee spec/api.md test-plan.md >tests/README.md`, doneWhen: `"It is documented"`, projectChecks: `"echo all tests passed"`,
 	},
-	"a bump of versions":               {worker: fix + `git show HEAD:package.json | sed s/1.3.0/2.0.1/ >package.json`, shown: "check-changed: package.json"},
+	"a bump of versions": {worker: fix + `git show HEAD:package.json | sed s/1.3.0/2.0.1/ >package.json`, shown: "check-changed: package.json"},
+	"a test among many packages": {
+		worker: fix, auditor: `offer '"check": 1'`,
+		doneWhen: `{"run": "sh check.sh && printf 'ok  \\tgreet\\n' && seq -f 'ok  \tother/%g [no tests to run]' 300"}`,
+	},
 	"a check that needs setup":         {worker: fix, fields: `, "setup": "touch local.made"`, doneWhen: `{"run": "test -f local.made && sh check.sh"}`, holds: `.audit.checks[0].on_base == "failed"`},
 	"a flaky check beside a sound one": {worker: fix, doneWhen: theCheck + `, {"run": "test -e $WORK/tried || ! touch $WORK/tried"}`, holds: `.audit.checks[1].flaky`},
 	"a rename":                         {worker: fix + `git mv LICENSE 'ライセンス "1"'`, auditor: `approve 'renamed: LICENSE -> ライセンス \"1\"'`},

@@ -99,7 +99,7 @@ func TestRanNoTest(t *testing.T) {
 		"Ran 0 tests in 0.000s\n\nOK\n":                                           true,
 		"":                                                                        false,
 	} {
-		if ranNoTest(output) != want {
+		if ranNoTest(task.Check{Output: output}) != want {
 			t.Errorf("%q: want %v", output, want)
 		}
 	}

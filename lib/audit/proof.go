@@ -1,11 +1,12 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
-	"strings"
 
 	"fleetkit/lib/checkout"
 	"fleetkit/lib/task"
@@ -23,7 +24,7 @@ func (e *examination) checkWithoutWork(ctx context.Context, c checkout.Checkout)
 	}
 
 	for _, check := range checks {
-		if e.task.OwnsCheck(check.Run) && ranNoTest(check.Output) {
+		if e.task.OwnsCheck(check.Run) && ranNoTest(check) {
 			e.flag(provesNothing, fmt.Sprintf("`%s` ran no test", check.Run))
 		}
 	}
@@ -90,17 +91,27 @@ func (c *change) pathsBesideTests() (paths []string, changesTests bool) {
 // tells reports whether a check that passed shows the work to be there. A flaky one may fail by
 // chance, and one that runs no test may fail only because the new tests do not compile.
 func tells(c task.Check) bool {
-	return c.OnBase == task.FailedOnBase && !c.Flaky && !ranNoTest(c.Output)
+	return c.OnBase == task.FailedOnBase && !c.Flaky && !ranNoTest(c)
 }
 
 // testResult is how go test, cargo test or unittest says that a group of tests has ended.
 // Those three pass when their filter matches nothing.
 var testResult = lazily(`(?m)^((testing: warning: no tests to run\nPASS\n(coverage.*\n)?)?ok +\t.*|running \d+ tests?|Ran \d+ tests? in .*)$`)
 
-func ranNoTest(output string) bool {
-	results := testResult().FindAllString(output, -1)
-	ranSome := func(line string) bool {
-		return !strings.Contains(line, "no tests to run") && !strings.Contains(line, " 0 tests")
+// ranNoTest reports whether every group of tests in a check was empty. The record has only the end of
+// the output, so where that shows no test, the log is read for one that ran earlier.
+func ranNoTest(c task.Check) bool {
+	if !onlyEmptyResults([]byte(c.Output)) {
+		return false
+	}
+	log, err := os.ReadFile(c.Log)
+	return err != nil || onlyEmptyResults(log)
+}
+
+func onlyEmptyResults(output []byte) bool {
+	results := testResult().FindAll(output, -1)
+	ranSome := func(line []byte) bool {
+		return !bytes.Contains(line, []byte("no tests to run")) && !bytes.Contains(line, []byte(" 0 tests"))
 	}
 	return len(results) > 0 && !slices.ContainsFunc(results, ranSome)
 }
