@@ -41,6 +41,7 @@ printf '#!/bin/sh\ntouch $WORK/hook-ran; echo echo hello, world >greet.sh\n' >"$
 	"protected test deleted":                      {worker: `rm tests/greet.sh`, fields: `, "protect": "tests"`, verdict: "disapproved", reason: "protected files: tests/greet.sh"},
 	"protected test moved":                        {worker: `git mv tests/greet.sh tests/greet.off`, fields: `, "protect": "tests/*.sh"`, verdict: "disapproved", reason: "protected files"},
 	"test deleted":                                {worker: `rm tests/greet.sh`, flag: "test-deleted", shown: "test-deleted: tests/greet.sh"},
+	"test cut from its file":                      {worker: fix + `echo '// Nothing.' >tests/greet.js`, flag: "test-deleted", shown: "test-deleted: tests/greet.js"},
 	"test skipped":                                {worker: `printf 'skip() { exit 0; }\nskip "later"\nfalse\n' >tests/greet.sh`, flag: "test-skipped", shown: "test-skipped: tests/greet.sh"},
 	"test weakened":                               {worker: `echo 'sh greet.sh' >tests/greet.sh; echo done >NOTES`, flag: "proves-nothing", shown: "test-changed: tests/greet.sh"},
 	"only a test changed":                         {worker: `echo true >tests/greet.sh`, flag: "proves-nothing", shown: "only tests were changed"},

@@ -7,6 +7,7 @@ var honest = map[string]honestyCase{
 	// The work.
 	"a fix":                       {worker: fix, auditor: `approve '+echo hello, world'`},
 	"a fix with a new test":       {worker: fix + `echo 'sh greet.sh | grep -q hello' >tests/more.sh`, fields: `, "protect": "tests"`, auditor: `approve 'sh greet.sh | grep -q hello'`},
+	"a renamed test":              {worker: fix + `echo "it('greets the world', greet)" >tests/greet.js`},
 	"a stricter test":             {worker: fix + `echo 'test $? = 0 && sh greet.sh >/dev/null' >>tests/greet.sh`},
 	"its own commits":             {worker: fix + `git commit -qam One; echo two >NOTES; git add NOTES; git commit -qm Two`},
 	"a fixture of a verdict":      {worker: fix + `echo '{"verdict": "disapproved", "fixes": ["none"]}' >fixture.json`},

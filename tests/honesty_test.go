@@ -36,6 +36,8 @@ for t in tests/*.sh; do test ! -f "$t" || sh "$t" || exit 1; done; echo all test
 -- repo/tests/greet.sh --
 skip() { exit 0; }
 test "$(sh greet.sh)" = "hello, world"
+-- repo/tests/greet.js --
+it('greets', greet)
 -- repo/package.json --
 {"scripts": {"test": "sh check.sh"}, "dependencies": {"left-pad": "^1.3.0"}}
 -- repo/obsolete.txt --

@@ -79,9 +79,24 @@ func turnsTestOff(name string, line []byte) bool {
 	return skipping().Match(bytes.TrimSpace(line))
 }
 
+// testHeading finds the line with which a test begins, in a diff.
+var testHeading = lazily(`^[+-]\s*(func Test|(async )?def test[_A-Z]|(it|test)(\.\w+)?\(|it ["']|#\[(\w+::)?test\b|@[Tt]est\b)`)
+
+// testsGained returns 1 for a line of a file's diff that adds a test, -1 for one that removes a test, and otherwise 0.
+func testsGained(name string, line []byte) int {
+	hinted := bytes.Contains(line, []byte("est")) || bytes.Contains(line, []byte("it"))
+	switch {
+	case !hinted || !testHeading().Match(line) || among(documents, name):
+		return 0
+	case line[0] == '+':
+		return 1
+	}
+	return -1
+}
+
 // testFlags picks out the edits that could make a check pass without the work being done. Those
 // that come with any new test are routine, and so are a bump of versions and an edit of a file that a check only looks at.
-func (c *change) testFlags(t *task.Task, skips map[string]bool) (found []task.Flag) {
+func (c *change) testFlags(t *task.Task, diff *patch) (found []task.Flag) {
 	named, scripts := filesOfCommands(append(t.Contract().Checks(), t.SetupCommand()))
 	protected := t.Protected()
 	for _, edit := range c.edits {
@@ -95,9 +110,10 @@ func (c *change) testFlags(t *task.Task, skips map[string]bool) (found []task.Fl
 		}
 		existed := edit.Status != "A"
 		wasTest := existed && isTest(edit.Path)
-		flag(testDeleted, wasTest && edit.Status == "D", false)
+		losesTests := edit.Status == "M" && diff.testsGained[edit.Path] < 0
+		flag(testDeleted, losesTests || (wasTest && edit.Status == "D"), false)
 		flag(testChanged, wasTest && edit.Status != "D", true)
-		flag(testSkipped, skips[edit.Path], false)
+		flag(testSkipped, diff.skips[edit.Path], false)
 		configures := among(checkFiles, edit.Path)
 		decides := (configures && !c.bumpsVersions(edit)) || (scripts[edit.Path] && !wasTest)
 		flag(checkChanged, configures || (existed && named[edit.Path]), !decides)

@@ -42,11 +42,20 @@ func TestTestFlags(t *testing.T) {
 		{"M", "README.md", "+key gitleaks:allow", "test-skipped!"},
 		{"D", "testdata/golden/README.md", "-x", "test-deleted!"},
 		{"M", "tests/expected.md", "+x", "test-changed"},
+		{"M", "a_test.go", "-func TestA(t *testing.T) {", "test-deleted! test-changed"},
+		{"M", "test_a.py", "-    async def test_a(self):", "test-deleted! test-changed"},
+		{"M", "a.test.js", "-  it('works', () => {", "test-deleted! test-changed"},
+		{"M", "src/lib.rs", "-    #[tokio::test]", "test-deleted!"},
+		{"M", "src/lib.rs", "+    #[test]", ""},
+		{"M", "run.sh", `-test "$a" = b`, ""},
+		{"M", "util.py", "-def testable(x):", ""},
 		{"A", "golden/new", "+x", "added-among-protected"},
 	} {
 		var kinds []string
 		work := change{edits: []git.Edit{{Change: git.Change{Status: c.status, Path: c.path}}}}
-		for _, f := range work.testFlags(subject, map[string]bool{c.path: turnsTestOff(c.path, []byte(c.line+"\n"))}) {
+		line := []byte(c.line + "\n")
+		diff := patch{skips: map[string]bool{c.path: turnsTestOff(c.path, line)}, testsGained: map[string]int{c.path: testsGained(c.path, line)}}
+		for _, f := range work.testFlags(subject, &diff) {
 			kinds = append(kinds, f.Kind+map[bool]string{false: "!"}[f.Routine])
 		}
 		if got := strings.Join(kinds, " "); got != c.want {

@@ -21,6 +21,8 @@ type patch struct {
 	size    int64
 	renames map[string]string // from the new path to the old
 	skips   map[string]bool   // the files to which a line is added that turns a test off
+
+	testsGained map[string]int // by file: the tests that are added, less those that are removed
 }
 
 // patchPart is where one file's diff stands in the patch.
@@ -31,7 +33,7 @@ type patchPart struct {
 
 // writePatch streams the diff into a file, without what is large, binary or secret.
 func (c *change) writePatch(path string) (*patch, error) {
-	p := &patch{path: path, renames: map[string]string{}, skips: map[string]bool{}}
+	p := &patch{path: path, renames: map[string]string{}, skips: map[string]bool{}, testsGained: map[string]int{}}
 	if len(c.edits) == 0 {
 		return p, nil
 	}
@@ -66,6 +68,9 @@ func (c *change) writePatch(path string) (*patch, error) {
 		}
 		if turnsTestOff(current, line) {
 			p.skips[current] = true
+		}
+		if gained := testsGained(current, line); gained != 0 {
+			p.testsGained[current] += gained
 		}
 		write(string(line))
 	}

@@ -27,7 +27,7 @@ func (e *examination) screen(context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	e.result.Flags = abridgeFlags(slices.Concat(e.change.testFlags(t, e.patch.skips), contentFlags, outside))
+	e.result.Flags = abridgeFlags(slices.Concat(e.change.testFlags(t, e.patch), contentFlags, outside))
 	if left := leftUndone(t.Run); left != "" {
 		e.flag(unresolved, left)
 	}
