@@ -46,7 +46,7 @@ func (r Repo) Uncommitted(left Leftovers) ([]string, error) {
 // IsAt reports whether a checkout is at a commit, with nothing uncommitted but leftovers.
 func (r Repo) IsAt(commit string, left Leftovers) (bool, error) {
 	// This format begins with HEAD's commit, so a clean checkout takes just one call.
-	entries, err := r.list("status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--ignore-submodules=none", "--untracked-files=normal")
+	entries, err := r.list("status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=none", "--untracked-files=normal")
 	if err != nil || !slices.Contains(entries, "# branch.oid "+commit) {
 		return false, err
 	}
