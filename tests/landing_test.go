@@ -110,13 +110,13 @@ func TestPowerCuts(t *testing.T) {
 	for cuts, batches := 0, 0; cuts < *powerCuts && !t.Failed(); batches++ {
 		t.Run(fmt.Sprint("batch", batches), func(t *testing.T) {
 			style := []string{"squash", "merge"}[batches%2]
-			cuts += landUnderCuts(newSandbox(t), style, min(*powerCuts-cuts, cutsPerBatch), random, met)
+			cuts += landUnderCuts(newSandbox(t), style, min(*powerCuts-cuts, (*powerCuts+1)/2, cutsPerBatch), random, met)
 		})
 	}
 	t.Logf("%d cuts left behind: %v", *powerCuts, met)
 }
 
-const cutsPerBatch = 6
+const cutsPerBatch = 25
 
 var ownNamespace = []string{"--user", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"}
 

@@ -127,11 +127,12 @@ func (b *branch) record(l landing) error {
 		return b.line.Save(laneFile(t.ID), t)
 	}
 
-	// A run that has been removed by force has no record to keep.
-	if _, err := Record(b.queue, l.Entry.ID, l.Landed); !fault.Is(err, fault.NoSuchRun) {
-		return err
+	// A record that is gone or damaged must not stop the queue. If it comes back, its work is found to be there.
+	_, err := Record(b.queue, l.Entry.ID, l.Landed)
+	if fault.Is(err, fault.NoSuchRun) || fault.Is(err, fault.CorruptRecord) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Recover finishes or undoes the landings that were cut short in a home, where no leader is at work.

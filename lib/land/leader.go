@@ -117,7 +117,7 @@ type attempt struct {
 	stack  *stack // nil if the batch came to no decision
 	lab    *lab
 	more   bool // Entries were left for a later batch.
-	served bool // Some entry has landed or has been answered.
+	served bool // Some entry has landed, has been answered, or has been found to wait for another.
 }
 
 // maxRaces is how often in a row a person's commit may overtake a batch before the branch is held for it.
@@ -214,15 +214,19 @@ func (l *leader) show(size int, checking []string, waits string) {
 func (l *leader) fill(a *attempt, waiting queued, size int) error {
 	s := a.stack
 	for _, m := range waiting.members {
-		if len(s.steps) == size || !m.mayJoin(waiting.members[0]) {
+		if len(s.steps) == size {
 			a.more = true
 			break
+		}
+		if slices.Contains(s.ids(), m.ID) {
+			continue // A command and a stored plan have both asked for it.
 		}
 		behind, err := waiting.obstacle(m, s)
 		if err != nil {
 			return err
 		}
 		if behind != m.Behind {
+			a.served = true
 			if err := l.line.Edit(m.Entry, func(e *line.Entry) { e.Behind = behind }); err != nil {
 				return err
 			}
@@ -319,7 +323,7 @@ func (l *leader) answerStranded(a attempt) error {
 func (l *leader) refuseAll(a attempt, waiting queued, cause error) (err error) {
 	for _, m := range waiting.members {
 		inBatch := a.stack == nil || slices.Contains(a.stack.ids(), m.ID)
-		if inBatch && m.Answer == nil && m.mayJoin(waiting.members[0]) {
+		if inBatch && m.Answer == nil && waiting.mayGoOn(m) {
 			err = errors.Join(err, l.refuse(m.Entry, cause))
 		}
 	}

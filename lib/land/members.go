@@ -17,9 +17,6 @@ type member struct {
 	task *task.Task
 }
 
-// mayJoin reports whether a member can share a batch with the one that heads it.
-func (m member) mayJoin(head member) bool { return m.Terms.Push == head.Terms.Push }
-
 // queued is a queue as its leader has read it.
 type queued struct {
 	members []member
@@ -117,9 +114,14 @@ func (l *leader) gather(only string) (q queued, servedAny bool, err error) {
 	}
 
 	// Those that wait for a rework are looked at often, and that should take no lock of the repository.
-	if !slices.ContainsFunc(q.members, q.mayGoOn) {
-		q.members = nil
+	first := slices.IndexFunc(q.members, q.mayGoOn)
+	if first < 0 {
+		return queued{}, servedAny, err
 	}
+
+	// A batch goes either to the upstream or to the branch here.
+	push := q.members[first].Terms.Push
+	q.members = slices.DeleteFunc(q.members, func(m member) bool { return m.Terms.Push != push })
 	return q, servedAny, err
 }
 
@@ -154,9 +156,6 @@ func (q queued) mayGoOn(m member) bool {
 // one at a time, each on the result of the last.
 func (q queued) obstacle(m member, s *stack) (string, error) {
 	stacked := s.ids()
-	if slices.Contains(stacked, m.ID) {
-		return m.ID, nil // A command and a stored plan have both asked for it.
-	}
 	for _, id := range m.Needs {
 		if !slices.Contains(stacked, id) {
 			return id, nil

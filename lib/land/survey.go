@@ -54,7 +54,7 @@ func describe(e *line.Entry, entries []*line.Entry, state progress) (task.LineSt
 	case slices.ContainsFunc(entries, isAhead):
 		return task.WaitsInLine, "it lands after " + e.Behind
 	case slices.Contains(state.Checking, e.ID):
-		return task.Checking, fmt.Sprintf("in a batch of %d", len(state.Checking))
+		return task.Checking, fmt.Sprintf("being checked in a batch of %d", len(state.Checking))
 	}
 	return task.WaitsInLine, state.Waits
 }

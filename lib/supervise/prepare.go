@@ -110,7 +110,7 @@ func noteSetUp(r *task.Run, edits int, left git.Leftovers) {
 // first, so that whatever is uncommitted afterwards is known to be the setup's.
 func (s *supervisor) setUpAgain(ctx context.Context, t *task.Task) (*task.Task, error) {
 	if !t.Run.Setups.Underway {
-		saved, err := s.save(t, task.Work)
+		saved, err := s.save(t)
 		if err != nil {
 			return nil, err
 		}

@@ -147,7 +147,11 @@ func (s *supervisor) changedFiles(t *task.Task) []string {
 	return files
 }
 
-func commitMessage(t *task.Task, purpose task.Purpose) string {
+func commitMessage(t *task.Task, purpose task.Purpose, answer string) string {
+	// The worker's message is about all its work, so it suits only a first commit.
+	if message := task.CommitMessage(answer); message != "" && t.Run.Turns == 0 {
+		return fmt.Sprintf("%s\n\nFleet-Task: %s\n", message, t.ID)
+	}
 	subject := t.Headline()
 	if i := currentMilestone(t.Run); i >= 0 {
 		subject = t.Run.Milestones[i].Title

@@ -69,7 +69,7 @@ func (s *supervisor) agentExited(t *task.Task) error {
 // keepEdits commits what a person has changed since the last turn.
 func (s *supervisor) keepEdits(t *task.Task) error {
 	s.terminal.Close()
-	saved, err := s.save(t, task.Work)
+	saved, err := s.save(t)
 	if err == nil {
 		_, err = s.update(saved.Note)
 	}

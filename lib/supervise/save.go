@@ -23,7 +23,11 @@ func (s *supervisor) open(t *task.Task) (*workspace.Workspace, error) {
 }
 
 // save commits the workspace, and brings the work home.
-func (s *supervisor) save(t *task.Task, purpose task.Purpose) (workspace.Saved, error) {
+func (s *supervisor) save(t *task.Task) (workspace.Saved, error) {
+	return s.saveAs(t, commitMessage(t, task.Work, ""))
+}
+
+func (s *supervisor) saveAs(t *task.Task, message string) (workspace.Saved, error) {
 	r := t.Run
 	if t.Kind == task.Scout {
 		return workspace.Saved{Commit: r.BaseCommit, Base: r.BaseCommit}, nil
@@ -36,7 +40,7 @@ func (s *supervisor) save(t *task.Task, purpose task.Purpose) (workspace.Saved, 
 	var saved workspace.Saved
 	w, err := s.open(t)
 	if err == nil {
-		saved, err = w.Save(commitMessage(t, purpose))
+		saved, err = w.Save(message)
 	}
 	if err != nil {
 		return saved, fmt.Errorf("cannot commit the work in %s: %w", r.Worktree, err)
@@ -101,7 +105,7 @@ func (s *supervisor) readyForTurn(t *task.Task) (*task.Task, error) {
 		return t, err
 	}
 
-	saved, err := s.save(t, task.Work)
+	saved, err := s.save(t)
 	if err != nil {
 		return nil, err
 	}

@@ -112,7 +112,7 @@ type turnEnd struct {
 // endTurn commits the work however the turn ended, so that it is on the branch for whoever looks next.
 func (s *supervisor) endTurn(t *task.Task, end turnEnd) (*task.Task, error) {
 	turnErr := end.err
-	saved, err := s.save(t, end.purpose)
+	saved, err := s.saveAs(t, commitMessage(t, end.purpose, end.answer))
 	if err != nil {
 		return nil, errors.Join(turnErr, err)
 	}

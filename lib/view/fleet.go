@@ -37,6 +37,8 @@ type Surroundings struct {
 	Cooling    []Cooling
 	Dashboard  string   // the address of one that is running
 	Problems   []string // what could not be read
+
+	inLine map[string]task.InLine // by id, for the runs that are in a landing queue
 }
 
 // Cooling is a model that is out of action.

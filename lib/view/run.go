@@ -129,6 +129,22 @@ func NewRun(t *task.Task) *Run {
 	return r
 }
 
+// inLine returns a copy of a run that says where it is in its landing queue. One that its worker has again
+// is shown as that, and so is one whose record has got further than the reading of the queue.
+func (r *Run) inLine(place task.InLine) *Run {
+	done := r.Task.IsReverted() || (r.Task.IsLanded() && !place.Revert)
+	if done || place.State == task.Reworking || place.State == task.Refused {
+		return r
+	}
+	shown := *r
+	shown.Doing = Gist(Join(": ", fmt.Sprintf("place %d in the queue of %s", place.Place, place.Into), place.Why))
+	if place.State == task.Checking {
+		shown.State = standingLabel(task.StandingLanding)
+		shown.Group = Live
+	}
+	return &shown
+}
+
 func latestNonAudit(all []Attempt) *Attempt {
 	for i, a := range slices.Backward(all) {
 		if a.Purpose != task.Auditing {

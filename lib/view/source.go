@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"fleetkit/lib/ask/health"
+	"fleetkit/lib/land"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/runs/queue"
+	"fleetkit/lib/task"
 )
 
 const (
@@ -133,6 +135,12 @@ func (s *Source) readSurroundings(ledgerErr error) Surroundings {
 		return err == nil
 	}
 	fine(ledgerErr)
+	waiting, err := land.Waiting(queue.Queue{Store: s.Store})
+	fine(err)
+	around.inLine = map[string]task.InLine{}
+	for _, t := range waiting {
+		around.inLine[t.ID] = *t.InLine
+	}
 	if g, err := routing.Current(h); fine(err) {
 		around.Generation = g.ID
 	}
@@ -172,6 +180,11 @@ func (s *Source) compose() *Fleet {
 	for _, lane := range s.lanes {
 		for _, r := range lane.Runs {
 			f.Runs, f.OnLanes = append(f.Runs, r), f.OnLanes.Plus(r.Task.Run.Usage)
+		}
+	}
+	for i, r := range f.Runs {
+		if place, ok := s.around.inLine[r.ID]; ok {
+			f.Runs[i] = r.inLine(place)
 		}
 	}
 	slices.SortFunc(f.Runs, (*Run).compare)

@@ -76,7 +76,7 @@ func (w *Workspace) includesOwnWork(commits []string) (bool, error) {
 		if !slices.Contains(commits, commit) {
 			continue
 		}
-		if w.task.Landed == nil {
+		if !w.task.InBranch() {
 			return true, nil
 		}
 		if landed, _ := w.clone.Contains(w.task.Landed.Work, commit); !landed {
