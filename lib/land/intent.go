@@ -2,16 +2,13 @@ package land
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/land/line"
-	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 )
 
@@ -133,51 +130,4 @@ func (b *branch) record(l landing) error {
 		return nil
 	}
 	return err
-}
-
-// Recover finishes or undoes the landings that were cut short in a home, where no leader is at work.
-func Recover(ctx context.Context, q queue.Queue, notice func(string, ...any)) error {
-	lines, err := line.All(q.Store)
-	for _, in := range lines {
-		err = errors.Join(err, recoverLine(ctx, q, in, notice))
-	}
-	return err
-}
-
-// recoverLimit keeps a lock that a person has left from holding up the rest of control resume.
-const recoverLimit = 30 * time.Second
-
-func recoverLine(ctx context.Context, q queue.Queue, in line.Line, notice func(string, ...any)) error {
-	lock, err := in.Lead()
-	if lock == nil {
-		return err
-	}
-	defer lock.Release()
-
-	// With no intent, there may still be a hold on the branch of an entry.
-	var cut intent
-	found, err := in.Load(intentFile, &cut)
-	if err != nil {
-		return err
-	}
-	if !found {
-		entries, err := in.Entries()
-		if err != nil || len(entries) == 0 {
-			return err
-		}
-		cut.Repo, cut.Branch = entries[0].Repo, entries[0].Branch
-	}
-
-	ctx, cancel := context.WithTimeout(ctx, recoverLimit)
-	defer cancel()
-	b, err := openBranch(ctx, q, in, &line.Entry{Repo: cut.Repo, Branch: cut.Branch})
-	if err == nil {
-		defer b.close()
-		b.waiting = func(why string) { notice("%s", why) }
-		_, err = b.recover(ctx)
-	}
-	if err != nil && found {
-		return fmt.Errorf("a landing in %s of %s was cut short, and cannot be completed yet: %w", cut.Branch, cut.Repo, err)
-	}
-	return nil
 }

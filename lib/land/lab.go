@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"time"
@@ -89,34 +88,6 @@ func (l *lab) envOf(e *line.Entry) []string {
 	}
 	env, _ := l.leader.Queue.Env(e.ID) // Without it, this process's own is used.
 	return env
-}
-
-// found names a check on a tree.
-type found struct {
-	tree  string
-	check batch.Check
-}
-
-// result is how a check has ended there.
-type result struct {
-	check   task.Check
-	unready error // Its checkout could not be prepared.
-	doubt   bool  // It has failed without the commands that come before it.
-	old     bool  // It is from an earlier batch.
-}
-
-func (r result) failed() bool { return r.check.Exit != 0 || r.unready != nil }
-
-// results is what a leader has found. Checks also fail for causes outside the tree, which pass or come,
-// so a result counts for one batch. A pass then serves as a hint for one more.
-type results map[found]result
-
-func (rs results) age() {
-	maps.DeleteFunc(rs, func(_ found, r result) bool { return r.old || r.failed() })
-	for key, r := range rs {
-		r.old = true
-		rs[key] = r
-	}
 }
 
 // target is a commit that checks run on.
@@ -350,39 +321,4 @@ func (l *lab) logs(on target) string {
 		}
 	}
 	return l.leader.line.Path("logs")
-}
-
-// verdict is the answer for the one change of a batch, which has broken some checks.
-func (l *lab) verdict(broken []batch.Check) *line.Answer {
-	s := l.stack.steps[0]
-	answer := &line.Answer{Tip: l.stack.tip}
-	var why string
-	for _, check := range l.order {
-		if !slices.Contains(broken, check) {
-			continue
-		}
-		r := l.found(1, check)
-		if r.unready != nil {
-			r.check = task.Check{Run: "setup", Exit: 1, Output: r.unready.Error()}
-			why = cmp.Or(why, r.check.Output)
-		}
-		failure := checkout.Failure([]task.Check{r.check})
-		if l.owed[0][check] == batch.Landed {
-			failure += fmt.Sprintf(" (a check of %s, which has landed)", l.commands[check].of.ID)
-		}
-		why = cmp.Or(why, failure)
-		answer.Checks = append(answer.Checks, r.check)
-	}
-
-	var err error
-	switch {
-	case s.Revert:
-		err = fault.Fail(fault.MergeCheckFailed, "with it undone, %s; revert what builds on it too, in the same command and before it", why)
-	case s.audited:
-		err = fault.Fail(fault.MergeCheckFailed, "on its way into %s, %s; control land --rework gives it back to the worker", s.Branch, why)
-	default:
-		err = fault.Fail(fault.MergeCheckFailed, "%s has moved, and on the merged result %s; control land --rework gives it back to the worker", s.Branch, why)
-	}
-	answer.Error = fault.From(err)
-	return answer
 }

@@ -76,6 +76,7 @@ func entryFor(t *task.Task, o Options, load func(id string) (*task.Task, error))
 		return nil, errNeedRemoved(removed[0])
 	}
 	e.Needs = unlanded
+	e.Rework = o.Rework
 
 	// Whoever names another branch, or overrules a need, asks for what git merge would do.
 	overruled := e.Branch != r.Into || len(removed) > 0

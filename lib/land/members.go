@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/land/line"
 	"fleetkit/lib/runs"
@@ -85,7 +84,7 @@ func (l *leader) gather(only string) (q queued, servedAny bool, err error) {
 	}
 	for _, e := range entries {
 		if !l.line.Wanted(e) {
-			if err := l.dropUnwanted(e); err != nil {
+			if err := l.dropUnwanted(e, entries); err != nil {
 				return q, false, err
 			}
 			continue
@@ -125,14 +124,19 @@ func (l *leader) gather(only string) (q queued, servedAny bool, err error) {
 	return q, servedAny, err
 }
 
-func (l *leader) dropUnwanted(e *line.Entry) error {
-	if err := l.line.Drop(e); err != nil {
-		return err
-	}
+// dropUnwanted keeps only an entry of a killed command that control resume could still take up.
+func (l *leader) dropUnwanted(e *line.Entry, all []*line.Entry) error {
 	if e.Owner == line.Plan {
+		if err := l.line.Drop(e); err != nil {
+			return err
+		}
 		return l.Queue.LookAgain(e.ID)
 	}
-	return disk.Remove(line.OwnerLock(l.Queue.Store, e.Owner))
+	askedAgain := slices.ContainsFunc(all, func(other *line.Entry) bool { return other.ID == e.ID && other.Joined.After(e.Joined) })
+	if !askedAgain && stillToLand(l.Queue.Store, e) != nil {
+		return nil
+	}
+	return dropOrphan(l.Queue.Store, l.line, e)
 }
 
 // checkNeeds strikes out the dependencies that have landed, and refuses an entry for one that is not on its way.

@@ -1,8 +1,10 @@
 // Package line keeps the landing queues on disk, one for each repository and branch.
 //
-// Whoever wants work landed writes an entry. A command owns its entries, and they count while it lives.
-// Those of stored plans have no process, and count while the run's record says that the plan is under
-// way. Any owner may take the lead, which is a lock, and then serves all the entries: it deletes those
+// Whoever wants work landed writes an entry. A command owns its entries, and they count while it lives;
+// control resume hands those of a killed one to stored plans. The entries of stored plans have no process,
+// and count while the run's record says that the plan is under way.
+//
+// Any owner may take the lead, which is a lock, and then serves all the entries: it deletes those
 // that have landed, and writes an answer into those that cannot, for their owners to act on.
 package line
 
@@ -70,6 +72,7 @@ type Entry struct {
 	Whole     bool         `json:"whole,omitzero"`      // All the history of the work is to be merged, and not only its own changes.
 	Needs     []string     `json:"needs,omitempty"`     // These tasks have to land first.
 	MayRework bool         `json:"may_rework,omitzero"` // A conflict would go back to the worker.
+	Rework    int          `json:"rework,omitzero"`     // as the command's options had it
 	Finish    task.Finish  `json:"finish,omitzero"`     // the stored plan that asks, if one does
 	OnLane    *task.Task   `json:"on_lane,omitzero"`    // the record, if a lane keeps it
 
