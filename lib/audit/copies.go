@@ -113,3 +113,10 @@ func (c *copies) suspects(edit git.Edit, size int64) (files []checkout.CopiedFil
 func (c *copies) embeds(edit git.Edit, file checkout.CopiedFile) bool {
 	return c.embedded[edit.New.Object] == file && c.embedded[edit.Old.Object] != file
 }
+
+// Redact takes the secrets of a task's copied files out of a text that is to go on its record.
+func Redact(t *task.Task, text string) string {
+	var known secrets
+	_ = new(copies).read(t, &known) // The audit reports a file that cannot be read.
+	return known.redact(text)
+}

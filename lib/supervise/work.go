@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"fleetkit/lib/ask"
+	"fleetkit/lib/audit"
 	"fleetkit/lib/confine"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
@@ -116,6 +117,7 @@ func (s *supervisor) endTurn(t *task.Task, end turnEnd) (*task.Task, error) {
 	if err != nil {
 		return nil, errors.Join(turnErr, err)
 	}
+	end.answer = audit.Redact(t, end.answer)
 	editedOutside := s.editedOutside(t, saved)
 	noteTurn := func(r *task.Run) {
 		saved.Note(r)
