@@ -225,8 +225,8 @@ func checkOvernightWork(s *sandbox) {
 		}
 	}
 	const ownCommits = 2
-	if tips := s.sh("git reflog main | wc -l"); tips != fmt.Sprint(ownCommits+overnightTasks) {
-		s.Errorf("main has had %s tips, for %d commits and %d landings", tips, ownCommits, overnightTasks)
+	if steps := s.sh("git rev-list --count --first-parent main"); steps != fmt.Sprint(ownCommits+overnightTasks) {
+		s.Errorf("main's first-parent line has %s commits, for %d of the user's and %d landings", steps, ownCommits, overnightTasks)
 	}
 }
 

@@ -28,7 +28,7 @@ func (c *refresh) Run(ctx context.Context, app *cli.App) error {
 		if c.Rework {
 			o.Rework = land.OnceMore(t)
 		}
-		return land.Refresh(app.Queue(), t.ID, o)
+		return land.Refresh(ctx, app.Queue(), t.ID, o)
 	})
 	return nil
 }

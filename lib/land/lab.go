@@ -246,8 +246,15 @@ func (l *lab) groups(wanted map[batch.Check]bool) (groups [][]batch.Check) {
 	return groups
 }
 
-// run runs a group of checks in one fresh checkout, and keeps their results.
+// run runs a group of checks in one fresh checkout, and keeps their results. Once a check has changed
+// files there, as a formatter or a generator does, those of other tasks get another checkout.
 func (l *lab) run(on target, group []batch.Check) error {
+	first := l.commands[group[0]].of.ID
+	shared := slices.ContainsFunc(group, func(check batch.Check) bool { return l.commands[check].of.ID != first })
+	return l.runTogether(on, group, shared)
+}
+
+func (l *lab) runTogether(on target, group []batch.Check, shared bool) error {
 	if l.runs == 0 {
 		l.starting()
 	}
@@ -266,14 +273,21 @@ func (l *lab) run(on target, group []batch.Check) error {
 		return unready
 	}
 
+	edits := watchEdits(c, shared && unready == nil)
+	var postponed []batch.Check
 	for _, check := range group {
 		command := l.commands[check]
+		if edits.madeByOthersThan(command.after) {
+			postponed = append(postponed, check)
+			continue
+		}
 		r := result{unready: unready}
 		if unready == nil {
 			r.check, err = l.check(c, check)
 			if err != nil {
 				return err
 			}
+			edits.noteAfter(check)
 			skipped := func(earlier batch.Check) bool { return !slices.Contains(group, earlier) }
 			r.doubt = r.failed() && slices.ContainsFunc(command.after, skipped)
 		}
@@ -282,6 +296,26 @@ func (l *lab) run(on target, group []batch.Check) error {
 		key := l.key(on, check)
 		if earlier, ok := l.leader.results[key]; !ok || earlier.failed() || earlier.old {
 			l.leader.results[key] = r
+		}
+	}
+	return l.runApart(on, group, postponed)
+}
+
+// runApart gives the postponed checks of each task a checkout, with those of the group that come before them.
+func (l *lab) runApart(on target, group, postponed []batch.Check) error {
+	for len(postponed) > 0 {
+		id := l.commands[postponed[0]].of.ID
+		var wanted []batch.Check
+		postponed = slices.DeleteFunc(postponed, func(check batch.Check) bool {
+			isTasks := l.commands[check].of.ID == id
+			if isTasks {
+				wanted = append(append(wanted, l.commands[check].after...), check)
+			}
+			return isTasks
+		})
+		own := slices.DeleteFunc(slices.Clone(group), func(check batch.Check) bool { return !slices.Contains(wanted, check) })
+		if err := l.runTogether(on, own, false); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"fleetkit/lib/disk"
+	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/land/batch"
 	"fleetkit/lib/land/line"
@@ -134,6 +135,8 @@ func (l *leader) try(ctx context.Context, size int, only string) (attempt, error
 		case errors.Is(err, git.ErrMoved):
 			races++
 		case errors.Is(err, errChanged):
+		case a.stack != nil && len(a.stack.steps) > 1 && (fault.Is(err, fault.PushRejected) || fault.Is(err, fault.InTheWay)):
+			size = 1 // The obstacle may be to just one of them.
 		case err != nil:
 			// Whatever has kept this batch from a decision would meet it again.
 			return attempt{served: true}, l.refuseAll(a, waiting, err)
@@ -230,7 +233,14 @@ func (l *leader) fill(a *attempt, waiting queued, size int) error {
 			continue
 		}
 
-		err = s.add(m)
+		m, notes, err := l.findNeeds(m, s)
+		if err == nil {
+			err = s.add(m)
+		}
+		if err == nil {
+			added := s.steps[len(s.steps)-1]
+			added.notes = append(added.notes, notes...)
+		}
 		_, isConflict := errors.AsType[*git.Conflict](err)
 		if err == nil || (isConflict && len(s.steps) > 0) {
 			continue

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetkit/lib/disk"
+	"fleetkit/lib/git"
 	"fleetkit/lib/land/batch"
 	"fleetkit/lib/task"
 )
@@ -119,7 +120,8 @@ const (
 )
 
 func (l *lab) addHooks(owed batch.Change, s *step) (err error) {
-	if !s.Terms.Hooks {
+	// Nobody could mend the message of a revert, and git revert runs neither hook.
+	if !s.Terms.Hooks || s.Revert {
 		return nil
 	}
 	scripts := map[string]string{"pre-commit": preCommit, "commit-msg": commitMsg}
@@ -168,9 +170,13 @@ func (l *lab) landedSince(s *step, history []arrival) ([]*task.Task, error) {
 		return nil, err
 	}
 
+	lacked, err := l.lackedByBase(s, history, base, began)
+	if err != nil {
+		return nil, err
+	}
 	ids := map[string]bool{}
 	for _, a := range history {
-		if gained.commits[a.Commit] || !a.At.Before(began) {
+		if gained.commits[a.Commit] || !a.At.Before(began) || slices.Contains(lacked, a.Commit) {
 			ids[a.ID] = true
 		}
 	}
@@ -188,11 +194,26 @@ func (l *lab) landedSince(s *step, history []arrival) ([]*task.Task, error) {
 
 	var since []*task.Task
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
-		if other := l.landedRun(id); other != nil && other.Landed.Into == s.Branch && other.Run.Repo == s.Repo {
+		if other := l.landedRun(id); other != nil && other.Landed.Into == s.Branch && git.At(other.Run.Repo).Shares(l.stack.repo) {
 			since = append(since, other)
 		}
 	}
 	return since, nil
+}
+
+// lackedByBase finds the landings that came while a run was queued and that its base lacks, even
+// if the tip has only rebased copies of them.
+func (l *lab) lackedByBase(s *step, history []arrival, base string, began task.Time) ([]string, error) {
+	var commits []string
+	for _, a := range history {
+		if !s.Revert && !a.At.Before(s.task.Run.Created) && a.At.Before(began) {
+			commits = append(commits, a.Commit)
+		}
+	}
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	return l.stack.repo.List(slices.Concat([]string{"--ignore-missing"}, commits, []string{"--not", base})...)
 }
 
 func (l *lab) strikeNeeds(ids map[string]bool, t *task.Task, seen map[string]bool) {

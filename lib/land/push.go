@@ -21,8 +21,10 @@ func upstreamOf(repo git.Repo, branch string) (git.Upstream, error) {
 	return upstream, err
 }
 
-func (b *branch) fetch(ctx context.Context) (string, error) {
-	tip, err := b.repo.FetchUpstream(ctx, b.upstream, upstreamRef)
+func (b *branch) fetch(ctx context.Context) (string, error) { return b.fetchTo(ctx, upstreamRef) }
+
+func (b *branch) fetchTo(ctx context.Context, ref string) (string, error) {
+	tip, err := b.repo.FetchUpstream(ctx, b.upstream, ref)
 	if err != nil {
 		return "", b.errUnreachable(err)
 	}

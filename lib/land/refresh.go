@@ -1,6 +1,7 @@
 package land
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -21,12 +22,12 @@ type Refreshing struct {
 
 // Refresh moves a run's own changes onto today's tip of its branch, which voids its verdict. If they
 // conflict and go back to the worker instead, the run that it returns is no longer finished.
-func Refresh(q queue.Queue, id string, o Refreshing) (*task.Task, error) {
+func Refresh(ctx context.Context, q queue.Queue, id string, o Refreshing) (*task.Task, error) {
 	t, err := q.TakeEdits(id)
 	if err != nil || t.IsLanded() {
 		return t, err
 	}
-	tip, err := refreshable(q, t)
+	tip, err := refreshable(ctx, q, t)
 	if err != nil || tip == t.Run.BaseCommit {
 		return t, err
 	}
@@ -75,7 +76,7 @@ func errAtWork(t *task.Task) error {
 }
 
 // refreshable returns the tip that a run can be moved onto, or says why it cannot be.
-func refreshable(q queue.Queue, t *task.Task) (string, error) {
+func refreshable(ctx context.Context, q queue.Queue, t *task.Task) (string, error) {
 	r := t.Run
 	switch {
 	case r.Into == "":
@@ -93,6 +94,16 @@ func refreshable(q queue.Queue, t *task.Task) (string, error) {
 	unlanded, removed, err := missingNeeds(t, q.Load)
 	if r.Prepared && (err != nil || len(unlanded)+len(removed) > 0) {
 		return "", fault.Fail(fault.NeedsUnlanded, "it builds on work that has not landed; land what it needs first: %s", strings.Join(t.Needs, " "))
+	}
+
+	// Work that is pushed lands on the upstream, and so do its dependencies and a colleague's mend.
+	if t.Project().Land.Push {
+		b := &branch{repo: git.At(r.Repo), name: r.Into}
+		b.upstream, err = upstreamOf(b.repo, b.name)
+		if err != nil {
+			return "", err
+		}
+		return b.fetchTo(ctx, workspace.UpstreamRef(t))
 	}
 	tip, err := git.At(r.Repo).Commit(git.Heads + r.Into)
 	if err == nil && tip == "" {

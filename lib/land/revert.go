@@ -73,7 +73,14 @@ func (l *Lander) dependents(in line.Line, id string) []string {
 func (s *stack) undoing(t *task.Task) (change, error) {
 	landed := t.Landed
 	var candidates []change
-	if landed.Before != "" {
+
+	// A run that has landed several times is undone whole, unless its base has the earlier work by now.
+	whole := false
+	if landed.Follows != "" {
+		absorbed, _ := s.repo.Contains(t.Run.BaseCommit, landed.Follows) // One that has been collected is in no history.
+		whole = !absorbed
+	}
+	if landed.Before != "" && !whole {
 		candidates = append(candidates, change{from: landed.Commit, to: landed.Before})
 	}
 

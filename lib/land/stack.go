@@ -104,6 +104,12 @@ func (s *stack) add(m member) error {
 			return err
 		}
 	}
+	if m.Revert && added.tree == topTree {
+		return fault.Refuse(fault.NotLanded, "undoing it would change nothing in %s, which does not have its work; see where it landed, and leave out --push if that was here", m.Branch)
+	}
+	if m.Revert && c.from != m.task.Landed.Work && m.task.Landed.Follows != "" {
+		added.note("only its latest landing is undone; an earlier one, %.12s, stays until you undo it with git revert", m.task.Landed.Follows)
+	}
 	added.audited = c.onTop && added.tree == toTree
 	asMerge := c.mergeable && m.Terms.Style != task.Squash
 	if asMerge || added.tree != topTree {
@@ -163,7 +169,8 @@ func (s *stack) changeOf(m member) (change, error) {
 	return c, err
 }
 
-// followsSquash reports whether a run has gone on from work that has landed as another commit.
+// followsSquash reports whether a run has gone on from work that has landed as another commit, or whose
+// landing has since been rewritten.
 func (s *stack) followsSquash(m member) (bool, error) {
 	earlier := m.task.Landed
 	if earlier == nil || earlier.Into != m.Branch {
@@ -175,7 +182,11 @@ func (s *stack) followsSquash(m member) (bool, error) {
 	landed, _ := s.scratch.Contains(s.top(), earlier.Commit)
 	merged, _ := s.scratch.Contains(s.top(), earlier.Work)
 	rebased, _ := s.scratch.Contains(m.task.Run.BaseCommit, earlier.Commit)
-	return continues && landed && !merged && !rebased, nil
+	if !landed {
+		sameBase, _ := s.scratch.Contains(earlier.Work, m.task.Run.BaseCommit)
+		rebased = !sameBase
+	}
+	return continues && !merged && !rebased, nil
 }
 
 // settled refuses work that came back with conflict markers, which no check need notice.
@@ -279,6 +290,9 @@ func (s *step) landed(pushed string) task.Landed {
 	}
 	landed := task.Landed{Commit: s.commit, Before: s.before, Into: s.Branch, Work: s.Work, At: task.Now(), Pushed: pushed, Notes: s.notes}
 	landed.Fetched = s.OnLane != nil
+	if earlier := s.task.Landed; earlier != nil && earlier.Reverted == nil {
+		landed.Follows = cmp.Or(earlier.Follows, earlier.Commit)
+	}
 	if s.present {
 		landed.Commit = cmp.Or(s.Work, s.commit)
 		landed.Before = ""

@@ -17,6 +17,9 @@ import (
 // After a longer one the checks are run again.
 const shortWait = time.Minute
 
+// personsPause is how long a stored plan waits before it looks again at a checkout in which a person is merging.
+const personsPause = 10 * time.Second
+
 // deferral ends a pass of a stored plan that has to wait: until a time, or else until the queue
 // finds nothing in its way.
 type deferral struct{ until time.Time }
@@ -33,11 +36,10 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 
 	// The tip is read first, so that a mend which comes during the checks is not missed.
 	tip, _ := git.At(t.Run.Repo).Commit(git.Heads + t.Run.Into) // A step that needs the branch reports on it.
-	wasRed := auditFoundBaseRed(t)
-	if wasRed {
-		refreshed, err := land.Refresh(d.Queue, t.ID, land.Refreshing{Rework: t.Run.Finish.Rework})
+	if auditFoundBaseRed(t) {
+		refreshed, err := land.Refresh(ctx, d.Queue, t.ID, land.Refreshing{Rework: t.Run.Finish.Rework})
 		switch {
-		case fault.Is(err, fault.NeedsUnlanded): // Landing what it needs will move the branch.
+		case fault.Is(err, fault.NeedsUnlanded), fault.Is(err, fault.UpstreamUnreachable): // It goes on waiting for the branch.
 			return lifecycle.Leave{Err: fault.TryLater(fault.BaseRed, "%s", t.Audit.Reason), RedAt: tip}
 		case err != nil || refreshed.Run.State != task.Finished:
 			return lifecycle.Leave{Err: err}
@@ -56,6 +58,11 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 		return lifecycle.Defer{Until: time.Now().Add(shortWait)}
 	}
 
+	// A person's merge or rebase ends by itself, unlike an edit that is in the way.
+	if fault.Is(err, fault.InTheWay) && git.At(t.Run.Repo).HalfDone() != "" && !d.outOfPatience(t.Run.Finish) {
+		return lifecycle.Defer{Until: time.Now().Add(personsPause)}
+	}
+
 	// A worker that has been given more to do makes the plan due again when it finishes.
 	if err == nil || fault.Is(err, fault.Unfinished) {
 		return lifecycle.Leave{}
@@ -67,7 +74,7 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 	}
 
 	// An audit knows only of the run's base, and the branch may have been mended since that.
-	if !wasRed && after != nil && auditFoundBaseRed(after) {
+	if after != nil && auditFoundBaseRed(after) {
 		tip = after.Run.BaseCommit
 	}
 

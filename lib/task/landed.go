@@ -16,8 +16,9 @@ type Landed struct {
 	// Fetched says that it landed in the repository of the home that sent the task here.
 	Fetched bool `json:"fetched,omitzero"`
 
-	Pushed   string    `json:"pushed,omitzero"` // the upstream that it went to
-	Notes    []string  `json:"notes,omitempty"` // such as the checks that were left out
+	Follows  string    `json:"follows,omitzero"` // the first landing of a run that has landed more than once
+	Pushed   string    `json:"pushed,omitzero"`  // the upstream that it went to
+	Notes    []string  `json:"notes,omitempty"`  // such as the checks that were left out
 	Reverted *Reversal `json:"reverted,omitzero"`
 }
 

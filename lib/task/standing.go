@@ -197,7 +197,7 @@ func (t *Task) nextOfPipeline() *Next {
 	case t.IsLanded(), r.Step != "", r.Finishing() && r.Supervised:
 		return nil
 	case r.Finishing() && !r.WakeAt.IsZero() && r.LandError != nil:
-		return waits(r.LandError.Message+"; it is tried again every minute", "control land {}")
+		return waits(r.LandError.Message+"; it is tried again by itself", "control land {}")
 	case r.Finishing() && r.Finish.Land && t.Judged() == StandingApproved && t.Kind != Scout:
 		return waits("it waits for its turn to land in "+r.Into, "control queue landings")
 	case r.Finishing() && !r.WakeAt.IsZero():

@@ -52,6 +52,9 @@ func Escaped(t *task.Task) (bool, error) {
 	if err != nil || fork == "" {
 		return false, err
 	}
+	if fork == r.BaseCommit && t.Landed != nil {
+		return false, nil // An earlier landing of its own may have put those changes there.
+	}
 	if fork == r.BaseCommit {
 		return user.HasChanges(tip, fork, r.Commit)
 	}

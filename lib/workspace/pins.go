@@ -18,6 +18,9 @@ func pins(t *task.Task, commits ...string) (refs []git.Ref) {
 	return refs
 }
 
+// UpstreamRef is where a run keeps the tip of its upstream, once it has been moved onto that.
+func UpstreamRef(t *task.Task) string { return pinsOf(t) + "upstream" }
+
 // PinBase keeps the base of a run that may wait in the queue while the user rewrites its branch.
 func PinBase(t *task.Task) error { return git.At(t.Run.Repo).SetRefs(pins(t, t.Run.BaseCommit)...) }
 

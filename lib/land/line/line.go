@@ -18,11 +18,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/git"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
@@ -36,9 +38,24 @@ type Line struct {
 
 const root = "landings"
 
-// Of returns the queue of a repository's branch.
+// roots remembers the repository of each checkout, since a linked worktree takes a process to tell.
+var roots sync.Map
+
+func rootOf(checkout string) string {
+	if known, ok := roots.Load(checkout); ok {
+		return known.(string)
+	}
+	found, err := git.At(checkout).Root()
+	if err != nil {
+		return checkout // The landing reports a repository that cannot be read.
+	}
+	roots.Store(checkout, found)
+	return found
+}
+
+// Of returns the queue of a repository's branch. It is the same from each of its checkouts.
 func Of(store runs.Store, repo, branch string) Line {
-	sum := sha256.Sum256([]byte(repo + "\x00" + branch))
+	sum := sha256.Sum256([]byte(rootOf(repo) + "\x00" + branch))
 	return Line{store, store.Home.State(root, hex.EncodeToString(sum[:8]))}
 }
 

@@ -144,7 +144,7 @@ func (q Queue) Standstill(left map[string]*task.Task, o Outlook) string {
 	if o.Paused != "" {
 		return "the queue is paused: " + o.Paused
 	}
-	var audits, blocked []string
+	var audits, blocked, red []string
 	for _, t := range left {
 		awaited := q.Needs(t).Awaited
 		if len(awaited) == 0 {
@@ -155,6 +155,8 @@ func (q Queue) Standstill(left map[string]*task.Task, o Outlook) string {
 			case left[need.ID] != nil:
 			case !need.Run.Settled():
 				return ""
+			case need.AwaitsMending():
+				red = append(red, need.ID)
 			case need.Run.State == task.Blocked:
 				blocked = append(blocked, need.ID)
 			default:
@@ -164,6 +166,8 @@ func (q Queue) Standstill(left map[string]*task.Task, o Outlook) string {
 	}
 	list := func(ids []string) string { return strings.Join(slices.Compact(slices.Sorted(slices.Values(ids))), " ") }
 	switch {
+	case len(red) > 0:
+		return fmt.Sprintf("all that is left waits on %s, whose base is red; mend the branch, and they go on by themselves", list(red))
 	case len(audits) > 0:
 		return fmt.Sprintf("all that is left waits on an audit of %s; unless one is under way, run audit-run %[1]s", list(audits))
 	case len(blocked) > 0:

@@ -7,7 +7,6 @@ import (
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
-	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
 )
 
@@ -58,7 +57,7 @@ func (q Queue) retryMended(ctx context.Context, upstreams upstreamWatch) error {
 			}
 			continue
 		}
-		watched := branch{t.Run.Repo, t.Run.Into, t.Project().Land.Push && t.Verdict() == task.Approved}
+		watched := branch{t.Run.Repo, t.Run.Into, t.Project().Land.Push}
 		if _, known := tips[watched]; !known && watched.pushed {
 			tips[watched] = upstreams.look(ctx, watched)
 		} else if !known {
