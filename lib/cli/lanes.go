@@ -30,7 +30,7 @@ type forwarding struct {
 
 // Lanes returns the home's lanes.
 func (a *App) Lanes() lane.Set {
-	return lane.Set{Home: a.Home, Release: Version, Notice: a.Notice, Caller: a.Caller()}
+	return lane.Set{Home: a.Home, Release: Version, Notice: a.Notice, Caller: a.Caller}
 }
 
 // Forwarded reports whether another home is running this command here.

@@ -87,7 +87,10 @@ func (l *Lane) Run(ctx context.Context, c Call) (exit int, err error) {
 // request sends the call and its input. It leaves w open, because the server takes the end of
 // its stdin to mean that the caller has gone.
 func (l *Lane) request(w io.Writer, c Call) error {
-	s := start{Home: l.Home, Key: c.Key, Caller: l.set.Caller}
+	s := start{Home: l.Home, Key: c.Key}
+	if l.set.Caller != nil {
+		s.Caller = l.set.Caller()
+	}
 	for _, arg := range c.Argv {
 		s.Argv = append(s.Argv, []byte(arg))
 	}

@@ -30,7 +30,7 @@ type Set struct {
 	Home    *home.Home
 	Release string                           // this side's version
 	Notice  func(format string, args ...any) // is told when a lane runs another release
-	Caller  task.Caller                      // is passed on, since a lane on another host cannot see who it is
+	Caller  func() task.Caller               // if set, is passed on, since a lane on another host cannot see who it is
 }
 
 // Lane is another home that this one can run commands in.
