@@ -92,7 +92,7 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	l := &launch.Launcher{
 		Store: app.Queue(), Router: router, Notice: app.Notice,
 		Jobs: c.Jobs, Retry: c.Retry, Again: c.Again, Update: c.Update, DryRun: c.DryRun, Forwarded: app.Forwarded(),
-		Confine: c.Confine, Caller: app.Caller(),
+		Confine: c.Confine, Caller: app.Caller,
 	}
 	if err := l.RefuseNested(); err != nil {
 		return err

@@ -11,13 +11,13 @@ import (
 // RefuseNested keeps a confined run from spawning. It could not write the record, and on a lane the
 // new run would stand outside its confinement.
 func (l *Launcher) RefuseNested() error {
-	if l.Caller == task.Person || l.Forwarded || l.DryRun {
+	if l.Caller() == task.Person || l.Forwarded || l.DryRun {
 		return nil
 	}
-	if parent, err := l.Store.Load(string(l.Caller)); err != nil || parent.Run.Confined == "" {
+	if parent, err := l.Store.Load(string(l.Caller())); err != nil || parent.Run.Confined == "" {
 		return nil
 	}
-	return fault.Refuse(fault.NestedSpawn, "%s is confined, so it cannot spawn runs; do the work here, or name the tasks under Next: in the answer", l.Caller)
+	return fault.Refuse(fault.NestedSpawn, "%s is confined, so it cannot spawn runs; do the work here, or name the tasks under Next: in the answer", l.Caller())
 }
 
 // warnOfConfinement says once what a confined run can write that it should not, or cannot that it may need to.

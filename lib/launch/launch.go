@@ -32,7 +32,7 @@ type Launcher struct {
 	Expected             *task.Finish // what the caller will itself do with each run
 	Retry, Again, Update bool
 	Confine              bool
-	Caller               task.Caller
+	Caller               func() task.Caller
 	Forwarded            bool // the tasks come from another home
 	DryRun               bool
 	Mode                 task.Mode // when it is not headless
@@ -123,7 +123,7 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 	r := &task.Run{
 		Mode: cmp.Or(l.Mode, task.Headless), Window: l.Window, Identity: t.Identity(),
 		Repo: t.RepoDir(), Branch: "fleet/" + t.ID, Worktree: l.Store.Home.State("worktrees", t.ID),
-		Jobs: l.Jobs, Finish: l.Finish, SpawnedBy: l.Caller,
+		Jobs: l.Jobs, Finish: l.Finish, SpawnedBy: l.Caller(),
 	}
 	planned := t.Submitted()
 	planned.Run = r

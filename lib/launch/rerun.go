@@ -54,10 +54,10 @@ func (l *Launcher) rerun(ctx context.Context, piped, stored *task.Task) (*task.T
 // permitRerun guards what a rerun can change in how a run is judged.
 func (l *Launcher) permitRerun(piped, stored *task.Task) error {
 	if !stored.SameCheckTimeout(piped) {
-		return l.Caller.Permit("change the check_timeout of", stored)
+		return l.Caller().Permit("change the check_timeout of", stored)
 	}
 	if l.Finish != nil && l.Finish.ChecksOnly {
-		return l.Caller.Permit("waive the auditor of", stored)
+		return l.Caller().Permit("waive the auditor of", stored)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 // update takes an edited task, and today's project file, into its run.
 func (l *Launcher) update(ctx context.Context, piped, stored *task.Task) (*task.Task, error) {
-	if err := l.Caller.Permit("update", stored); err != nil {
+	if err := l.Caller().Permit("update", stored); err != nil {
 		return nil, err
 	}
 	project, err := l.readProject(stored)
@@ -26,7 +26,7 @@ func (l *Launcher) update(ctx context.Context, piped, stored *task.Task) (*task.
 	if err := l.confineStored(stored, project); err != nil {
 		return nil, err
 	}
-	editor := steer.Editor{Caller: l.Caller, Store: l.Store, Router: l.Router, Copies: &l.copies, Notice: l.Notice, DryRun: l.DryRun}
+	editor := steer.Editor{Caller: l.Caller(), Store: l.Store, Router: l.Router, Copies: &l.copies, Notice: l.Notice, DryRun: l.DryRun}
 	t, err := editor.Update(ctx, piped, project, lifecycle.Retry{Mode: l.Mode, Window: l.Window})
 	if err != nil {
 		return t, err
