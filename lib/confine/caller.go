@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
@@ -24,7 +25,7 @@ func ownerOf(h *home.Home, id string) string { return filepath.Join(h.Dir, id) }
 // A run of another home counts only if this one has sent it there, as onLane tells.
 func Caller(h *home.Home, onLane func(id string) bool) task.Caller {
 	for p := range proc.Lineage() {
-		if dir, id := filepath.Split(p.Owner); id != "" && (isSameDir(dir, h.Dir) || onLane(id)) {
+		if dir, id := filepath.Split(p.Owner); id != "" && (disk.Same(dir, h.Dir) || onLane(id)) {
 			return task.Caller(id)
 		}
 		text, _ := os.Readlink(adopterPath(h, p.ID))
@@ -50,9 +51,3 @@ func Adopt(h *home.Home, run task.Caller) (leave func()) {
 }
 
 func adopterPath(h *home.Home, id proc.ID) string { return h.State(Adopters, strconv.Itoa(id.PID)) }
-
-func isSameDir(a, b string) bool {
-	first, err := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return err == nil && secondErr == nil && os.SameFile(first, second)
-}

@@ -35,3 +35,13 @@ func Names(dir string) ([]string, error) {
 	slices.Sort(all)
 	return slices.DeleteFunc(all, func(name string) bool { return strings.HasPrefix(name, ".") }), err
 }
+
+// Same reports whether two paths lead to one file or directory.
+func Same(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/model"
 )
 
@@ -111,7 +112,7 @@ func (c *claudeObserver) readStatus() {
 
 // isOurs reports whether a status is that of the claude which we started.
 func (c *claudeObserver) isOurs(s claudeStatus) bool {
-	return s.Kind == "interactive" && s.StartedAt >= c.started.UnixMilli() && sameDir(s.CWD, c.dir)
+	return s.Kind == "interactive" && s.StartedAt >= c.started.UnixMilli() && disk.Same(s.CWD, c.dir)
 }
 
 func (c *claudeObserver) enter(v *view, e claudeEntry) {

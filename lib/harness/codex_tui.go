@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/model"
 )
 
@@ -125,7 +126,7 @@ func (c *codexObserver) search() {
 				continue
 			}
 			c.examined[path] = true
-			if meta.Payload.Source == "cli" && !meta.Timestamp.Before(c.started) && sameDir(meta.Payload.CWD, c.dir) {
+			if meta.Payload.Source == "cli" && !meta.Timestamp.Before(c.started) && disk.Same(meta.Payload.CWD, c.dir) {
 				c.session, c.rollout = meta.Payload.ID, follower{path: path}
 			}
 		}

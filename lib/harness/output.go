@@ -94,9 +94,3 @@ func find(dir, pattern string) []string {
 	}
 	return names
 }
-
-func sameDir(a, b string) bool {
-	one, err := os.Stat(a)
-	other, otherErr := os.Stat(b)
-	return err == nil && otherErr == nil && os.SameFile(one, other)
-}

@@ -202,7 +202,9 @@ type terminalLaunch struct {
 }
 
 const (
-	escape, enter, ctrlC = "\x1b", "\r", "\x03"
+	escape = "\x1b"
+	enter  = "\r"
+	ctrlC  = "\x03"
 
 	// maxArgument is under the 128 KiB that Linux allows one argument.
 	maxArgument = 100 << 10

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/project"
@@ -44,7 +45,7 @@ func (l *Launcher) readProject(t *task.Task) (*task.Project, error) {
 	repo, base := git.At(r.Repo), cmp.Or(t.Base, "HEAD")
 
 	// An agent that spawns tasks in its own worktree must not choose what proves them.
-	if parent, err := l.Store.Load(filepath.Base(r.Repo)); err == nil && sameDir(parent.Run.Worktree, r.Repo) {
+	if parent, err := l.Store.Load(filepath.Base(r.Repo)); err == nil && disk.Same(parent.Run.Worktree, r.Repo) {
 		return parent.Run.Project, nil
 	}
 
@@ -53,15 +54,6 @@ func (l *Launcher) readProject(t *task.Task) (*task.Project, error) {
 		return project.ReadCommit(repo, base)
 	}
 	return project.Read(repo, base)
-}
-
-func sameDir(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
 }
 
 // warnOfRepository says, once for each repository, what a run will lack that its checkout has.
