@@ -27,6 +27,7 @@ func TestMain(m *testing.M) {
 		_ = exec.Command("go", "list", "-deps", "../cmd/...").Run() // fetch modules while there is a network
 		rig.Offline()
 	}
+	rig.LeaveTmp()
 	flag.Parse()
 	if err := runTests(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -16,13 +16,13 @@ import (
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/model"
-
 	scripted "fleetkit/tests/model"
 	"fleetkit/tests/rig"
 )
 
 func TestMain(m *testing.M) {
 	rig.Offline()
+	rig.LeaveTmp()
 	if !rig.Real() {
 		fmt.Println("skipped the conformance suite: it needs the real CLIs: run make test-all")
 	}
@@ -57,7 +57,7 @@ func newBench(t *testing.T, cli rig.CLI) *bench {
 	} else if err != nil {
 		t.Skip(err)
 	}
-	top, err := os.MkdirTemp("", "rig") // short, as claude puts a socket there
+	top, err := os.MkdirTemp(os.Getenv("GOTMPDIR"), "rig") // short, as claude puts a socket there
 	check(t, err)
 	t.Cleanup(func() { os.RemoveAll(top) })
 	b := &bench{T: t, cli: cli, home: top + "/home", dir: top + "/project"}

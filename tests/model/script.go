@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -60,7 +61,7 @@ func parse(script string) ([]rule, error) {
 		case "say", "run", "todo", "hang", "cut":
 			arg, text = "", rest
 			fallthrough
-		case "write", "read", "fail":
+		case "write", "read", "call", "fail":
 			if _, named := failures[arg]; verb == "fail" && !named {
 				_, err = strconv.Atoi(arg)
 			}
@@ -110,7 +111,7 @@ func (r rule) step(n int) step {
 }
 
 func (s step) calls() bool {
-	return s.verb == "write" || s.verb == "run" || s.verb == "read" || s.verb == "todo"
+	return slices.Contains([]string{"write", "run", "read", "todo", "call"}, s.verb)
 }
 
 func (s step) answers() bool { return s.verb == "say" || s.calls() }

@@ -40,6 +40,9 @@ func toolCall(req *Request, s step) *call {
 	if s.verb == "todo" {
 		return todoCall(req, s.text)
 	}
+	if s.verb == "call" && req.API != "responses" {
+		return &call{name: s.arg, input: s.text}
+	}
 	if req.API == "responses" {
 		return codexCall(req, s)
 	}
@@ -68,6 +71,8 @@ func codexCall(req *Request, s step) *call {
 		added := "+" + strings.ReplaceAll(strings.TrimSuffix(s.text, "\n"), "\n", "\n+")
 		patch := "*** Begin Patch\n*** Add File: " + s.arg + "\n" + added + "\n"
 		return inCode(req, &call{name: "apply_patch", input: patch + "*** End Patch", custom: true})
+	case "call":
+		return inCode(req, &call{name: s.arg, input: s.text})
 	case "read":
 		s.text = "cat " + s.arg
 	}

@@ -48,10 +48,12 @@ const piModels = `{"providers": {
     {"id": "backup", "contextWindow": 100000, "maxTokens": 8000}]}}}
 `
 
+// codexConfig closes /tmp. The sandbox would leave an empty .git there, at which go build stops.
 const codexConfig = `model_provider = "mock"
 check_for_update_on_startup = false
 web_search = "disabled"
 analytics.enabled = false
+sandbox_workspace_write.exclude_slash_tmp = true
 
 [features]
 plugins = false
