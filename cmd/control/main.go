@@ -38,6 +38,7 @@ type control struct {
 
 	Amend   amend   `cmd:"" group:"Conclude:" help:"Change a task's brief or contract, which voids its verdict."`
 	Approve approve `cmd:"" group:"Conclude:" help:"Overrule the audit for a run's present commit."`
+	Reject  reject  `cmd:"" group:"Conclude:" help:"Say no to a run's present work, so that it does not land."`
 	Refresh refresh `cmd:"" group:"Conclude:" help:"Move a run's own changes onto its branch's tip."`
 	Fetch   fetch   `cmd:"" group:"Conclude:" help:"Bring the branch of a run on a lane to the repository here."`
 	Land    landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`

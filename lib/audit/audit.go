@@ -125,7 +125,10 @@ func AtRest(t *task.Task) bool { return t.Run.Settled() && !told(t.Run) }
 func told(r *task.Run) bool { return r.State == task.Idle && len(r.Unanswered()) > 0 }
 
 // Ready says why a run has no work to judge, or returns nil.
-func Ready(t *task.Task) error {
+func Ready(t *task.Task) error { return cmp.Or(finished(t), t.RejectionError()) }
+
+// finished says why a run's worker is not done, or returns nil.
+func finished(t *task.Task) error {
 	if r := t.Run; r.State == task.Finished || (r.State == task.Idle && !told(r)) {
 		return nil
 	}

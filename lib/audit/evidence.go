@@ -30,7 +30,7 @@ type evidence struct {
 
 func (e *examination) evidence(dir, question string) evidence {
 	v := evidence{
-		statements: len(statements(e.task)), dir: dir, diff: e.patch.path, checks: e.result.Checks,
+		statements: len(e.task.Statements()), dir: dir, diff: e.patch.path, checks: e.result.Checks,
 		claims: []string{e.task.Run.Answer, question}, files: e.change.listFiles(e.patch),
 	}
 

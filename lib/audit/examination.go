@@ -138,11 +138,3 @@ func (e *examination) checkout(commit string) (checkout.Checkout, error) {
 
 // logs is the directory for what this round leaves.
 func (e *examination) logs() string { return filepath.Join(e.dir, strconv.Itoa(e.round)) }
-
-// statements returns what the auditor is to judge.
-func statements(t *task.Task) []string {
-	if written := t.Contract().Statements(); len(written) > 0 {
-		return written
-	}
-	return []string{t.Brief}
-}

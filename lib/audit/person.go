@@ -31,10 +31,13 @@ func Approve(q queue.Queue, id, reason string, by task.Caller) (*task.Task, erro
 	// The approval is made under the record's lock, so that it is of the commit that is there.
 	approval := new(task.Audit)
 	approve := func(t *task.Task) error {
+		if err := mayWithdraw(t, by); err != nil {
+			return err
+		}
 		a := task.Audit{Verdict: task.Approved, Reason: reason, Subject: t.Subject(), Overruled: true, Agent: by}
 
 		// What was overruled stays in sight.
-		if t.Verdict() != "" {
+		if t.Audit != nil && t.Audit.Subject == a.Subject {
 			a.Checks = slices.Concat(t.Audit.Checks, t.Run.LandChecks)
 			a.Flags = t.Audit.Flags
 			a.Items = t.Audit.Items
@@ -42,11 +45,20 @@ func Approve(q queue.Queue, id, reason string, by task.Caller) (*task.Task, erro
 			a.CheckTimeout = t.Audit.CheckTimeout
 		}
 		*approval = *following(t.Audit, a)
-		return Ready(t)
+		return finished(t)
 	}
 	t, err = q.ApplyAfter(id, approve, lifecycle.Overrule{Audit: approval})
 	if queue.Stored(err) {
 		err = errors.Join(err, ledger.Append(q.Home, verdictEntry(t)))
 	}
 	return t, err
+}
+
+// mayWithdraw keeps an agent's approval from taking back what a person has rejected.
+func mayWithdraw(t *task.Task, by task.Caller) error {
+	byPerson := func(r task.Rejection) bool { return r.Agent == task.Person && !r.Withdrawn }
+	if !slices.ContainsFunc(t.Run.Rejections, byPerson) {
+		return nil
+	}
+	return by.Permit("approve work that a person has rejected", nil)
 }

@@ -77,7 +77,7 @@ func (e *examination) prompt(dir string) (string, error) {
 	attach := attachments{dir: filepath.Join(dir, ".git"), redact: e.redact}
 	d := dossier{
 		Base: e.change.base, Commit: e.change.commit, Scout: t.Kind == task.Scout,
-		Statements: statements(t), Checks: showChecks(e.result.Checks),
+		Statements: t.Statements(), Checks: showChecks(e.result.Checks),
 		Brief:   attach.part("audit-task.txt", t.FullBrief()),
 		Told:    attach.part("audit-messages.txt", strings.Join(t.Run.Remarks(), "\n\n")),
 		Flags:   attach.part("audit-flags.txt", asLines(slices.Values(e.result.Flags), task.Flag.String)),

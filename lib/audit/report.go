@@ -32,7 +32,7 @@ func Report(t *task.Task) string {
 	hasUnjudged := a.ChecksOnly && len(t.Contract().Statements()) > 0
 	if len(a.Items) > 0 || hasUnjudged {
 		p.say("### Evidence")
-		p.findings(statements(t), a)
+		p.findings(t.Statements(), a)
 	}
 	if len(a.Flags) > 0 {
 		p.say("### Flags")

@@ -90,7 +90,7 @@ func reworkMessage(t *task.Task, a *task.Audit) string {
 	if len(t.Run.Amendments) > 0 {
 		found.Amended = t.Terms()
 	}
-	said := statements(t)
+	said := t.Statements()
 	for _, item := range a.Items {
 		if !item.Met && item.Item >= 1 && item.Item <= len(said) {
 			found.Unmet = append(found.Unmet, said[item.Item-1]+"\n"+item.Why)

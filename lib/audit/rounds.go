@@ -97,6 +97,14 @@ func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit
 		return t, err
 	}
 
+	// The audit has found that a new commit makes the change which was rejected.
+	if err := t.RejectionError(); err != nil && route == nil {
+		return t, err
+	}
+	if a.ChecksOnly && len(t.Run.Demands()) > 0 {
+		o.notice("%s: no auditor has judged whether the reason for its rejection is met", t.ID)
+	}
+
 	// Only a stored plan holds flagged work, so whoever pipes it into a landing is at least told.
 	if flags := t.FlagsToReview(); flags != "" && a.Verdict == task.Approved {
 		o.notice("%s: is approved, but flagged %s; audit-run %[1]s --report says more", t.ID, flags)

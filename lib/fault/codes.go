@@ -112,6 +112,7 @@ const (
 	Impossible  Code = "impossible"
 	NoVerdict   Code = "no-verdict"
 	BaseRed     Code = "base-red"
+	Rejected    Code = "rejected"
 	Held        Code = "held"
 	NotAPerson  Code = "not-a-person"
 	OwnTask     Code = "own-task"

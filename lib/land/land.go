@@ -93,6 +93,8 @@ func approved(t *task.Task) error {
 		return fault.Fail(fault.NotApproved, "is still %s; control wait and audit-run come before landing", state)
 	case verdict == task.Approved:
 		return nil
+	case t.Rejection() != nil:
+		return t.RejectionError()
 	case t.Audit == nil:
 		return fault.Fail(fault.NotApproved, "has not been audited; run audit-run %s", t.ID)
 	case verdict == "":

@@ -70,6 +70,9 @@ func stillValid(e *line.Entry, t *task.Task) error {
 	if e.Revert && (t.Landed == nil || t.Landed.Work != e.Work) {
 		return fault.TryLater(fault.Busy, "has landed again while it was being reverted; look, and run this again")
 	}
+	if err := t.RejectionError(); err != nil && !e.Revert {
+		return err
+	}
 	if !e.Revert && (t.Run.Commit != e.Work || approved(t) != nil) {
 		return fault.Fail(fault.NotApproved, "changed while it was being landed; run audit-run %s", t.ID)
 	}

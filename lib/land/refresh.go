@@ -53,6 +53,11 @@ func Refresh(ctx context.Context, q queue.Queue, id string, o Refreshing) (*task
 		if now.Run.Commit != t.Run.Commit || now.Run.State.HoldsSlot() {
 			return errAtWork(now)
 		}
+
+		// It is the same work on another base.
+		if rejection := now.Rejection(); rejection != nil {
+			rejection.Commit = saved.Commit
+		}
 		saved.Note(now.Run)
 		return nil
 	}

@@ -33,6 +33,11 @@ func Waiting(q queue.Queue) ([]*task.Task, error) {
 			if err != nil || !in.Wanted(e) {
 				continue
 			}
+
+			// A command's entry for rejected work stays until the leader next reads the queue.
+			if t.Standing() == task.StandingRejected && !e.Revert {
+				continue
+			}
 			place++
 			t.InLine = &task.InLine{Into: e.Branch, Place: place, Revert: e.Revert}
 			t.InLine.State, t.InLine.Why = describe(e, entries, state)

@@ -23,13 +23,14 @@ type Kind string
 
 // The kinds.
 const (
-	Route    Kind = "route"
-	Attempt  Kind = "attempt" // written when it ends, with its usage
-	Fallback Kind = "fallback"
-	Kill     Kind = "kill"
-	Verdict  Kind = "verdict"
-	Landing  Kind = "landing"
-	Revert   Kind = "revert" // Its harness, model and role are those of the worker.
+	Route     Kind = "route"
+	Attempt   Kind = "attempt" // written when it ends, with its usage
+	Fallback  Kind = "fallback"
+	Kill      Kind = "kill"
+	Verdict   Kind = "verdict"
+	Rejection Kind = "rejection"
+	Landing   Kind = "landing"
+	Revert    Kind = "revert" // Its harness, model and role are those of the worker.
 )
 
 // Entry is one line.

@@ -167,9 +167,9 @@ func (t *Task) Subject() Subject {
 }
 
 // Verdict returns the verdict on the run's present commit and contract. It is empty when
-// there has been no audit, or when the work or the contract has changed since.
+// there has been no audit, when the work or the contract has changed since, or when the work is rejected.
 func (t *Task) Verdict() Verdict {
-	if t.Audit != nil && t.Run != nil && t.Audit.Subject == t.Subject() {
+	if t.Audit != nil && t.Run != nil && t.Audit.Subject == t.Subject() && t.Rejection() == nil {
 		return t.Audit.Verdict
 	}
 	return ""

@@ -48,6 +48,9 @@ func (t *Task) whyHeld() string {
 	if flags := t.FlagsToReview(); flags != "" {
 		return "it is flagged " + flags
 	}
+	if t.Audit.ChecksOnly && len(t.Run.Demands()) > 0 {
+		return "no auditor has judged whether the reason for its rejection is met"
+	}
 	if t.Project().Land.Review == ReviewAlways {
 		return "land.review is always"
 	}

@@ -37,13 +37,16 @@ func (t *Task) Err() error {
 	return nil
 }
 
-// Outcome is Err, or else the error in which the stored plan ended, while that still stands.
+// Outcome is Err, or else a hold, a rejection or the error in which the stored plan ended, while that still stands.
 func (t *Task) Outcome() error {
 	if t.Standing() == StandingHeld {
 		return t.HoldError()
 	}
+	if t.Standing() == StandingRejected {
+		return t.RejectionError()
+	}
 	plan := t.Run.Finish
-	if t.Run.State != Finished || plan == nil || plan.Error == nil {
+	if t.Run.State != Finished || plan == nil || plan.Error == nil || plan.Error.Code == fault.Rejected {
 		return t.Err()
 	}
 

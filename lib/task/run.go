@@ -54,6 +54,7 @@ type Run struct {
 	Message  string   `json:"commit_message,omitzero"` // the latest that the worker has written for its work
 
 	Amendments []Amendment `json:"amendments,omitempty"` // oldest first
+	Rejections []Rejection `json:"rejections,omitempty"` // oldest first
 
 	NextReview int        `json:"reviewed,omitzero"` // The milestone or loop is next reviewed when Turns reaches this.
 	Design     string     `json:"design,omitzero"`   // the answer of the design pass

@@ -22,6 +22,7 @@ const (
 	StandingDisapproved Standing = "disapproved"
 	StandingImpossible  Standing = "impossible"
 	StandingNoVerdict   Standing = "no-verdict"
+	StandingRejected    Standing = "rejected"
 	StandingHeld        Standing = "held"
 	StandingLanding     Standing = "landing"
 	StandingNotLanded   Standing = "not-landed"
@@ -32,7 +33,7 @@ const (
 // FinishedStandings lists them, in the order of the pipeline.
 var FinishedStandings = []Standing{
 	StandingUnaudited, StandingAuditing, StandingApproved, StandingDisapproved, StandingImpossible,
-	StandingNoVerdict, StandingHeld, StandingLanding, StandingNotLanded, StandingLanded, StandingReverted,
+	StandingNoVerdict, StandingRejected, StandingHeld, StandingLanding, StandingNotLanded, StandingLanded, StandingReverted,
 }
 
 // UnmarshalText accepts the standings.
@@ -74,7 +75,7 @@ func (t *Task) Standing() Standing {
 		return StandingReverted
 	case t.IsLanded():
 		return StandingLanded
-	case r.Step != "":
+	case r.Step != "" && t.Rejection() == nil:
 		return r.Step
 	}
 	return t.Judged()
@@ -83,6 +84,8 @@ func (t *Task) Standing() Standing {
 // Judged is what the audits and landings so far have made of a run's present work.
 func (t *Task) Judged() Standing {
 	switch verdict := t.Verdict(); {
+	case t.Rejection() != nil:
+		return StandingRejected
 	case verdict == Approved && t.landError() != nil:
 		return StandingNotLanded
 	case t.Held():
@@ -113,14 +116,14 @@ func (t *Task) auditError() *fault.Error {
 	return nil
 }
 
-// planError is the error in which the stored plan ended, unless that was a verdict or a hold: the
+// planError is the error in which the stored plan ended, unless that was a verdict, a rejection or a hold: the
 // record holds those, and a later audit replaces them.
 func (t *Task) planError() *fault.Error {
 	plan := t.Run.Finish
 	if plan == nil || plan.Error == nil {
 		return nil
 	}
-	if slices.Contains([]fault.Code{fault.Disapproved, fault.Impossible, fault.NoVerdict, fault.Held}, plan.Error.Code) {
+	if slices.Contains([]fault.Code{fault.Disapproved, fault.Impossible, fault.NoVerdict, fault.Rejected, fault.Held}, plan.Error.Code) {
 		return nil
 	}
 	return plan.Error
@@ -194,6 +197,8 @@ func (r *Run) unblockCommand() string {
 func (t *Task) nextOfPipeline() *Next {
 	r := t.Run
 	switch {
+	case t.RejectionError() != nil:
+		return waits("it "+t.Rejection().String(), "control reject {} --rework --reason 'REASON'")
 	case t.IsLanded(), r.Step != "", r.Finishing() && r.Supervised:
 		return nil
 	case r.Finishing() && !r.WakeAt.IsZero() && r.LandError != nil:

@@ -62,7 +62,7 @@ var standingTones = map[task.Standing]Tone{
 	task.Standing(task.Starting): Busy, task.Standing(task.Working): Busy, task.StandingAuditing: Busy, task.StandingLanding: Busy,
 	task.Standing(task.Blocked): Warn, task.Standing(task.Waiting): Warn, task.StandingImpossible: Warn, task.StandingNoVerdict: Warn,
 	task.Standing(task.Failed): Bad, task.Standing(task.Lost): Bad, task.StandingDisapproved: Bad, task.StandingNotLanded: Bad,
-	task.StandingHeld: Warn, task.StandingReverted: Warn, task.StandingApproved: Good, task.StandingLanded: Good,
+	task.StandingRejected: Quiet, task.StandingHeld: Warn, task.StandingReverted: Warn, task.StandingApproved: Good, task.StandingLanded: Good,
 }
 
 func standingLabel(s task.Standing) Label { return Label{string(s), standingTones[s]} }

@@ -71,6 +71,8 @@ func outcomeOf(need *task.Task) (done bool, failure string) {
 		return false, "was " + string(state)
 	case state != task.Finished && state != task.Idle:
 		return false, ""
+	case need.Rejection() != nil:
+		return false, "was rejected"
 	case verdict == task.Disapproved:
 		return false, "was disapproved"
 	case verdict == task.Impossible:

@@ -69,14 +69,29 @@ func (e Judge) record(t *task.Task) {
 	}
 }
 
-// Overrule stores a person's approval. A stored plan goes on from there.
+// Overrule stores a person's approval, which takes back every rejection. A stored plan goes on from there.
 type Overrule struct{ Audit *task.Audit }
 
 func (e Overrule) record(t *task.Task) {
 	Judge{Audit: e.Audit}.record(t)
+	for i := range t.Run.Rejections {
+		t.Run.Rejections[i].Withdrawn = true
+	}
 	plan := t.Run.Finish
 	if plan != nil && plan.Land && t.Run.State == task.Finished {
 		beginPlan(t.Run)
+	}
+}
+
+// Reject stores a rejection, and ends a stored plan that waits. One that has a supervisor meets the
+// rejection at its next step.
+type Reject struct{ Rejection task.Rejection }
+
+func (e Reject) record(t *task.Task) {
+	r := t.Run
+	r.Rejections = append(r.Rejections, e.Rejection)
+	if r.Finish != nil && !r.Supervised {
+		endPlan(r, t.RejectionError())
 	}
 }
 

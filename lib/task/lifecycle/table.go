@@ -92,6 +92,7 @@ var table = []transition{
 	{Plan{}, anyStanding, always, same},
 	{Promote{}, pending, always, same},
 	{Overrule{}, judgeable, always, same},
+	{Reject{}, judgeable, always, same},
 	{Revise{}, anyStanding, always, same},
 	{Remove{}, anyStanding, over, same},
 }

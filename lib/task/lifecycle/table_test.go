@@ -25,6 +25,7 @@ type question string
 
 var (
 	landPlan = Plan{Finish: task.Finish{Land: true}}
+	rejectC1 = Reject{task.Rejection{Commit: "c1"}}
 	broken   = fault.Fail(fault.InTheWay, "a file is in the way")
 	working  = []any{Submit{}, Start{}, prepared{}, Work{}}
 	finished = then(working, commit("c1"), Finish{})
@@ -72,28 +73,30 @@ func TestHistories(t *testing.T) {
 		want    string // the standing, then whether it is supervised and its finish is due
 		command string
 	}{
-		"new":                  {[]any{Submit{}}, "queued", "control queue"},
-		"at work":              {working, "working supervised", ""},
-		"finished":             {finished, "unaudited", "audit-run a"},
-		"asks":                 {then(working, question("Which?"), Finish{}), "blocked", "control send a 'ANSWER'"},
-		"late message":         {then(working, Post{}, Finish{}), "queued", "control queue"},
-		"late stop":            {then(working, Stop{}, Finish{}), "stopped", "control status a | spawn --retry"},
-		"stop beats a failure": {then(working, Stop{}, Fail{broken}), "stopped", "control status a | spawn --retry"},
-		"stop beats a death":   {then(working, Stop{}, Lose{}), "stopped", "control status a | spawn --retry"},
-		"dies":                 {then(working, Lose{}), "lost", "control resume"},
-		"gives up":             {then(working, Fail{fault.Fail(fault.GaveUp, "x")}), "failed", "control resume"},
-		"over budget":          {then(working, Fail{fault.Fail(fault.Budget, "x")}), "failed", "control status a | spawn --retry"},
-		"cools":                {then(working, Cool{Until: time.Now()}), "waiting", "control health"},
-		"rests":                {then(working, Rest{}), "idle supervised", "control send a 'MESSAGE'"},
-		"told at rest":         {then(working, Rest{}, Post{}), "working supervised", ""},
-		"given a plan at rest": {then(working, Rest{}, landPlan), "working supervised", ""},
-		"approved":             {approved, "approved", "control land a"},
-		"changed since":        {then(approved, commit("c2"), Revise{}), "unaudited", "audit-run a"},
-		"reworked":             {then(finished, task.Disapproved, Post{}), "queued", "control queue"},
-		"impossible":           {then(finished, task.Impossible), "impossible", "control amend a --brief 'BRIEF'"},
-		"landing":              {then(approved, BeginStep{task.StandingLanding}), "landing", ""},
-		"not landed":           {then(approved, BeginStep{task.StandingLanding}, EndStep{broken}), "not-landed", "control land a"},
-		"landed":               {then(approved, Land{task.Landed{Work: "c1"}}), "landed", ""},
+		"new":                    {[]any{Submit{}}, "queued", "control queue"},
+		"at work":                {working, "working supervised", ""},
+		"finished":               {finished, "unaudited", "audit-run a"},
+		"asks":                   {then(working, question("Which?"), Finish{}), "blocked", "control send a 'ANSWER'"},
+		"late message":           {then(working, Post{}, Finish{}), "queued", "control queue"},
+		"late stop":              {then(working, Stop{}, Finish{}), "stopped", "control status a | spawn --retry"},
+		"stop beats a failure":   {then(working, Stop{}, Fail{broken}), "stopped", "control status a | spawn --retry"},
+		"stop beats a death":     {then(working, Stop{}, Lose{}), "stopped", "control status a | spawn --retry"},
+		"dies":                   {then(working, Lose{}), "lost", "control resume"},
+		"gives up":               {then(working, Fail{fault.Fail(fault.GaveUp, "x")}), "failed", "control resume"},
+		"over budget":            {then(working, Fail{fault.Fail(fault.Budget, "x")}), "failed", "control status a | spawn --retry"},
+		"cools":                  {then(working, Cool{Until: time.Now()}), "waiting", "control health"},
+		"rests":                  {then(working, Rest{}), "idle supervised", "control send a 'MESSAGE'"},
+		"told at rest":           {then(working, Rest{}, Post{}), "working supervised", ""},
+		"given a plan at rest":   {then(working, Rest{}, landPlan), "working supervised", ""},
+		"approved":               {approved, "approved", "control land a"},
+		"changed since":          {then(approved, commit("c2"), Revise{}), "unaudited", "audit-run a"},
+		"reworked":               {then(finished, task.Disapproved, Post{}), "queued", "control queue"},
+		"impossible":             {then(finished, task.Impossible), "impossible", "control amend a --brief 'BRIEF'"},
+		"rejected":               {then(approved, landPlan, rejectC1), "rejected", "control reject a --rework --reason 'REASON'"},
+		"changed since rejected": {then(approved, rejectC1, commit("c2"), Revise{}), "unaudited", "audit-run a"},
+		"landing":                {then(approved, BeginStep{task.StandingLanding}), "landing", ""},
+		"not landed":             {then(approved, BeginStep{task.StandingLanding}, EndStep{broken}), "not-landed", "control land a"},
+		"landed":                 {then(approved, Land{task.Landed{Work: "c1"}}), "landed", ""},
 
 		"waits for its audit with no process": {then(working, landPlan, Finish{}), "unaudited due", "control wait a"},
 		"audited by its supervisor":           {auditing, "auditing supervised due", ""},
@@ -157,7 +160,7 @@ func TestRandomHistories(t *testing.T) {
 		Start{}, Start{}, Start{}, Work{}, Replace{}, Block{}, Rest{}, EndTurn{}, Finish{}, Finish{}, Fail{broken},
 		Cool{Until: time.Now()}, Escalate{broken}, AwaitLandings{}, Lose{}, Stop{}, Interrupt{}, Post{}, Retry{}, landPlan,
 		Relaunch{Route: &task.Route{}}, Skip{}, Revive{}, Wake{}, Promote{}, BeginStep{task.StandingAuditing}, EndStep{},
-		task.Approved, task.Disapproved, Overrule{&task.Audit{}}, Land{}, Defer{}, Leave{}, Revise{}, Revise{RenewPlan: true}, Remove{},
+		task.Approved, task.Disapproved, Overrule{&task.Audit{}}, rejectC1, Land{}, Defer{}, Leave{}, Revise{}, Revise{RenewPlan: true}, Remove{},
 		commit("c1"), commit("c2"), question("Which?"), question(""),
 	}
 	beginnings := [][]any{{Submit{}}, working, auditing}
