@@ -107,7 +107,11 @@ func (c *remove) Run(ctx context.Context, app *cli.App) error {
 	if c.Force {
 		app.Overrules("force the removal of")
 	}
+	app.SelectsEscalated()
 	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) {
+		if t.Run == nil {
+			return nil, dismiss(app, t, "dismissed")
+		}
 		return land.Remove(ctx, app.Queue(), t.ID, c.Force, app.Notice)
 	})
 	return nil

@@ -37,7 +37,7 @@ type control struct {
 	Stop      stop        `cmd:"" group:"Steer:" help:"Stop runs, keeping their work."`
 
 	Amend   amend   `cmd:"" group:"Conclude:" help:"Change a task's brief or contract, which voids its verdict."`
-	Approve approve `cmd:"" group:"Conclude:" help:"Overrule the audit for a run's present commit."`
+	Approve approve `cmd:"" group:"Conclude:" help:"Overrule the audit for a run's present commit, or start an escalated task."`
 	Reject  reject  `cmd:"" group:"Conclude:" help:"Say no to a run's present work, so that it does not land."`
 	Refresh refresh `cmd:"" group:"Conclude:" help:"Move a run's own changes onto its branch's tip."`
 	Fetch   fetch   `cmd:"" group:"Conclude:" help:"Bring the branch of a run on a lane to the repository here."`

@@ -37,14 +37,18 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 	case c.Line && (flags.JQ != "" || len(c.IDs) > 0):
 		return fault.Refuse(fault.Usage, "--line prints text about the whole home; leave out --jq and task ids")
 	case len(c.IDs) > 0:
+		app.SelectsEscalated()
 		var gap string
 		for t := range app.SelectHere(ctx, c.Selection, cli.Always) {
-			if forPerson {
-				fmt.Fprint(app, gap, screen.Card(view.NewRun(t)))
-				gap = "\n"
-			} else {
+			switch {
+			case !forPerson:
 				app.Print(t)
+			case t.Run == nil:
+				fmt.Fprint(app, gap, screen.EscalatedCard(t))
+			default:
+				fmt.Fprint(app, gap, screen.Card(view.NewRun(t)))
 			}
+			gap = "\n"
 		}
 		return nil
 	case !c.Line && !forPerson:

@@ -61,6 +61,7 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 	if err := app.PermitApproval(g.Approve); err != nil {
 		return err
 	}
+	app.KeepsEscalated(nil)
 	g.Notice = app.Notice
 	if g.Why {
 		g.Explain = func(format string, args ...any) {

@@ -57,6 +57,9 @@ type spawn struct {
 	Notify     bool   `hidden:""`
 }
 
+// flagsOfThisCall are not kept with an escalated task: control approve gives its own input, output and route.
+var flagsOfThisCall = []string{"file", "jq", "json", "short", "foreground", "approve", "rule", "default", "judge"}
+
 func main() {
 	confine.RunIfPrefix()
 	cli.Program{Name: "spawn", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &spawn{}}.Main()
@@ -116,6 +119,9 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 		return err
 	}
 	extras.Lane = c.Lane
+	if !c.DryRun {
+		app.KeepsEscalated(app.ArgsWithout(flagsOfThisCall...))
+	}
 	tasks := l.Name(extended(app, app.Tasks(ctx, c.Files), extras), app.Emit)
 	if c.Terminal.Foreground && !c.DryRun {
 		return foreground(ctx, app, l, tasks)

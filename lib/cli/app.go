@@ -29,17 +29,18 @@ import (
 type App struct {
 	Home *home.Home
 
-	name       string
-	stage      bool // stdout is a stream of tasks, which carries errors too
-	markdown   MarkdownReader
-	command    *kong.Context
-	jq         *jq.Query
-	cancel     context.CancelCauseFunc
-	forwarding forwarding
-	caller     task.Caller
-	findCaller sync.Once
-	overruling string
-	releasing  bool
+	name        string
+	stage       bool // stdout is a stream of tasks, which carries errors too
+	markdown    MarkdownReader
+	command     *kong.Context
+	jq          *jq.Query
+	cancel      context.CancelCauseFunc
+	forwarding  forwarding
+	escalations escalations
+	caller      task.Caller
+	findCaller  sync.Once
+	overruling  string
+	releasing   bool
 
 	mu   sync.Mutex
 	exit int
@@ -100,11 +101,16 @@ func (a *App) Emit(t *task.Task, err error) {
 	if err != nil {
 		t.Error = fault.From(err)
 		t.Error.Stage = a.name
-		if t.ID != "" {
-			a.Notice("%s: %s", t.ID, t.Error.Message)
-		} else {
-			a.Notice("%s", t.Error.Message)
-		}
+	}
+	kept := a.keepIfEscalated(t)
+	switch {
+	case err == nil:
+	case kept:
+		a.Notice("%s: %s; %s", t.ID, t.Error.Message, waysOut(t.ID))
+	case t.ID != "":
+		a.Notice("%s: %s", t.ID, t.Error.Message)
+	default:
+		a.Notice("%s", t.Error.Message)
 	}
 	if t.Error != nil {
 		a.Exit(cmp.Or(t.Error.Exit, fault.ExitFailed))

@@ -25,6 +25,7 @@ func (a *App) Releases() { a.releasing = true }
 
 func (a *App) permit(t *task.Task) error {
 	switch {
+	case t.Run == nil: // It is escalated, and the command guards what it does with that.
 	case a.overruling != "":
 		return a.Caller().Permit(a.overruling, t)
 	case a.releasing && t.Held():

@@ -59,7 +59,7 @@ func (a *App) Follow(ctx context.Context, id string, stdin io.Reader) (bool, err
 	if err != nil {
 		return true, err
 	}
-	return true, a.onLane(l, a.argsWithout("file")).Once(ctx, p, stdin)
+	return true, a.onLane(l, a.ArgsWithout("file")).Once(ctx, p, stdin)
 }
 
 // Forward sends a task through this command on a lane, leaving out the named flags and
@@ -73,7 +73,7 @@ func (a *App) Forward(ctx context.Context, l *lane.Lane, p *remote.Parcel, witho
 			return
 		}
 	}
-	r := &remote.Relay{Command: a.onLane(l, a.argsWithout(without...)), Until: a.forwarding.until, Notice: a.Notice}
+	r := &remote.Relay{Command: a.onLane(l, a.ArgsWithout(without...)), Until: a.forwarding.until, Notice: a.Notice}
 	a.forwarding.relays = append(a.forwarding.relays, r)
 	if a.stage {
 		a.forwarding.underway.Go(func() { r.Run(ctx) })
@@ -108,8 +108,8 @@ func (a *App) onLane(l *lane.Lane, args []string) remote.Command {
 	return remote.Command{Home: a.Home, Lane: l, Argv: append([]string{a.name}, args...), Output: out}
 }
 
-// argsWithout returns this command's arguments, less --home and the named ones.
-func (a *App) argsWithout(names ...string) (kept []string) {
+// ArgsWithout returns this command's arguments, less --home and the named ones.
+func (a *App) ArgsWithout(names ...string) (kept []string) {
 	rest := os.Args[1:]
 	for _, step := range a.command.Path {
 		used := max(0, len(rest)-len(step.Remainder()))

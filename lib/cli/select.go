@@ -106,7 +106,7 @@ func Always(*remote.Pointer) bool { return true }
 func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Pointer) bool) <-chan *task.Task {
 	selected := make(chan *task.Task)
 	offer := func(t *task.Task) {
-		if !a.Matches(s, t) {
+		if t.Run != nil && !a.Matches(s, t) {
 			return
 		}
 		if err := a.permit(t); err != nil {
@@ -168,7 +168,11 @@ func (a *App) stored(ctx context.Context, s Selection, piped *task.Task, here fu
 	case err != nil:
 		return nil, err
 	case p == nil, a.Forwarded():
-		return a.Store().Load(piped.ID)
+		t, err := a.Store().Load(piped.ID)
+		if fault.Is(err, fault.NoSuchRun) {
+			return a.escalated(piped.ID, err)
+		}
+		return t, err
 	case s.Project.Dir != "" && s.Project.Dir != p.Origin():
 		return nil, nil
 	case here(p):

@@ -58,6 +58,21 @@ func (screen Screen) card(r *view.Run) *sheet {
 	return s
 }
 
+// EscalatedCard draws a task that has no run, since its route needs a person.
+func (screen Screen) EscalatedCard(t *task.Task) string {
+	s := &sheet{Screen: screen}
+	s.flow(0, bold(t.ID), label{Text: "escalated", Tone: view.Warn})
+	s.wrap(plain(""), plain(t.Terms()), 0)
+	s.gap()
+	s.field("route", plain(t.Route.Reason))
+	for _, member := range t.Route.Chain {
+		s.field("model", plain(member.String()))
+	}
+	s.command("control approve " + t.ID)
+	s.command("control rm " + t.ID)
+	return s.String()
+}
+
 func pad(name string) string { return fmt.Sprintf("%-10s ", name) }
 
 // field adds a named value, unless that is unknown.
