@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -19,27 +21,32 @@ type extras struct {
 	Copy    []string `help:"Add ignored files to copy into each fresh checkout; repeatable." placeholder:"PATH" sep:"none"`
 	Label   []string `help:"Add a label, by which runs can be selected; repeatable." placeholder:"LABEL"`
 	Setup   *string  `help:"The command to run in each fresh checkout, for tasks that have none." placeholder:"CMD"`
-	Use     []string `help:"The model, for tasks that choose none; repeat it for fallbacks." placeholder:"PROFILE" sep:"none"`
+	Use     []string `help:"The model, for tasks that choose none; repeat it for fallbacks." placeholder:"PROFILE" sep:"none" xor:"models"`
+	Ladder  []string `help:"A rung, for tasks that choose no model; repeat it, the cheapest first. Work that is disapproved goes to the next." placeholder:"PROFILE" sep:"none" xor:"models"`
 }
 
 // extraFlags are applied before a task is sent to a lane, so they do not go with it.
-var extraFlags = []string{"check", "protect", "copy", "label", "setup", "use"}
+var extraFlags = []string{"check", "protect", "copy", "label", "setup", "use", "ladder"}
 
 func (c extras) parse() (task.Extras, error) {
 	e := task.Extras{Checks: c.Check, Protect: c.Protect, Copy: c.Copy, Labels: c.Label}
-	values := slices.Concat(c.Check, c.Protect, c.Copy, c.Label, c.Use)
+	values := slices.Concat(c.Check, c.Protect, c.Copy, c.Label, c.Use, c.Ladder)
 	if c.Setup != nil {
 		e.Setup = *c.Setup
 		values = append(values, e.Setup)
 	}
 	if slices.ContainsFunc(values, func(value string) bool { return strings.TrimSpace(value) == "" }) {
-		return e, fault.Refuse(fault.Usage, "a --check, --protect, --copy, --label, --setup or --use is empty; fill it in or leave it out")
+		return e, fault.Refuse(fault.Usage, "a --check, --protect, --copy, --label, --setup, --use or --ladder is empty; fill it in or leave it out")
 	}
 	chain, err := routing.ParseChain(c.Use)
 	if err != nil {
 		return e, fmt.Errorf("--use: %w", err)
 	}
 	e.Use = chain
+	e.Ladder, err = routing.ParseChain(c.Ladder)
+	if err := cmp.Or(err, model.LadderOf(e.Ladder).Validate()); err != nil {
+		return e, fault.Refuse(fault.Usage, "--ladder: %w", err)
+	}
 	return e, nil
 }
 

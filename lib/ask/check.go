@@ -1,12 +1,24 @@
 package ask
 
 import (
+	"cmp"
+
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
+
+// CheckRoute is CheckBudget and CheckMode for a route's chain, and for each rung that it may climb to.
+func CheckRoute(h *home.Home, mode task.Mode, b home.Budget, route *task.Route) error {
+	for _, chain := range route.Chains() {
+		if err := cmp.Or(CheckBudget(h, b, chain), CheckMode(h, mode, b, chain)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // CheckBudget refuses a cap, the task's or the home's default, that a member of the chain cannot measure.
 func CheckBudget(h *home.Home, b home.Budget, chain []model.Member) error {

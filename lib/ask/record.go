@@ -101,6 +101,7 @@ func (t *turn) entry(kind ledger.Kind, a *task.Attempt, message string) ledger.E
 // book returns the ledger's line for the usage that it has yet to get.
 func (t *turn) book(a *task.Attempt) ledger.Entry {
 	e := t.entry(ledger.Attempt, a, "")
+	e.ResolvedID, e.ServedModel = a.ResolvedID, a.ServedModel
 	e.Usage = a.Unbooked
 	a.Unbooked = model.Usage{}
 	if a.Failure != nil {
@@ -113,8 +114,9 @@ func (t *turn) book(a *task.Attempt) ledger.Entry {
 type record struct {
 	task.Attempt
 	number       int
-	asked        time.Time     // when this start of it began
-	activeBefore time.Duration // added to the watchdog's active time, it gives the attempt's
+	asked        time.Time      // when this start of it began
+	activeBefore time.Duration  // added to the watchdog's active time, it gives the attempt's
+	bookedActive jsonx.Duration // what the ledger has of that, from the attempt's earlier turns
 }
 
 // open puts the attempt on the record. A turn that follows the same model's answer extends that attempt.
@@ -136,7 +138,7 @@ func (at *attempt) open(session string) error {
 		a := &h.Attempts[n-1]
 		a.Turns++
 		a.Ended = time.Time{}
-		at.record = record{Attempt: *a, number: n, asked: time.Now(), activeBefore: a.Active.D() - at.watchdog.Active()}
+		at.record = record{Attempt: *a, number: n, asked: time.Now(), activeBefore: a.Active.D() - at.watchdog.Active(), bookedActive: a.Active}
 	})
 	at.latest = at.number
 	if err != nil || !fellBack {
@@ -182,6 +184,7 @@ func (at *attempt) close() error {
 	at.Ended = task.Now()
 	line := at.book(&at.Attempt)
 	err := at.write("")
+	line.Active = at.Active - at.bookedActive
 	if at.KilledBy != "" {
 		err = errors.Join(err, ledger.Append(at.Home, at.entry(ledger.Kill, &at.Attempt, at.KilledBy+": "+at.Failure.Message)))
 	}

@@ -31,13 +31,13 @@ func (e *examination) chooseAuditors(ctx context.Context) (*auditors, error) {
 		return nil, err
 	}
 	list := &auditors{generation: generation}
-	for _, a := range e.task.Run.Attempts {
+	for _, a := range e.task.Run.Workers() {
 		// An attempt that failed before it used a token did no work, if its harness counts them.
 		h, err := harnesses.Get(a.Harness)
 		usedNoTokens := err == nil && h.CountsTokens && a.Usage.Tokens() == 0
 		failed := a.Failure != nil && a.Failure.Class != task.Aborted
 		didNothing := failed && usedNoTokens
-		if a.Purpose.Works() && !didNothing {
+		if !didNothing {
 			list.workers = append(list.workers, a)
 		}
 	}

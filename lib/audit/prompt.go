@@ -118,6 +118,9 @@ func (e *examination) earlierFindings() []task.Audit {
 
 func finding(a task.Audit) string {
 	line := fmt.Sprintf("Round %d, commit %.12s: %s", a.Round, a.Commit, a.Reason)
+	if a.Discarded {
+		line += "\nThat work was discarded, and this was begun afresh."
+	}
 	if len(a.Fixes) == 0 {
 		return line
 	}

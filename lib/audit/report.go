@@ -99,14 +99,17 @@ func modelsAndCost(t *task.Task) (lines []string) {
 	a, usage := t.Audit, t.Audit.Usage
 	if t.Run != nil {
 		usage = t.Run.Usage
-		for _, at := range t.Run.Attempts {
+		for _, at := range t.Run.Workers() {
 			line := "Worker: " + codeSpan(at.String())
 			if at.ServedModel != "" && !strings.HasSuffix(at.Model, at.ServedModel) {
 				line += ", served by " + codeSpan(at.ServedModel)
 			}
-			if at.Purpose.Works() && !slices.Contains(lines, line) {
+			if !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
+		}
+		for _, discarded := range t.Run.Discarded {
+			lines = append(lines, "Discarded: the work of "+codeSpan(discarded.Worker.String()))
 		}
 	}
 	switch {

@@ -18,17 +18,13 @@ const patience = 2
 
 // reworkRoute returns the route on which the work goes back to be mended, or nil if it does not.
 func reworkRoute(ctx context.Context, h *home.Home, t *task.Task, a *task.Audit, o Options) *task.Route {
-	spent := 0
-	for _, round := range a.Earlier {
-		if round.SentBack {
-			spent++
-		}
-	}
 	switch {
-	case a.Verdict != task.Disapproved || spent >= o.Rework || t.IsLanded():
+	case a.Verdict != task.Disapproved || a.Reworks() >= o.Rework || t.IsLanded():
 		return nil
 	case a.Stalled < patience:
 		return t.Route
+	case t.MayClimb():
+		return nil
 	}
 	route, err := higherTier(ctx, h, t, o)
 	if err != nil {
@@ -75,7 +71,7 @@ func readOnly(chain []model.Member) []model.Member {
 	return chain
 }
 
-// findings is what the template of a rework is filled in from.
+// findings is what the templates of a rework and of its findings are filled in from.
 type findings struct {
 	Audit   *task.Audit
 	Base    string
@@ -86,6 +82,10 @@ type findings struct {
 
 // reworkMessage tells the worker what the audit found.
 func reworkMessage(t *task.Task, a *task.Audit) string {
+	return prompt.Render("rework", findingsOf(t, a))
+}
+
+func findingsOf(t *task.Task, a *task.Audit) findings {
 	found := findings{Audit: a, Base: t.Run.BaseCommit, Failed: showChecks(failedByWork(a.Checks))}
 	if len(t.Run.Amendments) > 0 {
 		found.Amended = t.Terms()
@@ -96,5 +96,5 @@ func reworkMessage(t *task.Task, a *task.Audit) string {
 			found.Unmet = append(found.Unmet, said[item.Item-1]+"\n"+item.Why)
 		}
 	}
-	return prompt.Render("rework", found)
+	return found
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/prompt"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
@@ -59,12 +60,13 @@ func sameWork(a, b *task.Audit) bool {
 	return a.Diff == b.Diff && a.Report == b.Report && a.Revision == b.Revision
 }
 
-// conclude stores an audit of seen, together with the rework that it leads to, so that nobody
-// can take a disapproval for final when it is not.
+// conclude stores an audit of seen, together with the rework or the climb that it leads to, so that
+// nobody can take a disapproval for final when it is not.
 func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit, o Options) (*task.Task, error) {
 	isNew := a != seen.Audit
 	route := reworkRoute(ctx, q.Home, seen, a, o)
-	if !isNew && route == nil {
+	climbs := route == nil && a.Verdict == task.Disapproved && seen.MayClimb()
+	if !isNew && route == nil && !climbs {
 		return seen, outcome(a)
 	}
 	if _, err := q.TakeEdits(seen.ID); err != nil {
@@ -79,8 +81,13 @@ func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit
 		a.SentBack = true
 		events = append(events, lifecycle.Post{Message: task.Message{Text: reworkMessage(seen, a), Purpose: task.Rework}})
 	}
+	if climbs {
+		a.Discarded = true
+		events = append(events, lifecycle.Climb{Reason: a.Reason, Findings: prompt.Render("findings", findingsOf(seen, a))})
+	}
 	notOvertaken := func(t *task.Task) error {
-		if t.Subject() != a.Subject || Ready(t) != nil || !auditedAt(t).Equal(auditedAt(seen)) {
+		lostLadder := climbs && !t.MayClimb()
+		if t.Subject() != a.Subject || Ready(t) != nil || !auditedAt(t).Equal(auditedAt(seen)) || lostLadder {
 			return errOvertaken
 		}
 		return nil
@@ -95,6 +102,11 @@ func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit
 	}
 	if err != nil {
 		return t, err
+	}
+
+	if climbs {
+		o.notice("%s: round %d discards the work of %s, and the next rung takes the task: %s", t.ID, a.Round, t.Run.LastDiscarded().Worker, a.Reason)
+		return t, nil
 	}
 
 	// The audit has found that a new commit makes the change which was rejected.
@@ -115,8 +127,7 @@ func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit
 	o.notice("%s: round %d is sent back for rework: %s", t.ID, a.Round, a.Reason)
 	if route != seen.Route {
 		o.notice("%s: %s", t.ID, route.Reason)
-		m := route.Chain[0]
-		err = ledger.Append(q.Home, ledger.Entry{Kind: ledger.Route, Task: t.ID, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: route.Reason})
+		err = ledger.Append(q.Home, ledger.Routed(t))
 	}
 	return t, err
 }
@@ -130,14 +141,9 @@ func auditedAt(t *task.Task) task.Time {
 
 func verdictEntry(t *task.Task) ledger.Entry {
 	a := t.Audit
-	e := ledger.Entry{Kind: ledger.Verdict, Task: t.ID, Verdict: a.Verdict, Round: a.Round, Commit: a.Commit, Message: a.Reason}
-	for _, at := range t.Run.Attempts {
-		if at.Purpose.Works() {
-			e.Harness = at.Harness
-			e.Model = at.Model
-			e.Role = at.Role
-		}
-	}
+	e := ledger.Judged(t)
+	e.Verdict, e.Message = a.Verdict, a.Reason
+	e.Round, e.Commit = a.Round, a.Commit
 	if a.Overruled {
 		e.By = ledger.Overruler(a.Agent)
 	} else if a.Auditor != nil {

@@ -28,12 +28,83 @@ func (r *Router) Check(ctx context.Context, t *task.Task) error {
 	if err != nil {
 		return err
 	}
-	declared, err := r.declared(g, t)
+	if route.Rule < 0 || route.Rule > len(g.Dispatch.Rules) {
+		return altered(fmt.Sprint("it is not for rule ", cmp.Or(t.Rule, route.Rule)))
+	}
+	src := r.sourceOf(g.Dispatch, t, route)
+	if !src.own && t.Rule != 0 && t.Rule != route.Rule {
+		return altered(fmt.Sprint("it is not for rule ", t.Rule))
+	}
+	if err := r.matchSource(ctx, g, t, src); err != nil {
+		return err
+	}
+	var found resolution
+	if src.ladder.IsSet() {
+		found, err = r.checkLadder(ctx, g, t, src.ladder)
+	} else {
+		found, err = r.checkChain(ctx, g, t, src.chain)
+	}
 	if err != nil {
 		return err
 	}
+	return cmp.Or(r.fill(g, t, route, src, found), ctx.Err())
+}
+
+// matchSource sees to it that a route has a ladder just when its source does. That may have changed
+// for the default, since spawn --check can give a task its first check after it was routed.
+func (r *Router) matchSource(ctx context.Context, g *routing.Generation, t *task.Task, src source) error {
+	route := t.Route
+	switch {
+	case src.ladder.IsSet() == (route.Ladder != nil):
+		return nil
+	case !src.isDefault || !g.Dispatch.Ladder.IsSet():
+		return altered("only one of the two has a ladder")
+	}
+	route.Reason = r.byDefault(g.Dispatch, t, "no rule applies").Reason
+	return r.fill(g, t, route, src, r.resolveOnce(ctx, g, t, src))
+}
+
+// checkChain is Check for a route whose source has no ladder.
+func (r *Router) checkChain(ctx context.Context, g *routing.Generation, t *task.Task, chain model.Chain) (resolution, error) {
+	route := t.Route
+	if err := model.ValidateChain(chain); err != nil {
+		return resolution{}, fault.Refuse(fault.BadProfile, "use: %w", err)
+	}
+	switch {
+	case len(route.Chain) == 0 && len(chain) == 0: // The choice was left to this home.
+		return r.readmit(ctx, g, confined(t, r.orFirstInstalled(nil)), route.Skipped), nil
+	case len(route.Chain) == 0:
+		return resolution{}, altered("its chain is empty")
+	case len(chain) == 0:
+		chain = model.Chain{{Harness: route.Chain[0].Harness}}
+	}
+	declared, err := matching(g, confined(t, chain), route.Chain, route.Skipped)
+	if err != nil {
+		return resolution{}, err
+	}
+	return r.readmit(ctx, g, declared, route.Skipped), nil
+}
+
+// matching returns the profiles of a chain that piped members came from.
+func matching(g *routing.Generation, chain model.Chain, members []model.Member, skipped []model.Skip) (declared model.Chain, err error) {
+	for _, piped := range members {
+		i := slices.IndexFunc(chain, func(p model.Profile) bool {
+			m, err := g.Index.Member(p)
+			return err == nil && !p.Disabled() && same(&m, &piped, skipped)
+		})
+		if i < 0 {
+			return nil, altered(fmt.Sprintf("generation %s does not give %s there", g.ID, piped))
+		}
+		declared = append(declared, chain[i])
+		chain = chain[i+1:]
+	}
+	return declared, nil
+}
+
+// readmit resolves profiles for this home and today's vetoes, and adds to what was skipped before.
+func (r *Router) readmit(ctx context.Context, g *routing.Generation, declared model.Chain, skipped []model.Skip) resolution {
 	r.warm(ctx, declared)
-	found := resolution{skips: slices.Clone(route.Skipped)}
+	found := resolution{skips: slices.Clone(skipped)}
 	admit := admitter(func(m model.Member) (model.Member, error) {
 		m, unfit := g.Index.Admit(ctx, r.catalogs, m)
 		anew, err := routing.Vet(r.home, m)
@@ -53,48 +124,7 @@ func (r *Router) Check(ctx context.Context, t *task.Task) error {
 		}
 		found.add(m, err)
 	}
-	found = found.done()
-	if found.err != nil {
-		return fmt.Errorf("%s: %w", chainName(t, route), found.err)
-	}
-	route.Chain, route.Skipped = found.members, found.skips
-	return ctx.Err()
-}
-
-// declared returns the profiles that the members of a task's route came from.
-func (r *Router) declared(g *routing.Generation, t *task.Task) (model.Chain, error) {
-	route := t.Route
-	noSuchRule := route.Rule < 0 || route.Rule > len(g.Dispatch.Rules)
-	asksForAnother := len(t.Use) == 0 && t.Rule != 0 && t.Rule != route.Rule
-	if noSuchRule || asksForAnother {
-		return nil, altered(fmt.Sprint("it is not for rule ", cmp.Or(t.Rule, route.Rule)))
-	}
-	chain := chainOf(g.Dispatch, t, route)
-	if err := model.ValidateChain(chain); err != nil {
-		return nil, fault.Refuse(fault.BadProfile, "use: %w", err)
-	}
-	switch {
-	case len(route.Chain) == 0 && len(chain) == 0: // The choice was left to this home.
-		return confined(t, r.orFirstInstalled(nil)), nil
-	case len(route.Chain) == 0:
-		return nil, altered("its chain is empty")
-	case len(chain) == 0:
-		chain = model.Chain{{Harness: route.Chain[0].Harness}}
-	}
-	var declared model.Chain
-	chain = confined(t, chain)
-	for _, piped := range route.Chain {
-		i := slices.IndexFunc(chain, func(p model.Profile) bool {
-			m, err := g.Index.Member(p)
-			return err == nil && !p.Disabled() && same(&m, &piped, route.Skipped)
-		})
-		if i < 0 {
-			return nil, altered(fmt.Sprintf("generation %s does not give %s there", g.ID, piped))
-		}
-		declared = append(declared, chain[i])
-		chain = chain[i+1:]
-	}
-	return declared, nil
+	return found.done()
 }
 
 // same reports whether a piped member is the one that the generation gives, or the one that

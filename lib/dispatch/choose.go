@@ -9,7 +9,6 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jq"
 	"fleetkit/lib/jsonx"
-	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
@@ -17,9 +16,10 @@ import (
 // choose decides which chain a task gets, and returns a route that lacks only its members.
 func (r *Router) choose(ctx context.Context, g *routing.Generation, t *task.Task) (*task.Route, error) {
 	d := g.Dispatch
-	if len(t.Use) > 0 {
-		r.explainRules(d, 0, "not tried: the task has its own use")
-		return settled(0, "the task has its own use"), nil
+	if src := r.sourceOf(d, t, &task.Route{}); src.own {
+		why := "the task has its own " + src.name
+		r.explainRules(d, 0, "not tried: "+why)
+		return settled(0, why), nil
 	}
 	if n := cmp.Or(t.Rule, r.opts.Rule); n != 0 {
 		if n < 0 || n > len(d.Rules) {
@@ -45,16 +45,22 @@ func (r *Router) choose(ctx context.Context, g *routing.Generation, t *task.Task
 		return r.askJudge(ctx, g, t)
 	}
 	r.explainPredicates(d, 0, "not tried: --default")
-	return byDefault(d, t, "no rule applies"), nil
+	return r.byDefault(d, t, "no rule applies"), nil
 }
 
 func settled(rule int, reason string) *task.Route {
 	return &task.Route{Status: task.Clear, Rule: rule, Reason: reason}
 }
 
-func byDefault(d *routing.Dispatch, t *task.Task, why string) *task.Route {
+func (r *Router) byDefault(d *routing.Dispatch, t *task.Task, why string) *task.Route {
 	if t.Difficulty != "" {
 		why += " and there is no " + string(t.Difficulty) + " tier"
+	}
+	if r.takesHomesLadder(d, t) {
+		return settled(0, why+", and the task has a check, so the ladder is used")
+	}
+	if d.Ladder.IsSet() {
+		why += ", the task has no check for the ladder"
 	}
 	if len(d.Default) == 0 {
 		return settled(0, why+", and with no default the first installed harness runs its own model")
@@ -91,29 +97,4 @@ func proseRules(d *routing.Dispatch) []int {
 		}
 	}
 	return numbers
-}
-
-// chainOf returns the chain that a route stands for. It is empty where there is no default.
-func chainOf(d *routing.Dispatch, t *task.Task, route *task.Route) model.Chain {
-	switch {
-	case len(t.Use) > 0:
-		return t.Use
-	case route.Rule > 0:
-		return d.Rules[route.Rule-1].Use
-	case route.Tier != "":
-		return d.Tiers[route.Tier]
-	}
-	return d.Default
-}
-
-func chainName(t *task.Task, route *task.Route) string {
-	switch {
-	case len(t.Use) > 0:
-		return "use"
-	case route.Rule > 0:
-		return fmt.Sprint("rule ", route.Rule)
-	case route.Tier != "":
-		return "tier " + string(route.Tier)
-	}
-	return "default"
 }

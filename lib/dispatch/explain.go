@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
+	"fleetkit/lib/ladder"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
 )
 
 // explainRules says that one rule was taken, if any, and why the others were not.
@@ -35,24 +37,55 @@ func (r *Router) explainEach(d *routing.Dispatch, taken int, why func(int, routi
 		if i+1 != taken {
 			verdict = why(i+1, rule)
 		}
-		r.explain("rule %d (%s): %s", i+1, excerpt(cmp.Or(rule.If, rule.When)), verdict)
+		r.explain("rule %d (%s): %s", i+1, excerpt(rule.Text()), verdict)
 	}
 }
 
-func (r *Router) explainChain(found resolution) {
+func (r *Router) explainChain(members []model.Member) {
 	if r.opts.Explain == nil {
 		return
 	}
-	for i, m := range found.members {
+	for i, m := range members {
 		place := "primary"
 		if i > 0 {
 			place = fmt.Sprint("fallback ", i)
 		}
 		r.explain("%s: %s", place, describe(m))
 	}
-	for _, skip := range found.skips {
+}
+
+func (r *Router) explainSkips(skips []model.Skip) {
+	for _, skip := range skips {
 		r.explain("skipped %s", skip)
 	}
+}
+
+func (r *Router) explainLadder(l *task.Ladder) {
+	if r.opts.Explain == nil {
+		return
+	}
+	r.explain("ladder: at most %d of these rungs, in this order", l.Tries)
+	for _, rung := range l.Rungs {
+		r.explain("%s", describeRung(rung))
+	}
+}
+
+func (r *Router) explainRanking(l *task.Ladder, scope ladder.Scope, ranking []ladder.Ranked) {
+	if r.opts.Explain == nil {
+		return
+	}
+	r.explain("ladder: at most %d of these rungs, in this order as the ledger has %s now", l.Tries, scope)
+	for _, ranked := range ranking {
+		r.explain("%s: %s", describeRung(ranked.Rung), ranked.Why())
+	}
+}
+
+func describeRung(rung task.Rung) string {
+	text := fmt.Sprintf("rung %d: %s", rung.Number, describe(rung.Chain[0]))
+	for _, fallback := range rung.Chain[1:] {
+		text += "; or else " + describe(fallback)
+	}
+	return text
 }
 
 func describe(m model.Member) string {

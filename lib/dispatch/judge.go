@@ -83,7 +83,7 @@ func (r *Router) askJudge(ctx context.Context, g *routing.Generation, t *task.Ta
 	if err != nil {
 		return escalate(d, fmt.Sprintf("the judge failed: %v; %s", err, byHand)), ctx.Err()
 	}
-	route := routeFromAnswer(d, t, reply.Text)
+	route := r.routeFromAnswer(d, t, reply.Text)
 	route.Judge = reply.By.String()
 	r.explain("judge %s: %s", route.Judge, route.Reason)
 	return route, nil
@@ -120,14 +120,14 @@ func question(d *routing.Dispatch, brief string) string {
 }
 
 // routeFromAnswer turns the judge's answer into a route.
-func routeFromAnswer(d *routing.Dispatch, t *task.Task, answer string) *task.Route {
+func (r *Router) routeFromAnswer(d *routing.Dispatch, t *task.Task, answer string) *task.Route {
 	said, ok := lastRuling(answer)
 	if !ok || !said.validFor(d) {
 		return &task.Route{Status: task.Ambiguous, Reason: fmt.Sprintf("the judge named no prose rule with a confidence from 0 to 1, but said %q; %s", excerpt(answer), byHand)}
 	}
 	n, floor := said.winner(d), routing.DefaultFloor
 	why := fmt.Sprintf("the judge found that no rule fits, with confidence %v", *said.Confidence)
-	route := byDefault(d, t, why)
+	route := r.byDefault(d, t, why)
 	if n > 0 {
 		why = fmt.Sprintf("the judge chose rule %d with confidence %v", n, *said.Confidence)
 		if n != *said.Rule {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/jsonx"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
@@ -15,6 +14,7 @@ import (
 // resolution is a chain sorted into what can run and what cannot.
 type resolution struct {
 	members []model.Member
+	rungs   []task.Rung // Of a ladder, whose first gives the members.
 	skips   []model.Skip
 	code    fault.Code // of the skips, when they all have the same one
 	err     error
@@ -22,21 +22,19 @@ type resolution struct {
 
 // chainKey tells apart the tasks whose chains resolve differently.
 type chainKey struct {
-	use           string
-	rule          int
-	tier          model.Tier
+	generation    string
+	source, own   string // the source's name, and the task's own models as it has written them
 	scout, inLane bool
 }
 
 // maxRemembered bounds the memory that a stream of tasks, each with its own use, can take.
 const maxRemembered = 1024
 
-// resolveOnce resolves a route's chain in today's generation, or recalls that it has.
-func (r *Router) resolveOnce(ctx context.Context, g *routing.Generation, t *task.Task, route *task.Route) resolution {
-	key := chainKey{rule: route.Rule, tier: route.Tier, scout: t.Kind == task.Scout, inLane: t.Lane != ""}
-	if len(t.Use) > 0 {
-		use, _ := jsonx.Marshal(t.Use) // It came from JSON, so it encodes.
-		key.use = string(use)
+// resolveOnce resolves the models of a source, or recalls that it has.
+func (r *Router) resolveOnce(ctx context.Context, g *routing.Generation, t *task.Task, src source) resolution {
+	key := chainKey{generation: g.ID, source: src.name, scout: t.Kind == task.Scout, inLane: t.Lane != ""}
+	if src.own {
+		key.own = string(t.Field(src.name))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -44,12 +42,22 @@ func (r *Router) resolveOnce(ctx context.Context, g *routing.Generation, t *task
 	if ok {
 		return found
 	}
-	chain := chainOf(g.Dispatch, t, route)
-	switch {
-	case !key.inLane:
-		found = r.resolve(ctx, g, confined(t, r.orFirstInstalled(chain)))
-	case len(chain) > 0:
-		found = resolveWith(g, confined(t, chain), func(m model.Member) (model.Member, error) { return m, g.Index.Veto(m) })
+	resolve := func(c model.Chain) resolution {
+		switch {
+		case !key.inLane:
+			return r.resolve(ctx, g, confined(t, r.orFirstInstalled(c)))
+		case len(c) > 0:
+			return resolveWith(g, confined(t, c), func(m model.Member) (model.Member, error) { return m, g.Index.Veto(m) })
+		}
+		return resolution{}
+	}
+	if src.ladder.IsSet() {
+		found = resolveRungs(src.ladder.Rungs, resolve)
+	} else {
+		found = resolve(src.chain)
+	}
+	if src.ladder.Learn && !key.inLane {
+		r.markUnpriced(found.rungs)
 	}
 	if len(r.resolved) < maxRemembered && ctx.Err() == nil {
 		r.resolved[key] = found
@@ -127,12 +135,16 @@ func (found *resolution) add(m model.Member, err error) {
 		found.members = append(found.members, m)
 		return
 	}
+	found.noteCode(err)
+	found.skips = append(found.skips, model.Skip{Harness: m.Harness, Model: m.Model, Reason: err.Error()})
+}
+
+func (found *resolution) noteCode(err error) {
 	if code := fault.From(err).Code; found.code == "" && code != fault.Other {
 		found.code = code
 	} else if code != found.code {
 		found.code = fault.NoModel
 	}
-	found.skips = append(found.skips, model.Skip{Harness: m.Harness, Model: m.Model, Reason: err.Error()})
 }
 
 func (found resolution) done() resolution {

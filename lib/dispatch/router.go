@@ -1,6 +1,6 @@
-// Package dispatch gives a task its chain of models, with the reasons.
+// Package dispatch gives a task its chain of models, or its ladder of them, with the reasons.
 //
-// The first of these decides: the task's own use, a rule that was named, the first rule whose if
+// The first of these decides: the task's own ladder or use, a rule that was named, the first rule whose if
 // is true, the tier of the task's difficulty, the judge's choice among the prose rules, and the
 // default. A Router uses one generation for all its tasks. A route that comes down a pipe is not
 // trusted: Check derives it again from the generation that it names.
@@ -16,6 +16,7 @@ import (
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
+	"fleetkit/lib/ladder"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
@@ -43,6 +44,9 @@ type Router struct {
 
 	today     func() (*routing.Generation, error)
 	neverSend func() ([]string, error)
+	evidence  func() (ladder.Evidence, error)
+
+	checkedProjects sync.Map // Whether each project file that has been read has checks.
 
 	mu       sync.Mutex
 	resolved map[chainKey]resolution
@@ -69,6 +73,7 @@ func New(h *home.Home, opts Options) (*Router, error) {
 	}
 	r.catalogs.ReadOnly, r.catalogs.Notice = opts.DryRun, opts.Notice
 	r.neverSend = sync.OnceValues(r.readNeverSend)
+	r.evidence = sync.OnceValues(func() (ladder.Evidence, error) { return ladder.Read(h) })
 	r.today = sync.OnceValues(func() (*routing.Generation, error) {
 		g, err := routing.Current(h)
 		if err == nil && !opts.DryRun {
@@ -96,12 +101,10 @@ func (r *Router) Route(ctx context.Context, t *task.Task) error {
 	}
 	route.Generation = g.ID
 	if route.Status == task.Clear || route.Rule > 0 {
-		found := r.resolveOnce(ctx, g, t, route)
-		r.explainChain(found)
-		if found.err != nil {
-			return fmt.Errorf("%s: %w", chainName(t, route), found.err)
+		src := r.sourceOf(g.Dispatch, t, route)
+		if err := r.fill(g, t, route, src, r.resolveOnce(ctx, g, t, src)); err != nil {
+			return err
 		}
-		route.Chain, route.Skipped = slices.Clone(found.members), slices.Clone(found.skips)
 	}
 	if route.Status == task.Clear && route.Rule > 0 && g.Dispatch.Rules[route.Rule-1].NeedsApproval() {
 		if r.opts.Approve {
@@ -113,6 +116,26 @@ func (r *Router) Route(ctx context.Context, t *task.Task) error {
 	}
 	t.Route = route
 	return r.needsPerson(t)
+}
+
+// fill gives a route the models that were found for its source.
+func (r *Router) fill(g *routing.Generation, t *task.Task, route *task.Route, src source, found resolution) error {
+	defer r.explainSkips(found.skips)
+	if found.err != nil {
+		return fmt.Errorf("%s: %w", src.name, found.err)
+	}
+	route.Chain = slices.Clone(found.members)
+	route.Skipped = slices.Clone(found.skips)
+	route.Ladder = nil
+	route.RuleText = ""
+	if route.Rule > 0 {
+		route.RuleText = g.Dispatch.Rules[route.Rule-1].Text()
+	}
+	if src.ladder.IsSet() {
+		return r.takeLadder(t, route, src.ladder, found.rungs)
+	}
+	r.explainChain(route.Chain)
+	return nil
 }
 
 // needsPerson refuses a route that is not clear. Such a task gets no run, so the ledger is

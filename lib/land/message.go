@@ -44,8 +44,8 @@ func modelTrailers(t *task.Task) (trailers []string) {
 			trailers = append(trailers, trailer)
 		}
 	}
-	for _, a := range t.Run.Attempts {
-		if a.Purpose.Works() && (a.Turns > 0 || a.Failure == nil) {
+	for _, a := range t.Run.Workers() {
+		if a.Turns > 0 || a.Failure == nil {
 			add(workerTrailer, a.Member)
 		}
 	}

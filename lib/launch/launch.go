@@ -88,7 +88,7 @@ func (l *Launcher) Launch(ctx context.Context, t *task.Task) (*task.Task, error)
 		// Another spawn has stored the task first, so this is a rerun.
 		return l.Launch(ctx, t)
 	}
-	if err := ledger.Append(l.Store.Home, ledger.Routed(fresh.ID, fresh.Route)); err != nil {
+	if err := ledger.Append(l.Store.Home, ledger.Routed(fresh)); err != nil {
 		l.Notice("%s: the ledger lacks its route: %v", fresh.ID, err)
 	}
 	return l.advance(ctx, fresh.ID)
@@ -139,20 +139,26 @@ func (l *Launcher) check(ctx context.Context, t *task.Task) (*task.Run, error) {
 		return nil, err
 	}
 	r.Generation = t.Route.Generation
-	if err := ask.CheckBudget(l.Store.Home, t.Budget, t.Route.Chain); err != nil {
-		return nil, err
-	}
-	if err := ask.CheckMode(l.Store.Home, r.Mode, t.Budget, t.Route.Chain); err != nil {
+	if err := ask.CheckRoute(l.Store.Home, r.Mode, t.Budget, t.Route); err != nil {
 		return nil, err
 	}
 
 	l.warnOfCopy(planned)
 	l.warnOfProtect(planned)
 	l.warnOfConfinement(r, t.Route)
-	if len(planned.Contract().Checks()) == 0 && t.Kind != task.Scout {
-		l.Notice("%s: has no check, so no command will prove it done; add one with --check, in done_when, or in %s", t.ID, task.ProjectFile)
-	}
+	l.warnOfNoCheck(planned, t.Route)
 	return r, nil
+}
+
+func (l *Launcher) warnOfNoCheck(t *task.Task, route *task.Route) {
+	const remedy = "add one with --check, in done_when, or in " + task.ProjectFile
+	switch {
+	case len(t.Contract().Checks()) > 0:
+	case route.Ladder != nil:
+		l.Notice("%s: has a ladder but no check, so only the auditor can tell that a rung has failed, and wrong work that it passes is kept; %s", t.ID, remedy)
+	case t.Kind != task.Scout:
+		l.Notice("%s: has no check, so no command will prove it done; %s", t.ID, remedy)
+	}
 }
 
 // checkPlace fills in what a new run has from its repository, and refuses one that could not work there.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"fleetkit/lib/fault"
@@ -28,6 +29,9 @@ func (l *Launcher) rerun(ctx context.Context, piped, stored *task.Task) (*task.T
 		return stored, nil
 	case reread:
 		l.Notice("%s: its run keeps the terms that an earlier release read in this file; --update gives it those that are read now", stored.ID)
+	}
+	if piped.OwnLadder().IsSet() && slices.Contains(stored.Differences(piped), task.LadderKey) {
+		l.Notice("%s: its run keeps the models that it was spawned with; --update gives it this ladder", stored.ID)
 	}
 	if err := l.checkPlan(stored); err != nil {
 		return stored, err

@@ -51,6 +51,22 @@ type Entry struct {
 	// A verdict's harness, model and role are those of the worker. By is the auditor, or else an Overruler.
 	By      string `json:"by,omitzero"`
 	Message string `json:"message,omitzero"`
+
+	ResolvedID  string         `json:"resolved_id,omitzero"`  // what Model is an alias of
+	ServedModel string         `json:"served_model,omitzero"` // the model that answered in an attempt, where the harness tells
+	Active      jsonx.Duration `json:"active,omitzero"`       // an attempt's time at work
+
+	About
+	Rung int `json:"rung,omitzero"` // of a ladder, in the route that is written as that begins
+}
+
+// About is what a route says of its task, so that the other lines can be grouped after the run is gone.
+type About struct {
+	Project    string     `json:"project,omitzero"`
+	Labels     []string   `json:"labels,omitempty"`
+	Difficulty model.Tier `json:"difficulty,omitzero"`
+	Rule       int        `json:"rule,omitzero"`
+	RuleText   string     `json:"rule_text,omitzero"`
 }
 
 // Person is the By of a verdict that a person gave.
@@ -131,8 +147,33 @@ func (f *Follower) continues(info os.FileInfo) bool {
 	return info != nil && os.SameFile(f.file, info) && info.Size() >= f.offset
 }
 
-// Routed is the entry for a run that has been given a route.
-func Routed(id string, route *task.Route) Entry {
+// Routed is the entry for a run that has been given its route.
+func Routed(t *task.Task) Entry {
+	route := t.Route
 	m := route.Chain[0]
-	return Entry{Kind: Route, Task: id, Harness: m.Harness, Model: m.Model, Role: m.Role, Message: route.Reason}
+	return Entry{
+		Kind: Route, Task: t.ID, Harness: m.Harness, Model: m.Model, ResolvedID: m.ResolvedID, Role: m.Role, Message: route.Reason,
+		About: About{Project: t.RepoDir(), Labels: t.Labels(), Difficulty: t.Difficulty, Rule: route.Rule, RuleText: route.RuleText},
+	}
+}
+
+// RungBegun is the entry for a run that begins on a rung of its ladder.
+func RungBegun(t *task.Task, why string) Entry {
+	e := Routed(t)
+	e.Rung = t.Route.Ladder.On
+	e.Message = why
+	return e
+}
+
+// Judged is the entry for a verdict on a run's present work, without the verdict itself.
+func Judged(t *task.Task) Entry {
+	e := Entry{Kind: Verdict, Task: t.ID, Commit: t.Run.Commit}
+	for _, a := range t.Run.Attempts {
+		if a.Purpose.Works() {
+			e.Harness = a.Harness
+			e.Model = a.Model
+			e.Role = a.Role
+		}
+	}
+	return e
 }

@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +20,7 @@ import (
 type Dispatch struct {
 	Rules        []Rule                     `json:"rules"`
 	Default      model.Chain                `json:"default"`
+	Ladder       model.Ladder               `json:"ladder"` // in place of Default, for tasks that have a check
 	Tiers        map[model.Tier]model.Chain `json:"tiers"`
 	Judge        model.Chain                `json:"judge"`
 	Auditor      model.Chain                `json:"auditor"`
@@ -34,6 +36,7 @@ type Rule struct {
 	When          string         `json:"when"` // prose, for the judge
 	If            string         `json:"if"`   // jq, which decides without the judge
 	Use           model.Chain    `json:"use"`
+	Ladder        model.Ladder   `json:"ladder"` // in place of Use
 	Why           string         `json:"why"`
 	Approval      jsontext.Value `json:"approval"`
 	MinConfidence *float64       `json:"min_confidence"`
@@ -49,6 +52,9 @@ func (r Rule) Floor() float64 {
 	}
 	return *r.MinConfidence
 }
+
+// Text says which tasks the rule is for.
+func (r Rule) Text() string { return cmp.Or(r.If, r.When) }
 
 // NeedsApproval reports whether a person must agree before a task runs under the rule.
 func (r Rule) NeedsApproval() bool {
@@ -91,6 +97,9 @@ func (d *Dispatch) prepare() error {
 	if d.ProbeMinutes <= 0 {
 		faults = append(faults, errors.New("probe_minutes must be more than 0"))
 	}
+	if err := d.Ladder.Validate(); err != nil {
+		faults = append(faults, fmt.Errorf("ladder: %w", err))
+	}
 	predicates := make([]*jq.Query, len(d.Rules))
 	for i, r := range d.Rules {
 		err := r.validate()
@@ -106,7 +115,7 @@ func (d *Dispatch) prepare() error {
 		d.Predicates, err = jq.NewSwitch(predicates)
 		faults = append(faults, err)
 	}
-	for _, c := range d.Chains() {
+	for _, c := range d.plainChains() {
 		if err := model.ValidateChain(c.Chain); err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", c.Name, err))
 		}
@@ -118,10 +127,13 @@ func (r Rule) validate() error {
 	switch {
 	case strings.TrimSpace(r.When+r.If) == "":
 		return errors.New(`there is no "when" or "if"; say which tasks the rule is for`)
-	case len(r.Use) == 0:
-		return errors.New(`there is no "use"; give the rule a profile`)
+	case len(r.Use) == 0 && !r.Ladder.IsSet():
+		return errors.New(`there is no "use"; give the rule a profile, or a "ladder"`)
 	case r.Floor() < 0 || r.Floor() > 1:
 		return fmt.Errorf("min_confidence is %v; make it a number from 0 to 1", r.Floor())
+	}
+	if err := r.Ladder.Validate(); err != nil {
+		return fmt.Errorf("ladder: %w", err)
 	}
 	return nil
 }
@@ -132,8 +144,22 @@ type NamedChain struct {
 	Chain model.Chain
 }
 
-// Chains lists every chain of the file, set or not.
+// Chains lists every chain of the file, set or not, and every rung of its ladders.
 func (d *Dispatch) Chains() []NamedChain {
+	all := d.plainChains()
+	addRungs := func(owner string, l model.Ladder) {
+		for i, rung := range l.Rungs {
+			all = append(all, NamedChain{fmt.Sprintf("%s, rung %d", owner, i+1), rung})
+		}
+	}
+	for i, r := range d.Rules {
+		addRungs("rule "+strconv.Itoa(i+1), r.Ladder)
+	}
+	addRungs("ladder", d.Ladder)
+	return all
+}
+
+func (d *Dispatch) plainChains() []NamedChain {
 	var all []NamedChain
 	for i, r := range d.Rules {
 		all = append(all, NamedChain{"rule " + strconv.Itoa(i+1), r.Use})

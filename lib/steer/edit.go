@@ -119,7 +119,7 @@ func (e Editor) store(id string, plan func(stored *task.Task) (change, error)) (
 			continue
 		}
 		if err == nil && c.route != nil {
-			err = ledger.Append(e.Store.Home, ledger.Routed(id, c.route))
+			err = ledger.Append(e.Store.Home, ledger.Routed(t))
 		}
 		return t, err
 	}

@@ -1,7 +1,6 @@
 package steer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -68,7 +67,7 @@ func (e Editor) check(ctx context.Context, stored *task.Task, edit task.Edit) (c
 		t.Route = c.route
 	}
 	if c.route != nil || edits("budget") {
-		err = cmp.Or(ask.CheckBudget(e.Store.Home, t.Budget, t.Route.Chain), ask.CheckMode(e.Store.Home, t.Run.Mode, t.Budget, t.Route.Chain))
+		err = ask.CheckRoute(e.Store.Home, t.Run.Mode, t.Budget, t.Route)
 	}
 	if relaunches(stored.Run, c.route != nil, edits("budget")) {
 		c.events = append(c.events, lifecycle.Relaunch{Route: t.Route})

@@ -44,7 +44,7 @@ const patience = 3 * time.Minute
 func (l Relauncher) Relaunch(ctx context.Context, t *task.Task) (*task.Task, error) {
 	route, err := l.route(ctx, t)
 	if err == nil {
-		err = cmp.Or(ask.CheckMode(l.Store.Home, t.Run.Mode, t.Budget, route.Chain), ask.CheckBudget(l.Store.Home, t.Budget, route.Chain))
+		err = ask.CheckRoute(l.Store.Home, t.Run.Mode, t.Budget, route)
 	}
 	if err != nil {
 		return t, fmt.Errorf("is left as it was: %w", err)
@@ -57,7 +57,7 @@ func (l Relauncher) Relaunch(ctx context.Context, t *task.Task) (*task.Task, err
 	if !queue.Stored(stalled) {
 		return t, stalled
 	}
-	err = ledger.Append(l.Store.Home, ledger.Routed(t.ID, route))
+	err = ledger.Append(l.Store.Home, ledger.Routed(after))
 	if err := cmp.Or(err, stalled); err != nil {
 		return after, err
 	}

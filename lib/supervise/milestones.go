@@ -36,6 +36,9 @@ func (s *supervisor) reviewMilestone(ctx context.Context, t *task.Task) (*task.T
 	}
 	var outcome error
 	t, err := s.update(func(r *task.Run) { outcome = stepMilestones(r, t.Milestones, checks) })
+	if err == nil && outcome != nil && t.Route.Ladder != nil {
+		return s.failRung(t, outcome, checks)
+	}
 	return t, cmp.Or(err, outcome)
 }
 

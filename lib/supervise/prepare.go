@@ -23,10 +23,15 @@ func (s *supervisor) prepare(ctx context.Context) (*task.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := t.Run
 	if err := workspace.CheckPlace(s.store.Store, t); err != nil {
 		return nil, err
 	}
+	if t.Run.Discarding() {
+		if t, err = s.discard(t); err != nil {
+			return nil, err
+		}
+	}
+	r := t.Run
 	if !workspace.Exists(r) {
 		if err := s.setAside(t); err != nil {
 			return nil, err

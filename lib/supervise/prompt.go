@@ -63,6 +63,8 @@ type briefing struct {
 	OffLimits  []string
 	Reports    []*task.Task // the scouts that the task needs
 	Milestones []milestoneBriefing
+	Discarded  []task.Discarded
+	Remarks    []string // They are told with the discarded work, whose conversation had them.
 	Design     string
 	Scout      bool
 	OwnClone   bool
@@ -79,6 +81,7 @@ func describe(t *task.Task, needs []*task.Task) briefing {
 		OwnClone: !git.At(t.Run.Worktree).IsLinked(),
 		Brief:    t.FullBrief(), DoneWhen: conditions(slices.Concat(t.DoneWhen, t.ProjectChecks())), OffLimits: offLimits(t),
 		Design: t.Run.Design, Scout: t.Kind == task.Scout, Confined: t.Run.Confined != "",
+		Discarded: t.Run.Discarded, Remarks: slices.Concat(t.Run.Remarks(), t.Run.Demands()),
 	}
 	for _, need := range needs {
 		if need.Kind == task.Scout {
@@ -121,7 +124,7 @@ func (s *supervisor) handover(t *task.Task, given int) string {
 	}
 	p.section("Milestones that are done", milestones...)
 	const recalled = 10
-	answered := r.Messages[:r.Answered]
+	answered := r.Messages[r.LastDiscarded().Messages:r.Answered]
 	deliveredMidTurn := r.Messages[given:max(given, r.Delivered)]
 	earlier := slices.Concat(answered, deliveredMidTurn)
 	for _, m := range earlier[max(0, len(earlier)-recalled):] {

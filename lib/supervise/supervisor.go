@@ -35,6 +35,7 @@ type supervisor struct {
 	journal *runs.Journal
 
 	justCloned bool // The workspace is new, so it is up to date.
+	choseRung  bool
 
 	live       atomic.Pointer[liveTurn]
 	delivering sync.Mutex

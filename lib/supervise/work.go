@@ -21,6 +21,10 @@ func (s *supervisor) work(ctx context.Context) error {
 	t, err := s.prepare(ctx)
 	for t != nil && err == nil && ctx.Err() == nil {
 		switch r := t.Run; {
+		case r.Discarding():
+			t, err = s.prepare(ctx)
+		case s.rungIsDue(t):
+			t, err = s.beginRung()
 		case r.Thread.Answer != nil:
 			t, err = s.commitStoredAnswer(t)
 		case r.Setups.Applied < r.Setups.Edits && r.Repairs == 0:

@@ -40,8 +40,22 @@ type Audit struct {
 	SentBack bool   `json:"sent_back,omitzero"`
 	Diff     string `json:"diff,omitzero"`    // a hash, to tell whether a rework changed anything
 	Stalled  int    `json:"stalled,omitzero"` // reworks in a row on one tier that did not
+	// Discarded says that this disapproval has sent the task to the next rung of its ladder.
+	Discarded bool `json:"discarded,omitzero"`
 	// Earlier holds the rounds before this one, oldest first.
 	Earlier []Audit `json:"earlier,omitempty"`
+}
+
+// Reworks counts the earlier rounds that sent this work back. Those of failed rungs were about other work.
+func (a *Audit) Reworks() (n int) {
+	for _, round := range a.Earlier {
+		if round.Discarded {
+			n = 0
+		} else if round.SentBack {
+			n++
+		}
+	}
+	return n
 }
 
 // Subject is what a verdict is bound to.
@@ -167,9 +181,9 @@ func (t *Task) Subject() Subject {
 }
 
 // Verdict returns the verdict on the run's present commit and contract. It is empty when
-// there has been no audit, when the work or the contract has changed since, or when the work is rejected.
+// there has been no audit, when the work or the contract has changed since, or when the work is rejected or discarded.
 func (t *Task) Verdict() Verdict {
-	if t.Audit != nil && t.Run != nil && t.Audit.Subject == t.Subject() && t.Rejection() == nil {
+	if t.Audit != nil && t.Run != nil && !t.Audit.Discarded && t.Audit.Subject == t.Subject() && t.Rejection() == nil {
 		return t.Audit.Verdict
 	}
 	return ""

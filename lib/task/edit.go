@@ -21,7 +21,7 @@ type Edit struct {
 }
 
 // RoutingKeys are those for which an edited task is routed anew.
-var RoutingKeys = []string{"use", "rule", "difficulty", "kind"}
+var RoutingKeys = []string{"use", LadderKey, "rule", "difficulty", "kind"}
 
 // Setups counts the edits of what a run copies and sets up, and how far its worktree has followed them.
 type Setups struct {

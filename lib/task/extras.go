@@ -13,6 +13,7 @@ type Extras struct {
 
 	Setup, Lane string
 	Use         model.Chain
+	Ladder      []model.Profile // Each is a rung.
 }
 
 // Extend gives a task the extras. It returns the keys for which the task's own, other value has won.
@@ -40,13 +41,21 @@ func (t *Task) Extend(e Extras) (own []string, err error) {
 		err = errors.Join(err, t.Set("setup", e.Setup))
 	}
 
+	ladder := t.OwnLadder()
+	key, models := "use", e.Use
+	given := sameJSON(e.Use, t.Use)
+	if len(e.Ladder) > 0 {
+		key = LadderKey
+		models = e.Ladder
+		given = sameJSON(model.LadderOf(e.Ladder), ladder)
+	}
 	switch {
-	case len(e.Use) == 0, sameJSON(e.Use, t.Use):
-	case len(t.Use) > 0, t.Rule > 0:
-		own = append(own, "use")
+	case len(models) == 0, given:
+	case len(t.Use) > 0, t.Rule > 0, ladder.IsSet():
+		own = append(own, key)
 	default:
-		t.Route = nil // It was chosen without this chain.
-		err = errors.Join(err, t.Set("use", e.Use))
+		t.Route = nil // It was chosen without these models.
+		err = errors.Join(err, t.Set(key, models))
 	}
 	return own, err
 }

@@ -23,7 +23,7 @@ func TestKeysThatLookLikeOursAreNamed(t *testing.T) {
 		"checks": "done_when", "Acceptance Criteria": "done_when", "done_whe": "done_when", "done_whne": "done_when",
 		"model": "use", "uses": "use", "ues": "use", "knid": "kind", "protects": "protect", "budjet": "budget",
 		"diffculty": "difficulty", "label": "labels", "Labels": "labels", "Title": "title", "tags": "labels",
-		"timeout": "check_timeout", "check_timout": "check_timeout", "CheckTimeout": "check_timeout", "ladder": "use",
+		"timeout": "check_timeout", "check_timout": "check_timeout", "CheckTimeout": "check_timeout", "Ladder": "ladder", "lader": "ladder",
 	} {
 		notices := written(t, `{"brief": "x", "`+key+`": ["y"]}`).Notices()
 		if len(notices) != 1 || !strings.Contains(notices[0], `"`+key+`"`) || !strings.HasSuffix(notices[0], `"`+meant+`"`) {

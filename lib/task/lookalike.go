@@ -48,16 +48,16 @@ func (t *Task) Notices() []string {
 		if isEmpty(field.Value) {
 			continue
 		}
-		if field.Name == "ladder" {
-			notices = append(notices, `the key "ladder" is ignored, as this release has no ladders; give a chain in "use"`)
-		} else if slices.Contains(projectKeys, field.Name) {
+		if slices.Contains(projectKeys, field.Name) {
 			notices = append(notices, fmt.Sprintf("the key %q is ignored on a task; it belongs in %s", field.Name, ProjectFile))
 		} else if key := keyMeant(field.Name, field.Value); key != "" {
 			notices = append(notices, fmt.Sprintf("the key %.80q is ignored; if it is meant for fleetkit, write it as %q", field.Name, key))
 		}
 	}
-	if notice := t.CheckTimeoutNotice(); notice != "" {
-		notices = append(notices, notice)
+	for _, notice := range []string{t.CheckTimeoutNotice(), t.ladderNotice()} {
+		if notice != "" {
+			notices = append(notices, notice)
+		}
 	}
 	return notices
 }

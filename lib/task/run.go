@@ -54,6 +54,7 @@ type Run struct {
 	Message  string   `json:"commit_message,omitzero"` // the latest that the worker has written for its work
 
 	Amendments []Amendment `json:"amendments,omitempty"` // oldest first
+	Discarded  []Discarded `json:"discarded,omitempty"`  // oldest first
 	Rejections []Rejection `json:"rejections,omitempty"` // oldest first
 
 	NextReview int        `json:"reviewed,omitzero"` // The milestone or loop is next reviewed when Turns reaches this.
@@ -148,7 +149,9 @@ func (r *Run) Resting() bool {
 }
 
 // HasMoreToDo reports whether the worker has a message to answer, or is to be replaced.
-func (r *Run) HasMoreToDo() bool { return len(r.Unanswered()) > 0 || r.Relaunch.Is(Asked) }
+func (r *Run) HasMoreToDo() bool {
+	return len(r.Unanswered()) > 0 || r.Relaunch.Is(Asked) || r.Discarding()
+}
 
 // AwaitsLandings reports whether a run cannot begin until its dependencies have landed, because
 // their work conflicts.

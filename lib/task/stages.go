@@ -27,12 +27,14 @@ type Route struct {
 	Status     RouteStatus    `json:"status"`
 	Reason     string         `json:"reason"`
 	Rule       int            `json:"rule,omitzero"`
+	RuleText   string         `json:"rule_text,omitzero"` // its if, or else its when
 	Tier       model.Tier     `json:"tier,omitzero"`
 	Judge      string         `json:"judge,omitzero"` // the model that was asked, if one was
 	Confidence *float64       `json:"confidence,omitzero"`
 	Generation string         `json:"generation"`
 	Chain      []model.Member `json:"chain"`
 	Skipped    []model.Skip   `json:"skipped"`
+	Ladder     *Ladder        `json:"ladder,omitzero"`
 }
 
 // RouteStatus says whether a task may be started.

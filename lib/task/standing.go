@@ -219,7 +219,7 @@ func (t *Task) nextOfPipeline() *Next {
 	switch t.Judged() {
 	case StandingDisapproved:
 		why := cmp.Or(t.Audit.Reason, strings.Join(t.Audit.Fixes, "; "))
-		return needsPerson(why, fmt.Sprintf("audit-run {} --rework %d", max(t.Audit.Round, 1)))
+		return needsPerson(why, fmt.Sprintf("audit-run {} --rework %d", t.Audit.Reworks()+1))
 	case StandingImpossible:
 		if t.Audit.NoChange {
 			return needsPerson(t.Audit.Reason, "control approve {} --reason 'REASON'")

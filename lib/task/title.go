@@ -17,10 +17,11 @@ const (
 	titleKey        = "title"
 	labelsKey       = "labels"
 	checkTimeoutKey = "check_timeout"
+	LadderKey       = "ladder"
 )
 
 // LenientKeys lists the keys of ours that take any value.
-var LenientKeys = []string{titleKey, labelsKey, checkTimeoutKey}
+var LenientKeys = []string{titleKey, labelsKey, checkTimeoutKey, LadderKey}
 
 // Title returns the title that the task was given, or "".
 func (t *Task) Title() string { return scalarText(t.Field(titleKey)) }

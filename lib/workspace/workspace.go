@@ -148,7 +148,7 @@ func StartOver(t *task.Task, base string) error {
 	if err := Remove(t); err != nil {
 		return err
 	}
-	return setRefs(t, pins(t, base))
+	return setRefs(t, append(pins(t, base), discardedPins(t)...))
 }
 
 // objectOf returns what the ref of that name is at, or "".

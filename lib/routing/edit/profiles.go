@@ -36,11 +36,24 @@ func Profiles(x *routing.Index, path string) (jsontext.Value, error) {
 		}
 	}
 	var chain rewrite = func(_ string, value []byte) []byte { return chainWithIDs(x, value) }
-	rule := only(chain, "use")
+	var ladder rewrite = func(key string, value []byte) []byte {
+		if jsontext.Value(value).Kind() == '{' {
+			return each(value, only(chain, "rungs"))
+		}
+		return chain(key, value)
+	}
+	rule := func(key string, value []byte) []byte {
+		if sameKey(key, "ladder") {
+			return ladder(key, value)
+		}
+		return only(chain, "use")(key, value)
+	}
 	return each(jsonx.Text(data), func(key string, value []byte) []byte {
 		switch {
 		case sameKey(key, "rules"):
 			return each(value, func(_ string, value []byte) []byte { return each(value, rule) })
+		case sameKey(key, "ladder"):
+			return ladder(key, value)
 		case sameKey(key, "tiers"):
 			return each(value, chain)
 		}

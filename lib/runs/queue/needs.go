@@ -78,7 +78,10 @@ func outcomeOf(need *task.Task) (done bool, failure string) {
 	case verdict == task.Impossible:
 		return false, "was judged impossible"
 	}
-	return verdict == task.Approved || len(need.Contract()) == 0, ""
+
+	// Nothing is built on work that its ladder may yet discard.
+	needsNoAudit := len(need.Contract()) == 0 && !need.MayClimb()
+	return verdict == task.Approved || needsNoAudit, ""
 }
 
 // MustLandFirst reports whether landing a dependency would change what a run is built on.

@@ -67,6 +67,8 @@ var table = []transition{
 	{BeginStep{}, judgeable, always, same},
 	{EndStep{}, anyStanding, always, same},
 	{Judge{}, judgeable, always, same},
+	{Climb{}, done, always, task.Queued},
+	{Climb{}, live, supervised, task.Working},
 	{Land{}, anyStanding, always, same},
 	{Defer{}, pending, planStopAsked, task.Stopped},
 	{Defer{}, anyStanding, supervisesPlan, same},

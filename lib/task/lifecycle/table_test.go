@@ -55,6 +55,9 @@ func take(t *task.Task, step any) error {
 	case commit:
 		t.Run.Commit = string(step)
 		t.Run.Answered = len(t.Run.Messages)
+	case Climb:
+		t.Route = &task.Route{Ladder: &task.Ladder{Rungs: []task.Rung{{Number: 1}, {Number: 2}}, Tries: 2, On: 1, Begun: true}}
+		return Apply(t, step)
 	case prepared:
 		t.Run.Prepared = true
 	case question:
@@ -78,6 +81,8 @@ func TestHistories(t *testing.T) {
 		"finished":               {finished, "unaudited", "audit-run a"},
 		"asks":                   {then(working, question("Which?"), Finish{}), "blocked", "control send a 'ANSWER'"},
 		"late message":           {then(working, Post{}, Finish{}), "queued", "control queue"},
+		"climbs":                 {then(finished, task.Disapproved, Climb{}), "queued", "control queue"},
+		"climbs as it leaves":    {then(working, Climb{}, Finish{}), "queued", "control queue"},
 		"late stop":              {then(working, Stop{}, Finish{}), "stopped", "control status a | spawn --retry"},
 		"stop beats a failure":   {then(working, Stop{}, Fail{broken}), "stopped", "control status a | spawn --retry"},
 		"stop beats a death":     {then(working, Stop{}, Lose{}), "stopped", "control status a | spawn --retry"},
@@ -160,7 +165,7 @@ func TestRandomHistories(t *testing.T) {
 		Start{}, Start{}, Start{}, Work{}, Replace{}, Block{}, Rest{}, EndTurn{}, Finish{}, Finish{}, Fail{broken},
 		Cool{Until: time.Now()}, Escalate{broken}, AwaitLandings{}, Lose{}, Stop{}, Interrupt{}, Post{}, Retry{}, landPlan,
 		Relaunch{Route: &task.Route{}}, Skip{}, Revive{}, Wake{}, Promote{}, BeginStep{task.StandingAuditing}, EndStep{},
-		task.Approved, task.Disapproved, Overrule{&task.Audit{}}, rejectC1, Land{}, Defer{}, Leave{}, Revise{}, Revise{RenewPlan: true}, Remove{},
+		task.Approved, task.Disapproved, Overrule{&task.Audit{}}, rejectC1, Climb{}, Land{}, Defer{}, Leave{}, Revise{}, Revise{RenewPlan: true}, Remove{},
 		commit("c1"), commit("c2"), question("Which?"), question(""),
 	}
 	beginnings := [][]any{{Submit{}}, working, auditing}
