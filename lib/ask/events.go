@@ -75,7 +75,7 @@ func (at *attempt) toolEnded(t *model.Tool) error {
 	if at.Isolated {
 		at.outputs.add(t.Output)
 	}
-	if t.Failed {
+	if t.Failed || t.Subagent != "" { // A change of model would cut a subagent's work short.
 		return nil
 	}
 	switch t.Effect {

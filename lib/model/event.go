@@ -35,6 +35,9 @@ type Event struct {
 	Tool    *Tool    `json:"tool,omitzero"`
 	Usage   *Usage   `json:"usage,omitzero"`
 	Failure *Failure `json:"failure,omitzero"`
+
+	// Reasoning, on Progress, says that the model is reasoning and the harness may be silent until it is done.
+	Reasoning bool `json:"-"`
 }
 
 // Tool is one tool call.
@@ -45,6 +48,8 @@ type Tool struct {
 	Input  string `json:"input,omitzero"` // the command, or the arguments as JSON
 	Output string `json:"output,omitzero"`
 	Failed bool   `json:"failed,omitzero"`
+	// Subagent is the harness's id for the subagent that made the call, or empty for the agent's own.
+	Subagent string `json:"subagent,omitzero"`
 }
 
 // Effect says what sort of tool was called, whatever the harness names it.

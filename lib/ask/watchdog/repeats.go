@@ -25,10 +25,11 @@ type results struct {
 	bytes     int64
 }
 
-// checkRepeats takes in a finished call.
+// checkRepeats takes in a finished call. Each subagent has a context of its own, so what another
+// has seen is new to it, and what it reads does not fill the agent's window.
 func (w *Watchdog) checkRepeats(t *model.Tool) *Kill {
 	r := &w.results
-	whole := hash(t.Name, t.Input, t.Output)
+	whole := hash(t.Subagent, t.Name, t.Input, t.Output)
 	if t.Effect == model.Edits && !t.Failed && r.edits.add(whole) {
 		*r = results{edits: r.edits}
 		return nil
@@ -40,7 +41,7 @@ func (w *Watchdog) checkRepeats(t *model.Tool) *Kill {
 			same++
 		}
 	}
-	result := hash(t.Output)
+	result := hash(t.Subagent, t.Output)
 	if t.Output == "" || t.Effect == model.Plans { // such tools give every call the same result
 		result = whole
 	}
@@ -48,7 +49,9 @@ func (w *Watchdog) checkRepeats(t *model.Tool) *Kill {
 	if r.seen.add(result) && !t.Failed {
 		r.fruitless = 0
 	}
-	r.bytes += int64(len(t.Output))
+	if t.Subagent == "" {
+		r.bytes += int64(len(t.Output))
+	}
 
 	var k *Kill
 	switch l := w.Limits; {

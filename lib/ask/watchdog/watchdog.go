@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
 	"fleetkit/lib/model"
 )
 
@@ -45,6 +46,9 @@ const Never = time.Duration(math.MaxInt64 / 2)
 // lateness is how much a timer may overshoot before the machine is taken to have slept.
 const lateness = 2 * time.Second
 
+// reasoningPatience is how many times longer than other silence a model's reasoning may last.
+const reasoningPatience = 3
+
 // Watchdog watches one turn.
 type Watchdog struct {
 	Limits   home.Watchdogs
@@ -55,18 +59,19 @@ type Watchdog struct {
 	// last call. It is called only when a kill depends on it.
 	Changed func() bool
 
-	now     time.Duration // time at work so far, on which all these times are measured
-	alive   time.Duration // when the agent last gave a sign of life
-	pinged  time.Duration // when Check last asked for a ping of the endpoint
-	paused  bool          // the agent waits for a person
-	open    []call        // the tool calls in progress, oldest first
-	said    recent        // the agent's latest lines
-	results results
+	now       time.Duration // time at work so far, on which all these times are measured
+	alive     time.Duration // when the agent last gave a sign of life
+	stepped   time.Duration // when a tool call last began or ended, or a model last replied
+	reasoning bool          // the latest sign of life was of a model that reasons in silence
+	pinged    time.Duration // when Check last asked for a ping of the endpoint
+	paused    bool          // the agent waits for a person
+	open      []call        // the tool calls in progress, oldest first
+	said      recent        // the agent's latest lines
+	results   results
 }
 
 type call struct {
 	id, name, label string
-	began           time.Duration
 	exempt          bool
 }
 
@@ -100,11 +105,15 @@ func (w *Watchdog) See(e model.Event) *Kill {
 		return nil // these can go on for ever, so they are no sign of life
 	}
 	w.alive = w.now
+	w.reasoning = e.Reasoning
+	if e.Kind == model.ToolStart || e.Kind == model.ToolEnd || e.Kind == model.Used {
+		w.stepped = w.now
+	}
 	switch {
 	case e.Kind == model.Idle:
 		w.open, w.results = nil, results{} // a person takes over from here
 	case e.Kind == model.ToolStart && e.Tool != nil:
-		w.open = append(w.open, call{e.Tool.ID, e.Tool.Name, label(e.Tool), w.now, w.exempt(e.Tool)})
+		w.open = append(w.open, call{e.Tool.ID, e.Tool.Name, label(e.Tool), w.exempt(e.Tool)})
 	case e.Kind == model.ToolEnd && e.Tool != nil:
 		if i := slices.IndexFunc(w.open, func(c call) bool { return c.id == e.Tool.ID && (c.id != "" || c.name == e.Tool.Name) }); i >= 0 {
 			w.open = slices.Delete(w.open, i, i+1)
@@ -124,24 +133,31 @@ func (w *Watchdog) exempt(t *model.Tool) bool {
 // deadlines is the time left until each watchdog acts.
 type deadlines struct {
 	budget, command, stall, ping time.Duration
-
-	oldest call // the call that the command deadline is for
 }
 
 func (w *Watchdog) deadlines() deadlines {
 	due := deadlines{budget: w.until(w.TimeLeft, 0), command: Never, stall: Never, ping: Never}
-	if i := slices.IndexFunc(w.open, func(c call) bool { return !c.exempt }); i >= 0 {
-		due.oldest = w.open[i]
-		due.command = w.until(w.Limits.Command.D(), due.oldest.began)
-	}
-	if len(w.open) > 0 { // an agent is silent while its tool runs
+
+	// An agent is silent while its tool runs. A call may also stay open while the work goes on, as
+	// one does that holds a subagent or a server, so the time runs only from the latest step.
+	if len(w.open) > 0 {
+		if newest := w.open[len(w.open)-1]; !newest.exempt {
+			due.command = w.until(w.Limits.Command.D(), w.stepped)
+		}
 		return due
 	}
-	due.stall = w.until(w.Limits.Stream.D(), w.alive)
+	due.stall = w.until(w.allowedSilence().D(), w.alive)
 	if w.Endpoint {
 		due.ping = w.until(w.Limits.Backend.D(), max(w.alive, w.pinged))
 	}
 	return due
+}
+
+func (w *Watchdog) allowedSilence() jsonx.Duration {
+	if w.reasoning {
+		return reasoningPatience * w.Limits.Stream
+	}
+	return w.Limits.Stream
 }
 
 // until returns what is left of a limit that began to run at from. A limit of zero is off.
@@ -165,9 +181,9 @@ func (w *Watchdog) Check() (k *Kill, ping bool) {
 	case due.budget == 0:
 		return kill(Budget, "the time budget is spent"), false
 	case due.command == 0:
-		return kill(CommandTimeout, "one tool call ran for over %s (%s)", w.Limits.Command, due.oldest.label), false
+		return kill(CommandTimeout, "one tool call ran for over %s (%s)", w.Limits.Command, w.Activity()), false
 	case due.stall == 0:
-		return kill(StreamStall, "there was no sign of life for %s", w.Limits.Stream), false
+		return kill(StreamStall, "there was no sign of life for %s", w.allowedSilence()), false
 	case due.ping == 0:
 		w.pinged = w.now
 		return nil, true

@@ -39,6 +39,11 @@ func end(command, output string, failed bool) model.Event {
 	return model.Event{Kind: model.ToolEnd, Tool: &model.Tool{ID: command, Name: "shell", Input: command, Output: output, Failed: failed}}
 }
 
+func by(subagent any, e model.Event) model.Event {
+	e.Tool.Subagent = fmt.Sprint("subagent ", subagent)
+	return e
+}
+
 func with(effect model.Effect, input string) model.Event {
 	return model.Event{Kind: model.ToolEnd, Tool: &model.Tool{Name: "tool", Effect: effect, Input: input, Output: "ok"}}
 }
@@ -79,6 +84,7 @@ func tell(w Watchdog, s story, endpointUp bool) Cause {
 func TestWatchdogs(t *testing.T) {
 	const m = time.Minute
 	test, idle := end("make test", "FAIL", true), model.Event{Kind: model.Idle}
+	reasoning := model.Event{Kind: model.Progress, Reasoning: true}
 	read := func(i int) story { return story{end(fmt.Sprint("cat ", i), fmt.Sprint(i), false)} }
 	big := func(i int) story { return story{end("cat", fmt.Sprint(i)+strings.Repeat("x", 3000), false)} }
 	var (
@@ -105,6 +111,22 @@ func TestWatchdogs(t *testing.T) {
 		"hung command":  {CommandTimeout, exempt, story{start("bazel test"), start("make"), 8 * m, say("still"), 7 * m}},
 		"exempt":        {"", exempt, story{start("bazel test"), 10 * time.Hour}},
 		"many commands": {"", nil, story{start("a"), 14 * m, start("b"), end("a", "1", false), 14 * m}},
+
+		"busy subagent": {"", nil, append(story{start("delegate")}, times(9, func(i int) story {
+			return story{by(1, start(fmt.Sprint(i))), 14 * m, by(1, end(fmt.Sprint(i), fmt.Sprint(i), false)), 14 * m}
+		})...)},
+		"hung subagent":   {CommandTimeout, nil, story{start("delegate"), by(1, start("make")), 15 * m}},
+		"exempt subagent": {"", exempt, story{start("delegate"), by(1, start("bazel test")), 10 * time.Hour}},
+		"server":          {"", nil, append(story{start("serve")}, times(9, func(int) story { return story{model.Event{Kind: model.Used}, 14 * m} })...)},
+		"chatty command":  {CommandTimeout, nil, append(story{start("yes")}, times(15, func(int) story { return story{model.Event{Kind: model.Progress}, m} })...)},
+
+		"reasoning":         {"", nil, story{reasoning, 29 * m}},
+		"endless reasoning": {StreamStall, nil, story{reasoning, 30 * m}},
+		"after reasoning":   {StreamStall, nil, story{reasoning, say("so"), 10 * m}},
+
+		"subagents read the same": {"", nil, times(12, func(i int) story { return story{by(i, end("cat README", "text", false))} })},
+		"subagents read much":     {"", narrow, times(30, func(i int) story { return story{by(1, big(i)[0].(model.Event))} })},
+		"subagent in a loop":      {Loop, nil, times(5, func(int) story { return story{by(1, end("make", "FAIL", true))} })},
 
 		"dead backend": {BackendDead, known, story{3 * m}},
 		"no endpoint":  {"", nil, story{9 * m}},
