@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -22,6 +21,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"fleetkit/tests/rig"
 )
 
 func init() { commands["vendors"] = vendors }
@@ -33,7 +34,7 @@ var vendorHosts = []string{"platform.claude.com", "api.anthropic.com", "auth.ope
 // It takes the refresh token "stale-refresh" once, and passes to the scripted model the requests that
 // have the new access token. $STALE and $FRESH are the two access tokens.
 func vendors(ts *testscript.TestScript, _ bool, _ []string) {
-	stale, fresh := accessToken(time.Now().Add(-time.Hour)), accessToken(time.Now().Add(240*time.Hour))
+	stale, fresh := rig.AccessToken("dummy", time.Now().Add(-time.Hour)), rig.AccessToken("dummy", time.Now().Add(240*time.Hour))
 	model := server(ts)
 	var spent atomic.Bool
 	hosts := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -66,12 +67,6 @@ func vendors(ts *testscript.TestScript, _ bool, _ []string) {
 	} {
 		ts.Setenv(name, value)
 	}
-}
-
-// accessToken makes a dummy that has the prefix of one vendor's tokens and the claims of the other's.
-func accessToken(expiry time.Time) string {
-	claims := fmt.Sprintf(`{"exp": %d, "https://api.openai.com/auth": {"chatgpt_account_id": "dummy", "chatgpt_plan_type": "plus"}}`, expiry.Unix())
-	return "sk-ant-oat01-dummy." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".dummy"
 }
 
 // tunnelTo answers every CONNECT with a connection to one address.

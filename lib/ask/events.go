@@ -16,7 +16,7 @@ const maxMessage = 5 << 10
 
 // see takes in one event. Once the outcome is settled, events still count for the record.
 func (at *attempt) see(e model.Event) error {
-	if e.Kind != model.Progress {
+	if e.Kind != model.Progress && e.Kind != model.Metered {
 		at.Journal.Log(at.number, e)
 	}
 	if e.Model != "" && e.Model != at.ServedModel {

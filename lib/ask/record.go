@@ -95,7 +95,7 @@ func (t *turn) store(h *task.History) {
 }
 
 func (t *turn) entry(kind ledger.Kind, a *task.Attempt, message string) ledger.Entry {
-	return ledger.Entry{Kind: kind, Task: t.Task, Purpose: a.Purpose, Harness: a.Harness, Model: a.Model, Role: a.Role, Message: message}
+	return ledger.Entry{Kind: kind, Task: t.Task, Purpose: a.Purpose, Harness: a.Harness, Account: a.Account, Model: a.Model, Role: a.Role, Message: message}
 }
 
 // book returns the ledger's line for the usage that it has yet to get.

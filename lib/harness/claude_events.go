@@ -129,6 +129,8 @@ func (c *claudeTurn) decode(line []byte) []model.Event {
 		return c.user(e)
 	case "result":
 		return append(c.remainingUsage(e), c.end(e)...)
+	case "rate_limit_event":
+		return claudeLimitEvent(line)
 	case "control_response":
 		if e.Response.Subtype == "error" && e.Response.RequestID == "set_model" {
 			return []model.Event{failed("", e.Response.Error)}

@@ -123,6 +123,8 @@ func (c *codexTurn) decode(line []byte) []model.Event {
 		return say(model.Notice, string(line))
 	case e.Method == "":
 		return c.response(e)
+	case e.Method == "account/rateLimits/updated":
+		return codexLimitEvent(line)
 	case e.ID != nil:
 		c.post(codexCommand{ID: e.ID, Error: &codexError{Code: -32601, Message: "nobody is there to answer"}})
 		return say(model.Notice, "declined codex's request "+e.Method)

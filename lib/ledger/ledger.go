@@ -42,6 +42,7 @@ type Entry struct {
 	Status  task.RouteStatus `json:"status,omitzero"` // of a route that needs a person
 	Purpose task.Purpose     `json:"purpose,omitzero"`
 	Harness string           `json:"harness,omitzero"`
+	Account string           `json:"account,omitzero"` // of an attempt, by its name in fleet.json
 	Model   string           `json:"model,omitzero"`
 	Role    string           `json:"role,omitzero"`
 	Usage   model.Usage      `json:"usage,omitzero"`

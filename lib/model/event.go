@@ -34,6 +34,7 @@ type Event struct {
 	Text    string   `json:"text,omitzero"`
 	Tool    *Tool    `json:"tool,omitzero"`
 	Usage   *Usage   `json:"usage,omitzero"`
+	Quota   *Quota   `json:"quota,omitzero"`
 	Failure *Failure `json:"failure,omitzero"`
 
 	// Reasoning, on Progress, says that the model is reasoning and the harness may be silent until it is done.

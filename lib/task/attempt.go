@@ -80,6 +80,7 @@ func (p Purpose) Works() bool { return p == Work || p == Rework }
 type Attempt struct {
 	Purpose Purpose `json:"purpose"`
 	model.Member
+	Account     string         `json:"account,omitzero"`  // its name in fleet.json, if it has one
 	Skipped     []model.Skip   `json:"skipped,omitempty"` // members passed over to reach this one
 	ServedModel string         `json:"served_model,omitzero"`
 	Session     string         `json:"session,omitzero"`

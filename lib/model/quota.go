@@ -1,0 +1,30 @@
+package model
+
+import (
+	"time"
+
+	"fleetkit/lib/jsonx"
+)
+
+// Metered is the kind of event whose Quota is what the harness has just learnt. It is not logged.
+const Metered Kind = "quota"
+
+// Quota is what a harness says of the allowances of the account that it runs on.
+type Quota struct {
+	Provider string   `json:"provider,omitzero"` // It is set only by a harness that has several.
+	Plan     string   `json:"plan,omitzero"`
+	Windows  []Window `json:"windows"`
+	Overage  bool     `json:"overage,omitzero"` // Requests past a full window are served, and charged for.
+}
+
+// Window is an allowance that is renewed at a known time.
+type Window struct {
+	Name   string         `json:"name"`           // It is unique within an account and a provider, such as "5h" or "7d opus".
+	Model  string         `json:"model,omitzero"` // A part of the ids of the models that it bounds. Empty means all.
+	Used   float64        `json:"used_percent"`
+	Length jsonx.Duration `json:"length,omitzero"`
+	Resets time.Time      `json:"resets,omitzero"`
+}
+
+// Full reports whether the window has nothing left.
+func (w Window) Full() bool { return w.Used >= 100 }
