@@ -197,7 +197,7 @@ func (m *move) updateRef(in Repo) error {
 
 	// Git has ended by itself, so whatever lock is there now is not its own.
 	_ = os.Chtimes(movePath(m.common), now, time.Unix(0, 0))
-	if tip, _ := in.Commit(Heads + m.Branch); tip != m.From {
+	if tip, _ := in.Tip(m.Branch); tip != m.From {
 		return ErrMoved
 	}
 	if strings.Contains(refusal.Stderr, ".lock': File exists") {
@@ -212,9 +212,9 @@ func (m *move) checkFiles(checkout Repo) error {
 	if operation := checkout.HalfDone(); operation != "" && operation != "bisect" {
 		return fmt.Errorf("a git %s is under way in %s", operation, m.Checkout)
 	}
-	if err := checkout.run("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"); err != nil {
-		return err
-	}
+
+	// With its optional lock, status also refreshes our copy of the index, which read-tree needs.
+	checkout = checkout.withEnv("GIT_OPTIONAL_LOCKS=1")
 	entries, err := checkout.list("status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
 	if err != nil {
 		return err

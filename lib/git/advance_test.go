@@ -115,3 +115,14 @@ func TestAdvanceSwapsFilesAndDirectoriesUnlessOneIsNotCommitted(t *testing.T) {
 	repo.must(repo.Advance("main", base, swapped))
 	repo.wantStatus("")
 }
+
+func TestAdvanceReplacesAFileThatWasOnlyTouched(t *testing.T) {
+	t.Parallel()
+	repo, base := newRepo(t)
+	work := repo.worktree("work", base).commit("a", "work\n")
+	earlier := time.Now().Add(-time.Hour)
+	repo.must(os.Chtimes(repo.path("a"), earlier, earlier))
+	repo.must(repo.Advance("main", base, work))
+	repo.wantFile("a", "work\n")
+	repo.wantStatus("")
+}

@@ -44,7 +44,7 @@ func (r Repo) CloneForWork(dir, branch, commit string, refs []Ref) (Repo, error)
 
 // cloning says what a clone is to have.
 type cloning struct {
-	commit string
+	commit string // a full id
 	branch string // With none, HEAD is detached.
 	refs   []Ref
 }
@@ -81,7 +81,7 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 		settings = slices.DeleteFunc(settings, namesOwnHooks)
 	}
 
-	args := []string{"init", "--quiet", "--template=", "--object-format=" + source.objectFormat}
+	args := []string{"init", "--quiet", "--template=", "--object-format=" + objectFormat(c.commit)}
 	if c.branch != "" {
 		args = append(args, "--initial-branch="+c.branch)
 	}
@@ -102,7 +102,7 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 	if c.branch == "" {
 		checkout = append(checkout, "--detach", c.commit)
 	}
-	if err := clone.run(checkout...); err != nil {
+	if err := clone.unsynced().run(checkout...); err != nil {
 		return clone, err
 	}
 	return clone, r.cloneSubmodules(clone)
@@ -110,16 +110,14 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 
 // layout is where a repository keeps what a clone needs of it.
 type layout struct {
-	common       string // what all its worktrees share
-	admin        string // what this checkout has to itself
-	hooks        string
-	objectFormat string
+	common string // what all its worktrees share
+	admin  string // what this checkout has to itself
+	hooks  string
 }
 
 func (r Repo) layout() (layout, error) {
-	out, err := r.line("rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
-	objectFormat, common, _ := strings.Cut(out, "\n")
-	return layout{common: common, admin: adminDir(r.Dir), objectFormat: objectFormat}, err
+	common, err := r.commonDir()
+	return layout{common: common, admin: adminDir(r.Dir)}, err
 }
 
 const alternates = "objects/info/alternates"
@@ -179,8 +177,12 @@ func (r Repo) takeRefs(c cloning) error {
 			return err
 		}
 	}
+	return r.unsynced().SetRefs(plain...)
+}
+
+func (r Repo) unsynced() Repo {
 	r.flags = []string{"-c", "core.fsync=none"}
-	return r.SetRefs(plain...)
+	return r
 }
 
 // TakeShallow tells a clone where the history of the repository that it borrows from has since been cut off.

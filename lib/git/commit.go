@@ -43,27 +43,24 @@ func (r Repo) Uncommitted(left Leftovers) ([]string, error) {
 	return names, err
 }
 
-// IsAt reports whether a checkout is at a commit, with nothing uncommitted but leftovers.
-func (r Repo) IsAt(commit string, left Leftovers) (bool, error) {
+// Head returns a checkout's commit, and the work in it that no commit holds.
+func (r Repo) Head(left Leftovers) (commit string, uncommitted []string, err error) {
 	// This format begins with HEAD's commit, so a clean checkout takes just one call.
 	entries, err := r.list("status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=none", "--untracked-files=normal")
-	if err != nil || !slices.Contains(entries, "# branch.oid "+commit) {
-		return false, err
+	if err != nil {
+		return "", nil, err
 	}
+	commit = strings.TrimPrefix(entries[0], "# branch.oid ")
 	if strings.HasPrefix(entries[len(entries)-1], "# ") {
-		return true, nil
+		return commit, nil, nil
 	}
-	files, err := r.Uncommitted(left)
-	return len(files) == 0, err
+	uncommitted, err = r.Uncommitted(left)
+	return commit, uncommitted, err
 }
 
 // Fingerprint changes whenever a checkout's commit or its uncommitted content does.
 func (r Repo) Fingerprint(left Leftovers) (string, error) {
-	head, err := r.Commit("HEAD")
-	if err != nil {
-		return "", err
-	}
-	names, err := r.Uncommitted(left)
+	head, names, err := r.Head(left)
 	sum := sha256.New()
 	fmt.Fprintln(sum, head)
 	for _, name := range names {

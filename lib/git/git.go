@@ -90,7 +90,7 @@ func (r Repo) overridesEnv() (env []string) {
 // and merge drivers, and plainDiff with diff drivers. That leaves the transport and credential
 // helpers with which a partial clone fetches objects.
 var options = []string{
-	"--no-replace-objects", "--literal-pathspecs", "--no-optional-locks",
+	"--no-replace-objects", "--literal-pathspecs",
 	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false",
 	"-c", "commit.gpgSign=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 	"-c", "submodule.recurse=false", "-c", "core.fsync=committed", "-c", "core.safecrlf=false",
@@ -138,7 +138,7 @@ func (r Repo) stream(stdin io.Reader, stdout io.Writer, args ...string) error {
 	}
 	stderr := proc.Tail{Max: 2 << 10}
 	cmd := exec.Command(path, slices.Concat([]string{"-C", r.Dir}, options, r.flags, args)...)
-	cmd.Env = slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true", "LC_ALL=C"}, r.overridesEnv(), r.env)
+	cmd.Env = slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_EDITOR=true", "LC_ALL=C"}, r.overridesEnv(), r.env)
 	cmd.Stdin = stdin
 	cmd.Stdout = stdout
 	cmd.Stderr = &stderr

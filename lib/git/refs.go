@@ -1,6 +1,9 @@
 package git
 
 import (
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -113,6 +116,29 @@ func (r Repo) Commit(rev string) (string, error) {
 		return "", err
 	}
 	return commits[0], nil
+}
+
+// Tip returns the commit that a branch is at, or "" if there is no such branch.
+func (r Repo) Tip(branch string) (string, error) {
+	// Each step of a task asks this. A branch that has moved lately has a file of its own, which outranks
+	// a packed entry, and reading that takes no process.
+	text, _ := os.ReadFile(filepath.Join(r.Dir, ".git", Heads+branch))
+	if commit := strings.TrimSuffix(string(text), "\n"); objectFormat(commit) != "" {
+		return commit, nil
+	}
+	return r.Commit(Heads + branch)
+}
+
+// objectFormat returns the hash that has made a full id, or "" for any other text.
+func objectFormat(id string) string {
+	switch sum, err := hex.DecodeString(id); {
+	case err != nil:
+	case len(sum) == sha1.Size:
+		return "sha1"
+	case len(sum) == sha256.Size:
+		return "sha256"
+	}
+	return ""
 }
 
 // Branch returns the local branch that rev names, or "" if it names none.

@@ -49,7 +49,7 @@ func (r Repo) Unpack(pack io.Reader, commit string) error {
 
 // Tidy deletes a branch that is still at commit, unless it is checked out.
 func (r Repo) Tidy(branch, commit string) {
-	if tip, _ := r.Commit(Heads + branch); tip == commit {
+	if tip, _ := r.Tip(branch); tip == commit {
 		// A failure is not reported, since a spare branch does no harm.
 		_ = r.amongWorktrees(func(r Repo) error { return r.run("branch", "--quiet", "-D", branch) })
 	}

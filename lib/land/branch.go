@@ -62,7 +62,7 @@ func (b *branch) tip(ctx context.Context) (string, error) {
 }
 
 func (b *branch) localTip() (string, error) {
-	tip, err := b.repo.Commit(git.Heads + b.name)
+	tip, err := b.repo.Tip(b.name)
 	if err == nil && tip == "" {
 		err = fault.Refuse(fault.NoBranch, "%s has no branch %q; create it, or name another with --into", b.repo.Dir, b.name)
 	}

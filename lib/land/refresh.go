@@ -110,7 +110,7 @@ func refreshable(ctx context.Context, q queue.Queue, t *task.Task) (string, erro
 		}
 		return b.fetchTo(ctx, workspace.UpstreamRef(t))
 	}
-	tip, err := git.At(r.Repo).Commit(git.Heads + r.Into)
+	tip, err := git.At(r.Repo).Tip(r.Into)
 	if err == nil && tip == "" {
 		err = fault.Refuse(fault.NoBranch, "%s has no branch %q any more; create it again", r.Repo, r.Into)
 	}

@@ -35,7 +35,7 @@ func (d Driver) Finish(ctx context.Context, t *task.Task) lifecycle.Event {
 	defer cancel(nil)
 
 	// The tip is read first, so that a mend which comes during the checks is not missed.
-	tip, _ := git.At(t.Run.Repo).Commit(git.Heads + t.Run.Into) // A step that needs the branch reports on it.
+	tip, _ := git.At(t.Run.Repo).Tip(t.Run.Into) // A step that needs the branch reports on it.
 	if auditFoundBaseRed(t) {
 		refreshed, err := land.Refresh(ctx, d.Queue, t.ID, land.Refreshing{Rework: t.Run.Finish.Rework})
 		switch {

@@ -60,9 +60,16 @@ func (c *children) finish(pid int) {
 	delete(c.started, pid)
 	sweep := c.adopting && len(c.started) == 0
 	c.mu.Unlock()
-	if sweep && len(childPIDs()) > 0 {
+	if sweep && hasChildren() {
 		Family{orphans: true}.Sweep()
 	}
+}
+
+// mayHaveDescendants is false only for a process that adopts every orphan, and has no child.
+func (c *children) mayHaveDescendants() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.adopting || hasChildren()
 }
 
 // adopted reports whether p is our child without our having started it. Children in our

@@ -104,7 +104,14 @@ func (p *Process) Stop() {
 	<-p.done
 }
 
-func (p *Process) end() { p.ending.Do(func() { p.family.Sweep() }) }
+func (p *Process) end() {
+	p.ending.Do(func() {
+		// A look at every process of the machine takes longer than many a program does.
+		if own.mayHaveDescendants() {
+			p.family.Sweep()
+		}
+	})
+}
 
 // ExitCode returns a program's status as a shell would report it, given the error from Wait.
 // It is -1 when the program did not run.

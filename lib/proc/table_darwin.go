@@ -47,3 +47,4 @@ func Inside(string) []ID { return nil }
 // macOS has no subreaper, so there the mark does all the work.
 func becomeSubreaper() bool { return false }
 func childPIDs() []int      { return nil }
+func hasChildren() bool     { return true }

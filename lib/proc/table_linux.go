@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -36,6 +37,10 @@ func inspect(pid int) (info, bool) {
 	// The command's name comes first, in parentheses, and may hold anything.
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	if err != nil || len(fields) < 20 {
+		return info{}, false
+	}
+	const kernelThread = 0x200000 // PF_KTHREAD in linux/sched.h
+	if flags, _ := strconv.Atoi(fields[6]); flags&kernelThread != 0 {
 		return info{}, false
 	}
 	p := info{ID: ID{pid, boot() + "+" + fields[19]}, zombie: fields[0] == "Z"}
@@ -80,3 +85,9 @@ func childPIDs() []int {
 }
 
 func becomeSubreaper() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
+
+// hasChildren counts living and ended children, and reaps none.
+func hasChildren() bool {
+	err := unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil)
+	return !errors.Is(err, unix.ECHILD)
+}

@@ -44,7 +44,7 @@ func Escaped(t *task.Task) (bool, error) {
 		return false, nil
 	}
 	user := git.At(r.Repo)
-	tip, err := user.Commit(git.Heads + r.Into)
+	tip, err := user.Tip(r.Into)
 	if err != nil || tip == "" || tip == r.BaseCommit {
 		return false, err
 	}

@@ -73,7 +73,7 @@ func (w *Workspace) recorded() string { return cmp.Or(w.run.Commit, w.run.BaseCo
 
 // MovedAtHome reports whether a person has moved a run's branch in their repository, and to where.
 func MovedAtHome(r *task.Run) (tip string, moved bool, err error) {
-	tip, err = git.At(r.Repo).Commit(git.Heads + r.Branch)
+	tip, err = git.At(r.Repo).Tip(r.Branch)
 	return tip, tip != "" && tip != cmp.Or(r.Commit, r.BaseCommit), err
 }
 
@@ -82,8 +82,8 @@ func (w *Workspace) HasNews() (bool, error) {
 	if w.clone.HalfDone() != "" || w.run.Repairs > 0 {
 		return true, nil
 	}
-	unchanged, err := w.clone.IsAt(w.recorded(), w.run.Leftovers)
-	return !unchanged, err
+	commit, uncommitted, err := w.clone.Head(w.run.Leftovers)
+	return commit != w.recorded() || len(uncommitted) > 0, err
 }
 
 // Save commits what is in the workspace, and brings it home onto the run's branch.

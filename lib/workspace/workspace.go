@@ -86,7 +86,7 @@ func Create(t *task.Task) error {
 	}
 
 	// The run's branch is looked up apart, since to list it git would read that of every run there has been.
-	tip, tipErr := user.Commit(git.Heads + r.Branch)
+	tip, tipErr := user.Tip(r.Branch)
 	known, err := user.Refs(append(targetRefs(r), git.Origin+"HEAD")...)
 	if err := cmp.Or(tipErr, err); err != nil {
 		return err
@@ -168,7 +168,7 @@ func Remove(t *task.Task) error {
 	if err := user.RemoveWorktree(r.Worktree); err != nil {
 		return err
 	}
-	tip, err := user.Commit(git.Heads + r.Branch)
+	tip, err := user.Tip(r.Branch)
 	if err != nil {
 		return err
 	}

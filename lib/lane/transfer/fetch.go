@@ -27,7 +27,7 @@ func Fetch(ctx context.Context, lanes lane.Set, p *remote.Pointer, t *task.Task)
 	repo := git.At(m.Repo)
 	branch := t.Run.Branch
 	commit := cmp.Or(t.Run.Commit, t.Run.BaseCommit)
-	was, err := repo.Commit(git.Heads + branch)
+	was, err := repo.Tip(branch)
 	if err != nil || was == commit {
 		return err
 	}

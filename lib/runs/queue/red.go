@@ -61,7 +61,7 @@ func (q Queue) retryMended(ctx context.Context, upstreams upstreamWatch) error {
 		if _, known := tips[watched]; !known && watched.pushed {
 			tips[watched] = upstreams.look(ctx, watched)
 		} else if !known {
-			tips[watched], _ = git.At(watched.repo).Commit(git.Heads + watched.name) // One that cannot be read may come back.
+			tips[watched], _ = git.At(watched.repo).Tip(watched.name) // One that cannot be read may come back.
 		}
 		if tip := tips[watched]; tip == "" || tip == t.Run.Finish.RedAt {
 			continue
