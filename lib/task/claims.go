@@ -17,6 +17,11 @@ var (
 		"blocked", "stuck", "partly", "partial", "partially", "incomplete", "unfinished", "not done", "not yet", "waiting",
 		"need", "cannot", "can t", "could not", "couldn t", "unable", "failed", "in progress",
 	}
+	successPhrases = []string{"pass", "passes", "passed", "passing", "green", "succeed", "succeeds", "done", "complete", "works"}
+	doubtPhrases   = []string{
+		"but", "though", "although", "however", "except", "apart", "other", "only", "most", "some", "still", "until", "unless", "if", "once",
+		"when", "after", "without", "no", "not", "t", "never", "should", "may", "might", "skip", "skipped", "fail", "fails", "failing",
+	}
 	offerPhrases = []string{
 		"anything else", "any other changes", "any further", "would you also like", "would you like me to", "want me to also",
 		"shall i also", "should i also", "let me know",
@@ -42,10 +47,26 @@ func SaysNothing(text string) bool { return slices.Contains(nothingPhrases, plai
 
 // Unresolved returns what the worker says that it has left undone, if anything.
 func (r *Run) Unresolved() string {
-	if r.Summary == nil || SaysNothing(r.Summary.Unresolved) {
+	if r.Summary == nil || leavesNothing(r.Summary.Unresolved) {
 		return ""
 	}
 	return r.Summary.Unresolved
+}
+
+// leavesNothing is SaysNothing that also allows short reassurances to follow, as in "None. All checks pass."
+func leavesNothing(text string) bool {
+	if SaysNothing(text) {
+		return true
+	}
+	clauses := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(".;,:(\n—–", r) })
+	clauses = slices.DeleteFunc(clauses, func(clause string) bool { return plainWords(clause) == "" })
+	return SaysNothing(clauses[0]) && !slices.ContainsFunc(clauses[1:], raisesDoubt)
+}
+
+func raisesDoubt(clause string) bool {
+	const longest = 6 // words
+	isPlainSuccess := mentions(clause, successPhrases) && len(strings.Fields(clause)) <= longest
+	return !isPlainSuccess || mentions(clause, doubtPhrases) || mentions(clause, unfinishedPhrases)
 }
 
 // ClaimsNoChange reports whether the worker says that it changed nothing on purpose.
@@ -60,6 +81,6 @@ func (s *Summary) closesPolitely(question string) bool {
 	if len(s.Missing) > 0 || mentions(s.Outcome, unfinishedPhrases) {
 		return false
 	}
-	nothingIsLeft := SaysNothing(s.Unresolved) && !SaysNothing(s.Changed)
+	nothingIsLeft := leavesNothing(s.Unresolved) && !SaysNothing(s.Changed)
 	return nothingIsLeft || mentions(question, offerPhrases)
 }

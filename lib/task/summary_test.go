@@ -70,3 +70,23 @@ func TestSaysNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestReassuranceAfterNoneLeavesNothingUnresolved(t *testing.T) {
+	for text, isOpen := range map[string]bool{
+		"None. All checks pass.":                       false,
+		"None — the build is green":                    false,
+		"Nothing (all tests pass).":                    false,
+		"None. The changelog entry is missing.":        true,
+		"None, but the Windows tests do not pass.":     true,
+		"None. Tests pass, except for TestLogin.":      true,
+		"None. It should pass.":                        true,
+		"None. The migration isn't done.":              true,
+		"None of the integration tests pass.":          true,
+		"All checks pass. The migration is left over.": true,
+	} {
+		run := Run{Summary: &Summary{Unresolved: text}}
+		if got := run.Unresolved(); (got != "") != isOpen {
+			t.Errorf("%q leaves %q unresolved", text, got)
+		}
+	}
+}
