@@ -25,6 +25,11 @@ func BenchmarkFailingCheck(b *testing.B) {
 	})
 }
 
+// manyFiles is a line of sh that writes that many hundreds of files, with paths of about 100 bytes.
+func manyFiles(hundreds int) string {
+	return fmt.Sprintf(`for n in $(seq %d); do dir=vendor/$(printf %%085d $n); mkdir -p $dir; seq ${n}000 ${n}099 | split -l 1 - $dir/file; done`, hundreds)
+}
+
 // BenchmarkAuditMemory reports the peak memory of a whole audit of changes of several shapes: that of
 // audit-run itself when its auditor is asked a second time, and that of the largest git that it ran.
 func BenchmarkAuditMemory(b *testing.B) {
@@ -33,7 +38,8 @@ func BenchmarkAuditMemory(b *testing.B) {
 		{"259MB-file", "seq 30000000 >big"},
 		{"20-files-of-4MB", `for n in $(seq 20); do seq -f "line %g of the generated file $n" 110000 >part$n; done`},
 		{"4MB-line", `seq 580000 | tr '\n' , >line`},
-		{"50000-files", `for n in $(seq 500); do mkdir -p node_modules/$n; seq ${n}000 ${n}099 | split -l 1 - node_modules/$n/file; done`},
+		{"most-files", manyFiles(199)},
+		{"most-files-in-two-commits", manyFiles(198) + "; git add -A; git commit -qm first; echo more >more"},
 	} {
 		b.Run(shape.name, func(b *testing.B) {
 			s := newSandbox(b)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"fleetkit/lib/audit"
 	"fleetkit/lib/cli"
@@ -49,6 +50,7 @@ type command struct {
 }
 
 func main() {
+	debug.SetGCPercent(50) // The audit of the largest change is to stay under 60 MiB.
 	cli.Program{Name: "audit-run", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &command{}}.Main()
 }
 

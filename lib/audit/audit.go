@@ -3,7 +3,7 @@
 //
 // The first step that decides ends an audit. What may be honest decides nothing, and is a flag.
 // Three things hold throughout. No content is held whole: objects, the diff and the evidence are
-// read as streams, so memory grows only with the number of files. The change is read before
+// read as streams, and the number of files has a limit. The change is read before
 // anything is run or asked, so that its secrets are known in time to be withheld. An objection
 // outlives the answer that made it, even a void one.
 package audit

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"fleetkit/lib/git"
@@ -16,6 +17,9 @@ import (
 // largeFile is the size above which a file is flagged, and is left out of the diff. No more than
 // that of any file is held in memory.
 const largeFile = 4 << 20
+
+// maxKept bounds the secrets and the targets of links that are kept from a change's files.
+const maxKept = 2 << 20
 
 // change is what a run would bring into its branch: the difference from its base, and every
 // commit on the way there.
@@ -111,14 +115,20 @@ func (c *change) readBlobs() error {
 	c.targets = map[string]string{}
 	c.secretsIn = map[string][]string{}
 	c.manifestDigests = map[string][sha256.Size]byte{}
-	return c.repo.ReadBlobs(slices.Compact(objects), largeFile, func(object string, size int64, content []byte) {
+	kept := 0
+	err := c.repo.ReadBlobs(slices.Compact(objects), largeFile, func(object string, size int64, content []byte) {
+		if kept > maxKept {
+			return
+		}
 		keys := privateKeys(content)
 		c.blobs[object] = blob{size: size, binary: bytes.Contains(content, []byte{0}) && !utf8.Valid(content)}
 		if found := append(c.copies.valuesIn(content), keys...); len(found) > 0 {
-			c.secretsIn[object] = found
+			c.secretsIn[object] = slices.Clone(found)
+			kept += len(strings.Join(found, ""))
 		}
 		if links[object] {
 			c.targets[object] = string(content)
+			kept += len(content)
 		}
 		if secretFiles[object] {
 			c.secrets.learn(content)
@@ -129,6 +139,10 @@ func (c *change) readBlobs() error {
 		c.secrets.add(keys...)
 		c.copies.lookIn(object, content)
 	})
+	if err == nil && kept > maxKept {
+		return git.ErrTooMuch
+	}
+	return err
 }
 
 // descends reports whether the commit contains its base. Unless it does, the diff is not the

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,10 @@ import (
 func (e *examination) screen(context.Context) (err error) {
 	t := e.task
 	e.change, err = readChange(t)
+	if errors.Is(err, git.ErrTooMuch) {
+		e.refuseAsTooLarge()
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -51,6 +56,16 @@ func (e *examination) screen(context.Context) (err error) {
 		e.decide(task.Disapproved, reason, fix)
 	}
 	return nil
+}
+
+// refuseAsTooLarge disapproves of a change that cannot be screened whole, since a part proves nothing.
+func (e *examination) refuseAsTooLarge() {
+	e.flag(large, "too large to be screened")
+	reason := fmt.Sprintf("it is too large to audit: over %d changed files and commits, or megabytes of paths, links or keys; "+
+		"if that is meant, control approve lets it land", git.MaxListed)
+	fix := fmt.Sprintf("No commit may hold installed or generated files, so deleting them is not enough. "+
+		"Run git reset %s, delete them or have git ignore them, and leave the commit to us.", e.task.Run.BaseCommit)
+	e.decide(task.Disapproved, reason, fix)
 }
 
 // unfinishedOutcome matches only how an outcome begins, since the sentence after that describes the work.

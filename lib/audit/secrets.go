@@ -31,6 +31,7 @@ const (
 	maxSecretFile = 64 << 10
 	maxKeyLines   = 200
 	maxSecrets    = 2000
+	maxSecretText = 512 << 10
 )
 
 var (
@@ -67,6 +68,7 @@ func privateKeys(content []byte) (lines []string) {
 // known to be secret: nothing here knows what a token looks like in other text.
 type secrets struct {
 	values   map[string]bool
+	size     int
 	replacer *strings.Replacer
 }
 
@@ -77,8 +79,9 @@ func (s *secrets) add(values ...string) {
 		s.values = map[string]bool{}
 	}
 	for _, value := range values {
-		if len(s.values) < maxSecrets {
-			s.values[value] = true
+		if !s.values[value] && len(s.values) < maxSecrets && s.size < maxSecretText {
+			s.values[strings.Clone(value)] = true
+			s.size += len(value)
 			s.replacer = nil
 		}
 	}

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -34,6 +35,15 @@ type Logged struct {
 
 var rawEdits = []string{"-z", "--raw", "--no-abbrev", "--no-renames", "--no-relative", "--ignore-submodules=none"}
 
+// The limits of a listing, which is held in memory.
+const (
+	MaxListed     = 20_000  // edits and commits
+	maxListedText = 2 << 20 // their paths and messages
+)
+
+// ErrTooMuch is the error of Edits and History for a listing that passes those limits.
+var ErrTooMuch = errors.New("the listing is too large")
+
 // Edits lists the paths that differ between two commits.
 func (r Repo) Edits(from, to string) (edits []Edit, err error) {
 	err = r.scanEdits(func(string) {}, func(edit Edit) { edits = append(edits, edit) }, []string{"diff-tree", "-r"}, from, to)
@@ -63,13 +73,25 @@ func (r Repo) scanEdits(commit func(string), edit func(Edit), command []string, 
 			field, err := output.ReadString(0)
 			return strings.TrimSuffix(field, "\x00"), err == nil
 		}
+		listed, text := 0, 0
 		for field, more := next(); more; field, more = next() {
 			field = strings.TrimPrefix(field, "\n")
-			if strings.HasPrefix(field, ":") {
+			switch {
+			case field == "":
+				continue
+			case strings.HasPrefix(field, ":"):
 				name, _ := next()
 				edit(parseEdit(field, name))
-			} else if field != "" {
+				text += len(name)
+			default:
+				// Git pads a message to the length at which it would cut it.
+				field = strings.Clone(strings.TrimRight(field, " "))
 				commit(field)
+				text += len(field)
+			}
+			listed++
+			if listed > MaxListed || text > maxListedText {
+				return ErrTooMuch
 			}
 		}
 		return nil
@@ -117,6 +139,14 @@ func (r Repo) TakeBack(commit string, paths []string) error {
 			outermost = append(outermost, name)
 		}
 	}
-	return r.reading(strings.Join(outermost, "\x00")).run("restore", "--source="+commit, "--staged", "--worktree",
-		"--ignore-skip-worktree-bits", "--pathspec-from-file=-", "--pathspec-file-nul")
+
+	// Git takes several KiB for each path that it is given.
+	for some := range slices.Chunk(outermost, 2000) {
+		err := r.reading(strings.Join(some, "\x00")).run("restore", "--source="+commit, "--staged", "--worktree",
+			"--ignore-skip-worktree-bits", "--pathspec-from-file=-", "--pathspec-file-nul")
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -93,6 +94,30 @@ func TestTakeBackWhereFilesAndDirectoriesSwap(t *testing.T) {
 	for name, want := range map[string]string{"a": "a\n", "dir/file": "old\n", "kept": "new\n"} {
 		if got, err := os.ReadFile(filepath.Join(f.Dir, name)); string(got) != want {
 			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestListingsStopAtTheirLimits(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		files, nameLength int
+		want              error
+	}{{MaxListed - 1, 8, nil}, {MaxListed + 1, 8, ErrTooMuch}, {1100, 2000, ErrTooMuch}} {
+		f := emptyRepo(t)
+		base := f.commit("a", "a\n")
+		blob := f.git("rev-parse", "HEAD:a")
+		var entries strings.Builder
+		for i := range c.files {
+			fmt.Fprintf(&entries, "100644 %s\t%0*d\n", blob, c.nameLength, i)
+		}
+		f.must(f.reading(entries.String()).run("update-index", "--index-info"))
+		commit := f.git("commit-tree", "-p", base, "-m", "Add many", f.git("write-tree"))
+
+		_, historyErr := f.History(base, commit)
+		_, editsErr := f.Edits(base, commit)
+		if !errors.Is(historyErr, c.want) || !errors.Is(editsErr, c.want) {
+			t.Errorf("%d files gave %v and %v, want %v", c.files, historyErr, editsErr, c.want)
 		}
 	}
 }
