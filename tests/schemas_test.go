@@ -8,6 +8,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"fleetkit/lib/cli"
 	"fleetkit/lib/home"
 	"fleetkit/lib/project"
 	"fleetkit/lib/project/bootstrap"
@@ -15,7 +16,7 @@ import (
 )
 
 func TestSchemasDescribeEveryKey(t *testing.T) {
-	for name, value := range map[string]any{"task": task.Task{}, "fleet": home.Settings{}, "project": project.File{}, "init": bootstrap.Report{}} {
+	for name, value := range map[string]any{"task": task.Task{}, "fleet": home.Settings{}, "project": project.File{}, "init": bootstrap.Report{}, "short": cli.Short{}} {
 		schema, err := jsonschema.NewCompiler().Compile("../schemas/" + name + ".schema.json")
 		if err != nil {
 			t.Fatal(err)

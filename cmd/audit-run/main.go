@@ -32,6 +32,7 @@ type command struct {
 	cli.Globals
 	cli.Selection
 	terminal.Audience
+	terminal.Form
 
 	Rework       int            `help:"Send a disapproval back to the worker, up to N times in all." placeholder:"N"`
 	ChecksOnly   bool           `help:"Ask no auditor: approve when every check passes." xor:"independent,auditor"`
@@ -103,6 +104,8 @@ func (c *command) options(app *cli.App) (audit.Options, error) {
 		return o, fault.Refuse(fault.Usage, "--rework is %d; make it 0 or more", c.Rework)
 	case c.Report && c.JQ != "":
 		return o, fault.Refuse(fault.Usage, "--report prints Markdown, which --jq cannot filter; leave one of them out")
+	case c.Report && (c.JSON || c.Short):
+		return o, fault.Refuse(fault.Usage, "--report prints Markdown, not JSON; leave out --json and --short")
 	}
 	for _, text := range c.Auditor {
 		p, err := routing.ParseProfile(text)

@@ -2,7 +2,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -38,6 +40,7 @@ type pushCmd struct {
 	Lanes  []string `arg:"" optional:"" name:"lane" help:"Lanes (default: all)."`
 	DryRun bool     `help:"Say what would happen, and change nothing."`
 	Check  bool     `help:"Change nothing, and exit 1 if a lane has drifted."`
+	form
 }
 
 func (c *pushCmd) Run(ctx context.Context, app *cli.App) error {
@@ -57,7 +60,7 @@ func (c *pushCmd) Run(ctx context.Context, app *cli.App) error {
 	for _, l := range lanes {
 		wg.Go(func() {
 			report := pack.Send(ctx, app.Home, l, opts)
-			show(app, report, pack.Withholds)
+			c.show(app, report, pack.Withholds)
 			if drifted := report.Changes(); c.Check && len(drifted) > 0 {
 				app.Report(fault.Fail(fault.Drifted, "lane %s has drifted in %s; run config-push", l.Name, strings.Join(drifted, ", ")))
 			}
@@ -77,7 +80,10 @@ func (packCmd) Run(ctx context.Context, app *cli.App) error {
 	return err
 }
 
-type receiveCmd struct{ push.Options }
+type receiveCmd struct {
+	push.Options
+	form
+}
 
 func (c *receiveCmd) Run(ctx context.Context, app *cli.App) error {
 	if cli.IsTerminal(os.Stdin) {
@@ -89,7 +95,7 @@ func (c *receiveCmd) Run(ctx context.Context, app *cli.App) error {
 	}
 	report := pack.Receive(ctx, app.Home, c.Options)
 	report.Lane = app.Home.Dir
-	show(app, report, func(string) bool { return false })
+	c.show(app, report, func(string) bool { return false })
 	return nil
 }
 
@@ -104,8 +110,12 @@ func freeze(ctx context.Context, app *cli.App, dryRun bool) (*push.Pack, error) 
 	return pack, nil
 }
 
+type form struct {
+	JSON bool `help:"Print JSON even on a terminal."`
+}
+
 // show prints a lane's report, and on stderr each reason in it that has not been said.
-func show(app *cli.App, r *push.Report, said func(reason string) bool) {
+func (f form) show(app *cli.App, r *push.Report, said func(reason string) bool) {
 	for _, reason := range r.Reasons() {
 		if !said(reason) {
 			app.Notice("%s: %s", r.Lane, reason)
@@ -114,5 +124,15 @@ func show(app *cli.App, r *push.Report, said func(reason string) bool) {
 	if r.Error != nil {
 		app.Exit(r.Error.Exit)
 	}
-	app.Print(r)
+	if f.JSON || !app.ForPerson() {
+		app.Print(r)
+		return
+	}
+	var changes []string
+	for _, item := range r.Items {
+		if item.Result != push.Unchanged {
+			changes = append(changes, item.Name+" "+string(item.Result))
+		}
+	}
+	fmt.Fprintln(app, cli.OneLine(r.Lane+": "+cmp.Or(strings.Join(changes, ", "), string(push.Unchanged))))
 }

@@ -14,12 +14,14 @@ import (
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
 type amend struct {
 	ID   string `arg:"" help:"The task's id."`
 	File string `arg:"" optional:"" help:"A task, as JSON or Markdown, to take the fields from; - for stdin."`
 	cli.Terms
+	terminal.Form
 }
 
 func (*amend) Help() string {

@@ -10,6 +10,7 @@ import (
 	"fleetkit/lib/lane/transfer"
 	"fleetkit/lib/pipeline"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
 type landing struct {
@@ -19,6 +20,7 @@ type landing struct {
 	Style  task.Style `help:"merge, or squash for one commit a task (default: as .fleet.json says, or else merge)." placeholder:"STYLE"`
 	publishing
 	DryRun bool `help:"Say what would land and what would conflict. Run no check, and change nothing."`
+	terminal.Form
 }
 
 // publishing is the flags that override the project file for any commit that a queue makes.
@@ -69,6 +71,7 @@ func (c *landing) options(t *task.Task) land.Options {
 type revert struct {
 	IDs []string `arg:"" name:"id" help:"Task ids, in the order in which they are to be undone."`
 	publishing
+	terminal.Form
 }
 
 func (*revert) Help() string {
@@ -92,6 +95,7 @@ func (c *revert) Run(ctx context.Context, app *cli.App) error {
 type remove struct {
 	cli.Selection
 	Force bool `help:"Stop the run if it is live, and discard uncommitted and unlanded work."`
+	terminal.Form
 }
 
 func (*remove) Help() string {
@@ -117,7 +121,10 @@ func (c *remove) Run(ctx context.Context, app *cli.App) error {
 	return nil
 }
 
-type fetch struct{ cli.Selection }
+type fetch struct {
+	cli.Selection
+	terminal.Form
+}
 
 func (*fetch) Help() string {
 	return `The branch fleet/ID appears in the repository that the lane's "repos" maps. A run of this home is passed on as it is.

@@ -11,6 +11,7 @@ import (
 	"fleetkit/lib/land"
 	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
 type queueVerbs struct {
@@ -29,7 +30,7 @@ func (*queueVerbs) Help() string {
   control queue next fix-login`
 }
 
-type queueList struct{}
+type queueList struct{ terminal.Form }
 
 func (queueList) Run(app *cli.App) error {
 	waiting, paused, err := app.Queue().List()
@@ -37,18 +38,19 @@ func (queueList) Run(app *cli.App) error {
 	for _, t := range waiting {
 		app.Print(t)
 	}
+	if len(waiting) == 0 && app.ForPerson() {
+		app.Notice("nothing waits to start")
+	}
 	return err
 }
 
-type queueLandings struct {
-	JSON bool `help:"Print JSON even on a terminal."`
-}
+type queueLandings struct{ terminal.Form }
 
 func (c *queueLandings) Run(app *cli.App) error {
 	waiting, err := land.Waiting(app.Queue())
 	rows := [][]string{{"REPOSITORY", "BRANCH", "PLACE", "TASK", "STATE", "WHY"}}
 	for _, t := range waiting {
-		if c.JSON || !app.ForPerson() {
+		if !app.ForPerson() {
 			app.Print(t)
 			continue
 		}
@@ -61,7 +63,7 @@ func (c *queueLandings) Run(app *cli.App) error {
 	}
 	if len(rows) > 1 {
 		app.Table(rows)
-	} else if app.ForPerson() && !c.JSON {
+	} else if app.ForPerson() {
 		app.Notice("nothing waits to land")
 	}
 	return err
@@ -69,6 +71,7 @@ func (c *queueLandings) Run(app *cli.App) error {
 
 type queueNext struct {
 	IDs []string `arg:"" name:"id" help:"Task ids, in the order in which they should start."`
+	terminal.Form
 }
 
 func (c *queueNext) Run(app *cli.App) error {
@@ -101,7 +104,7 @@ func (queueResume) Run(ctx context.Context, app *cli.App) error {
 	return app.Queue().AwaitWindows(ctx)
 }
 
-type resume struct{}
+type resume struct{ terminal.Form }
 
 func (resume) Help() string {
 	return `It emits the runs that it restarts. Their leftover processes are ended first.

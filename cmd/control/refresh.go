@@ -6,11 +6,13 @@ import (
 	"fleetkit/lib/cli"
 	"fleetkit/lib/land"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
 type refresh struct {
 	cli.Selection
 	Rework bool `help:"Give work that conflicts with the tip to its worker."`
+	terminal.Form
 }
 
 func (*refresh) Help() string {

@@ -11,12 +11,14 @@ import (
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
 type relaunching struct {
 	cli.Selection
 	steer.Replacement
 	Stale bool `help:"Select every live or queued run whose role now resolves to another id."`
+	terminal.Form
 }
 
 func (*relaunching) Help() string {

@@ -12,12 +12,14 @@ import (
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
 type send struct {
 	Raw  bool     `help:"Type it as it is, so that an interactive harness takes a leading / or ! for a command."`
 	ID   string   `arg:"" help:"The task's id."`
 	Text []string `arg:"" optional:"" passthrough:"" help:"The message (default: stdin)."`
+	terminal.Form
 }
 
 func (*send) Help() string {
@@ -45,7 +47,7 @@ func (c *send) Run(ctx context.Context, app *cli.App) error {
 		return err
 	}
 	t.Sent = &sent
-	if sent.State == task.MessageQueued && err == nil {
+	if sent.State == task.MessageQueued && err == nil && !app.ForPerson() {
 		app.Notice("%s: the message is queued, and is delivered as soon as the agent can take it", t.ID)
 	}
 	app.Emit(t, err)

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/escalation"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/task"
@@ -15,9 +16,9 @@ import (
 
 type status struct {
 	cli.Selection
-	JSON  bool `help:"Print JSON even on a terminal." xor:"form"`
 	Lanes bool `help:"Add the runs on every lane, and say which lanes have drifted or are unreachable."`
-	Line  bool `help:"Print one short line, for a tmux status bar." xor:"form"`
+	Line  bool `help:"Print one short line, for a tmux status bar."`
+	terminal.Form
 }
 
 func (*status) Help() string {
@@ -27,15 +28,16 @@ Examples:
 
   control status --since 12h
   control status fix-login
+  control status --short
   control status --state failed --jq .id
   tmux set -g status-right '#(control status --line)'`
 }
 
 func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) error {
-	screen, forPerson := terminal.Measure(os.Stdout), app.ForPerson() && !c.JSON
+	screen, forPerson := terminal.Measure(os.Stdout), app.ForPerson()
 	switch {
-	case c.Line && (flags.JQ != "" || len(c.IDs) > 0):
-		return fault.Refuse(fault.Usage, "--line prints text about the whole home; leave out --jq and task ids")
+	case c.Line && (flags.JQ != "" || c.JSON || c.Short || len(c.IDs) > 0):
+		return fault.Refuse(fault.Usage, "--line prints text about the whole home; leave out --jq, --json, --short and task ids")
 	case len(c.IDs) > 0:
 		app.SelectsEscalated()
 		var gap string
@@ -61,19 +63,24 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 			return err
 		}
 	}
-	f := source.Fleet()
-
-	// --all leaves nothing out, and any other selecting flag may.
-	c.All = false
-	if !c.Piped() {
-		f = f.Only(func(t *task.Task) bool { return app.Matches(c.Selection, t) })
+	all := source.Fleet()
+	f := all
+	if c.narrows() {
+		f = all.Only(func(t *task.Task) bool { return app.Matches(c.Selection, t) })
 	}
 	if c.Line {
 		fmt.Fprintln(app, terminal.Line(f))
 	} else {
-		fmt.Fprint(app, screen.Status(f))
+		fmt.Fprint(app, screen.Selected(f, all))
 	}
 	return nil
+}
+
+// narrows reports whether a selecting flag is given, other than --all, which leaves nothing out.
+func (c *status) narrows() bool {
+	s := c.Selection
+	s.All = false
+	return !s.Piped()
 }
 
 func (c *status) records(ctx context.Context, app *cli.App) error {
@@ -83,6 +90,15 @@ func (c *status) records(ctx context.Context, app *cli.App) error {
 			app.Notice("%v", err)
 		} else if app.Matches(c.Selection, t) {
 			app.Print(t)
+		}
+	}
+	if c.Short && !c.narrows() {
+		escalated, err := escalation.All(app.Home)
+		if err != nil {
+			app.Notice("%v", err)
+		}
+		for _, e := range escalated {
+			app.Print(e.Task)
 		}
 	}
 	if !c.Lanes {

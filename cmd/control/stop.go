@@ -7,9 +7,13 @@ import (
 	"fleetkit/lib/cli"
 	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
-type stop struct{ cli.Selection }
+type stop struct {
+	cli.Selection
+	terminal.Form
+}
 
 func (*stop) Help() string {
 	return `Examples:
@@ -41,7 +45,10 @@ func (c *stop) Run(ctx context.Context, app *cli.App) error {
 	return nil
 }
 
-type interrupt struct{ cli.Selection }
+type interrupt struct {
+	cli.Selection
+	terminal.Form
+}
 
 func (*interrupt) Help() string {
 	return `An interactive run is then idle, and a headless one stopped. control send continues either.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/doctor"
@@ -46,6 +47,7 @@ func (c *checkup) Run(ctx context.Context, app *cli.App) error {
 type collect struct {
 	Days   int  `help:"Keep today and this many days before it (default: ${default})." default:"30" placeholder:"N"`
 	DryRun bool `help:"List what would go, and change nothing."`
+	JSON   bool `help:"Print JSON even on a terminal."`
 }
 
 func (*collect) Help() string {
@@ -62,7 +64,11 @@ func (c *collect) Run(app *cli.App) error {
 	var freed int64
 	collector := gc.Collector{Home: app.Home, Days: c.Days, DryRun: c.DryRun, Notice: app.Notice, Found: func(g gc.Garbage) {
 		freed += g.Bytes
-		app.Print(g)
+		if c.JSON || !app.ForPerson() {
+			app.Print(g)
+		} else {
+			fmt.Fprintf(app, "%s: %s\n", g.Kind, cli.OneLine(g.Path))
+		}
 	}}
 	err := collector.Collect()
 	switch megabytes := float64(freed) / (1 << 20); {

@@ -10,12 +10,14 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/steer"
 	"fleetkit/lib/task"
+	"fleetkit/lib/view/terminal"
 )
 
 type approve struct {
 	ID     string `arg:"" help:"The task's id."`
 	Reason string `help:"Why the audit is overruled, for the record." placeholder:"TEXT"`
 	escalation.Choice
+	terminal.Form
 }
 
 func (*approve) Help() string {
@@ -67,6 +69,7 @@ type reject struct {
 	cli.Selection
 	Reason string `required:"" help:"Why, for the record, and with --rework for the worker." placeholder:"TEXT"`
 	Rework bool   `help:"Give the reason to the worker. The next auditor must find it met."`
+	terminal.Form
 }
 
 func (*reject) Help() string {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 	"time"
 
@@ -17,7 +18,9 @@ type wait struct {
 	cli.Selection
 	terminal.Audience
 	For     []task.State  `help:"Wait for one of these states instead, and count it as success." placeholder:"STATE"`
+	Any     bool          `help:"Emit only the first run to end, and return. The others go on."`
 	Timeout time.Duration `help:"Give up after this long, with exit 75. The runs go on." placeholder:"DURATION"`
+	terminal.Form
 }
 
 func (*wait) Help() string {
@@ -26,11 +29,23 @@ func (*wait) Help() string {
 Examples:
 
   spawn tasks.jsonl | control wait --timeout 2h
+  control wait --any --short fix-login add-cache
   control wait --for blocked,finished fix-login
   control wait --all --jq '.id + " " + .run.state'`
 }
 
 func (c *wait) Run(ctx context.Context, app *cli.App) error {
+	if !c.Any {
+		return c.wait(ctx, app)
+	}
+	err := c.wait(app.UntilFirst(ctx), app)
+	if c.Piped() && !cli.IsTerminal(os.Stdin) {
+		cli.DrainInput(ctx)
+	}
+	return err
+}
+
+func (c *wait) wait(ctx context.Context, app *cli.App) error {
 	limited := ctx
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc

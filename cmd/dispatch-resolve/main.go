@@ -18,6 +18,7 @@ import (
 	"fleetkit/lib/prompt"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/markdown"
+	"fleetkit/lib/view/terminal"
 )
 
 const help = `Give each task its chain of models, by the rules in config/crew-dispatch.json.
@@ -36,6 +37,7 @@ const maxWorkers = 4
 type grammar struct {
 	cli.Globals
 	dispatch.Options
+	terminal.Form
 
 	Files []string `arg:"" optional:"" name:"file" help:"Tasks, as JSON or Markdown (default: stdin)."`
 	Why   bool     `name:"explain" help:"Say on stderr why each rule and candidate was or was not taken."`

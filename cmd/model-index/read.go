@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"fleetkit/lib/catalog"
@@ -97,6 +98,7 @@ func (c *profilesCmd) Run(app *cli.App) error {
 
 type catalogCmd struct {
 	Harness string `arg:""`
+	JSON    bool   `help:"Print JSON even on a terminal."`
 }
 
 func (c *catalogCmd) Run(ctx context.Context, app *cli.App) error {
@@ -105,10 +107,19 @@ func (c *catalogCmd) Run(ctx context.Context, app *cli.App) error {
 		return err
 	}
 	listing, err := catalogs.List(ctx, c.Harness, true)
-	if err == nil {
-		app.Print(listing.Export)
+	if err != nil {
+		return err
 	}
-	return err
+	if c.JSON || !app.ForPerson() {
+		app.Print(listing.Export)
+		return nil
+	}
+	rows := [][]string{{"MODEL", "ALIAS OF", "EFFORTS"}}
+	for _, m := range listing.Models {
+		rows = append(rows, []string{m.ID, m.ResolvedID, strings.Join(m.Efforts, " ")})
+	}
+	app.Table(rows)
+	return nil
 }
 
 type historyCmd struct {

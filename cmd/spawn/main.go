@@ -14,6 +14,7 @@ import (
 	"fleetkit/lib/supervise"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/markdown"
+	"fleetkit/lib/view/terminal"
 )
 
 const help = `Give each task a worktree and an agent, and return at once. The runs go on by themselves.
@@ -29,6 +30,7 @@ Examples:
 
 type spawn struct {
 	cli.Globals
+	terminal.Form
 	Files []string `arg:"" optional:"" help:"Tasks as JSON, or one as Markdown (default: stdin)." name:"file"`
 
 	Jobs        int              `help:"Start these tasks only while fewer than N agents are at work, and audit or land at most N at once (default: jobs in fleet.json)." placeholder:"N"`
@@ -43,7 +45,7 @@ type spawn struct {
 	Confine     bool             `help:"Let the agent, setup and checks write only in their workspace, a TMPDIR, the build caches and what fleet.json lists as writable."`
 	DryRun      bool             `help:"Show the command line and the model, and change nothing."`
 	Extras      extras           `embed:""`
-	Terminal    terminal         `embed:""`
+	Terminal    interactive      `embed:""`
 	Routing     dispatch.Options `embed:""`
 
 	// WillLand is how fleet-run says that it goes on to audit and land, so that a task for which

@@ -33,6 +33,7 @@ type App struct {
 	stage       bool // stdout is a stream of tasks, which carries errors too
 	markdown    MarkdownReader
 	command     *kong.Context
+	form        Form
 	jq          *jq.Query
 	cancel      context.CancelCauseFunc
 	forwarding  forwarding
@@ -44,7 +45,18 @@ type App struct {
 
 	mu   sync.Mutex
 	exit int
+
+	first firstOnly
 }
+
+// Form is how tasks are to be printed.
+type Form struct {
+	JSON, Short bool
+	Line        func(*task.Task) string // for a person
+}
+
+// SetForm is called by the grammar of a command that prints tasks.
+func (a *App) SetForm(f Form) { a.form = f }
 
 // Write sends data to stdout. When the reader has gone, it quietly ends the command.
 func (a *App) Write(p []byte) (int, error) {
@@ -67,8 +79,17 @@ func (a *App) MindReader() {
 	}
 }
 
-// Print writes v as one line of JSON, or what --jq makes of it.
+// Print writes v as one line of JSON, or what --jq makes of it. A task is written in the command's Form.
 func (a *App) Print(v any) {
+	t, isTask := v.(*task.Task)
+	switch {
+	case !isTask, a.Forwarded():
+	case a.form.Short:
+		v = a.short(t)
+	case a.form.Line != nil && a.ForPerson():
+		fmt.Fprint(a, a.form.Line(t))
+		return
+	}
 	line, err := jsonx.Marshal(v)
 	if err == nil && a.Forwarded() {
 		_, _ = a.Write(remote.Mark(v, line)) // The caller applies --jq and shows it.
@@ -98,6 +119,9 @@ func (a *App) Print(v any) {
 // Emit writes a task. With an error, the task carries it, and stderr and the exit code say so.
 // Only a stage prints a task that has an error.
 func (a *App) Emit(t *task.Task, err error) {
+	if !a.first.admits() {
+		return
+	}
 	if err != nil {
 		t.Error = fault.From(err)
 		t.Error.Stage = a.name
@@ -152,8 +176,8 @@ func (a *App) Notice(format string, args ...any) {
 // NotAStage says that this command prints text, among which a line of JSON would be noise.
 func (a *App) NotAStage() { a.stage = false }
 
-// ForPerson reports whether output is read by a person: on a terminal, with no --jq.
-func (a *App) ForPerson() bool { return a.jq == nil && onTerminal() }
+// ForPerson reports whether output is read by a person: on a terminal, with no flag that asks for JSON.
+func (a *App) ForPerson() bool { return a.jq == nil && !a.form.JSON && !a.form.Short && onTerminal() }
 
 var onTerminal = sync.OnceValue(func() bool { return IsTerminal(os.Stdout) })
 

@@ -97,6 +97,9 @@ func (a *App) awaitLanes(ctx context.Context) {
 
 func (a *App) onLane(l *lane.Lane, args []string) remote.Command {
 	out := remote.Output{Text: a, Stderr: plainWriter{os.Stderr}, Value: a.Print, Exit: a.Exit, Task: a.Emit}
+	if a.first.cancel != nil {
+		out.Exit = func(int) {} // The lane's first task may not be ours, and ours brings its own exit.
+	}
 	if onTerminal() {
 		out.Text = plainWriter{a}
 	}

@@ -105,10 +105,12 @@ func Always(*remote.Pointer) bool { return true }
 // pointer that here accepts, it delivers the lane's record and forwards nothing.
 func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Pointer) bool) <-chan *task.Task {
 	selected := make(chan *task.Task)
+	matched := false
 	offer := func(t *task.Task) {
 		if t.Run != nil && !a.Matches(s, t) {
 			return
 		}
+		matched = true
 		if err := a.permit(t); err != nil {
 			a.Emit(t, err)
 			return
@@ -152,7 +154,11 @@ func (a *App) SelectHere(ctx context.Context, s Selection, here func(*remote.Poi
 					offer(t)
 				}
 			}
-			byID(remote.IDs(a.Home))
+			onLanes := remote.IDs(a.Home)
+			byID(onLanes)
+			if !matched && len(onLanes) == 0 && a.ForPerson() {
+				a.Notice("no run is selected; control status lists them")
+			}
 		}
 	}()
 	return selected

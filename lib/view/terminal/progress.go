@@ -90,12 +90,12 @@ func (p *Progress) Follow(ctx context.Context, tasks <-chan *task.Task) <-chan *
 	return passed
 }
 
-// Done stops following a task. If that has ended well, it says so. The command reports
-// the other ends itself.
+// Done stops following a task. If that has ended well, it says so, unless the command's own line
+// is about to. The command reports the other ends itself.
 func (p *Progress) Done(t *task.Task, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.runs[t.ID] != nil && err == nil {
+	if p.runs[t.ID] != nil && err == nil && !p.app.ForPerson() {
 		r := view.NewRun(t)
 		p.Say("%s: %s", t.ID, view.Join(" · ", r.State.Text, r.VerdictBesideState().Text, r.Cost))
 	}

@@ -14,8 +14,8 @@ import (
 	"fleetkit/lib/tmux"
 )
 
-// terminal is the flags that give a run its harness's own interface.
-type terminal struct {
+// interactive is the flags that give a run its harness's own interface.
+type interactive struct {
 	Tmux        bool   `help:"Run each harness's own interface in a tmux window named by the task's id." xor:"mode"`
 	TmuxSession string `help:"With --tmux: the session (default: the caller's, or else fleet)." placeholder:"NAME"`
 	TmuxSocket  string `help:"With --tmux: the server's socket, as a path or as a name for tmux -L." placeholder:"SOCKET"`
@@ -23,7 +23,7 @@ type terminal struct {
 }
 
 // apply tells the launcher what the flags ask for.
-func (c terminal) apply(l *launch.Launcher) error {
+func (c interactive) apply(l *launch.Launcher) error {
 	switch {
 	case c.Tmux:
 		place, err := tmux.Locate(c.TmuxSocket, c.TmuxSession)
