@@ -21,6 +21,7 @@ type amend struct {
 	ID   string `arg:"" help:"The task's id."`
 	File string `arg:"" optional:"" help:"A task, as JSON or Markdown, to take the fields from; - for stdin."`
 	cli.Terms
+	Reword int `help:"Replace only the Nth statement of the contract, by the one --claim." placeholder:"N"`
 	terminal.Form
 }
 
@@ -32,6 +33,7 @@ verdict, and the next auditor is shown the old terms too. Nothing is restarted: 
 Examples:
 
   control amend fix-login --check 'go test ./login' --claim 'No test is retried' | audit-run --rework 1
+  control amend fix-login --reword 2 --claim 'A failed login is logged' | audit-run
   control amend fix-login fix-login.md
   echo '{"budget": {"usd": 5}}' | control amend fix-login - | spawn --retry`
 }
@@ -51,6 +53,11 @@ func (c *amend) Run(ctx context.Context, app *cli.App) error {
 	}
 	if away, err := app.Follow(ctx, c.ID, bytes.NewReader(text)); away {
 		return err
+	}
+	if c.Reword != 0 {
+		if err := c.reword(app, with); err != nil {
+			return err
+		}
 	}
 	router, err := dispatch.New(app.Home, dispatch.Options{Notice: app.Notice})
 	if err != nil {
@@ -100,4 +107,23 @@ func (c *amend) fillIn(app *cli.App, flags *task.Task) (*task.Task, error) {
 	// The file needs no brief, but is validated so that a misspelt key is refused.
 	file.Brief = "unchanged"
 	return with, cmp.Or(err, file.Validate())
+}
+
+// reword turns the one claim that was given into the whole stored contract, with that claim in its place.
+func (c *amend) reword(app *cli.App, with *task.Task) error {
+	if len(c.Claim) != 1 || len(c.Check) > 0 {
+		return fault.Refuse(fault.Usage, "--reword replaces one statement; give it one --claim and no --check")
+	}
+	stored, err := app.Store().Load(c.ID)
+	if err != nil {
+		return err
+	}
+	doneWhen, milestones, err := stored.Reworded(c.Reword, task.ParseClause(c.Claim[0]))
+	if err != nil {
+		return err
+	}
+	if milestones != nil {
+		err = with.Set("milestones", milestones)
+	}
+	return errors.Join(err, with.Set("done_when", doneWhen))
 }

@@ -58,6 +58,7 @@ Examples:
 }
 
 func (c *dashboard) Run(ctx context.Context, app *cli.App) error {
+	app.Home.ForAnyShell()
 	server, err := web.Listen(c.source(ctx, app), c.Listen)
 	if err != nil {
 		return err

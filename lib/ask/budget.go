@@ -8,6 +8,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/model"
+	"fleetkit/lib/task"
 )
 
 // withDefaults fills the caps that a task leaves out from the home's settings.
@@ -28,7 +29,7 @@ func (t *turn) affordable() error {
 }
 
 func overBudget(why string) error {
-	return fault.Fail(fault.Budget, "over budget: %s; the work so far is kept, and goes on if you raise the budget and run spawn --update", why)
+	return fault.Fail(fault.Budget, task.OverBudget+"%s; the work so far is kept, and goes on if you raise the budget and run spawn --update", why)
 }
 
 // timeLeft returns what all attempts have left of the time budget, or zero if there is none.

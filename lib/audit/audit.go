@@ -134,22 +134,3 @@ func finished(t *task.Task) error {
 	}
 	return cmp.Or(t.Err(), fault.TryLater(fault.Unfinished, "is still %s; control wait %s waits for it", t.Run.State, t.ID))
 }
-
-// outcome is the error that a verdict puts on a task.
-func outcome(a *task.Audit) error {
-	switch a.Verdict {
-	case task.Approved:
-		return nil
-	case task.Disapproved:
-		return fault.Fail(fault.Disapproved, "disapproved: %s", a.Reason)
-	case task.Impossible:
-		if a.NoChange {
-			return fault.NeedPerson(fault.Impossible, "%s; if you agree, control approve closes the task, and if not, control send tells the worker", a.Reason)
-		}
-		return fault.NeedPerson(fault.Impossible, "the auditor finds it impossible: %s; control amend changes the task", a.Reason)
-	}
-	if a.BaseRed {
-		return fault.TryLater(fault.BaseRed, "%s", a.Reason)
-	}
-	return fault.TryLater(fault.NoVerdict, "no verdict: %s; audit-run tries again", a.Reason)
-}

@@ -13,22 +13,19 @@ import (
 	"fleetkit/lib/task"
 )
 
-// patience is how many reworks in a row may change nothing before a tier is given up.
-const patience = 2
-
 // reworkRoute returns the route on which the work goes back to be mended, or nil if it does not.
 func reworkRoute(ctx context.Context, h *home.Home, t *task.Task, a *task.Audit, o Options) *task.Route {
 	switch {
 	case a.Verdict != task.Disapproved || a.Reworks() >= o.Rework || t.IsLanded():
 		return nil
-	case a.Stalled < patience:
+	case a.Stalled < task.Patience:
 		return t.Route
 	case t.MayClimb():
 		return nil
 	}
 	route, err := higherTier(ctx, h, t, o)
 	if err != nil {
-		o.notice("%s: %d reworks changed nothing, so it stops here: %v", t.ID, patience, err)
+		o.notice("%s: %d reworks changed nothing, so it stops here: %v", t.ID, task.Patience, err)
 	}
 	return route
 }
@@ -49,7 +46,7 @@ func higherTier(ctx context.Context, h *home.Home, t *task.Task, o Options) (*ta
 		}
 		route := &task.Route{
 			Status: task.Clear, Tier: tier, Generation: g.ID,
-			Reason: fmt.Sprintf("moved up to tier %s after %d reworks on tier %s changed nothing", tier, patience, t.Route.Tier),
+			Reason: fmt.Sprintf("moved up to tier %s after %d reworks on tier %s changed nothing", tier, task.Patience, t.Route.Tier),
 		}
 		route.Chain, route.Skipped, err = router.Resolve(ctx, g, g.Dispatch.Tiers[tier])
 		if err != nil {

@@ -50,7 +50,7 @@ func following(last *task.Audit, a task.Audit) *task.Audit {
 
 	// Work that had used up its patience went back on a new tier, where the count starts again.
 	if before.SentBack && sameWork(&before, &a) {
-		a.Stalled = before.Stalled%patience + 1
+		a.Stalled = before.Stalled%task.Patience + 1
 	}
 	return &a
 }
@@ -67,7 +67,7 @@ func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit
 	route := reworkRoute(ctx, q.Home, seen, a, o)
 	climbs := route == nil && a.Verdict == task.Disapproved && seen.MayClimb()
 	if !isNew && route == nil && !climbs {
-		return seen, outcome(a)
+		return seen, a.Err()
 	}
 	if _, err := q.TakeEdits(seen.ID); err != nil {
 		return seen, err
@@ -122,7 +122,7 @@ func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit
 		o.notice("%s: is approved, but flagged %s; audit-run %[1]s --report says more", t.ID, flags)
 	}
 	if route == nil {
-		return t, outcome(a)
+		return t, a.Err()
 	}
 	o.notice("%s: round %d is sent back for rework: %s", t.ID, a.Round, a.Reason)
 	if route != seen.Route {

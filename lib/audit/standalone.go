@@ -76,5 +76,5 @@ func Standalone(ctx context.Context, q queue.Queue, t *task.Task, o Options) err
 		return err
 	}
 	t.Audit = following(nil, a)
-	return cmp.Or(ledger.Append(h, verdictEntry(t)), outcome(t.Audit))
+	return cmp.Or(ledger.Append(h, verdictEntry(t)), t.Audit.Err())
 }

@@ -14,24 +14,37 @@ import (
 type Home struct {
 	Dir string // absolute
 
-	lastGood atomic.Pointer[Settings]
+	needsFlag bool // A command without --home would find another home.
+	lastGood  atomic.Pointer[Settings]
 }
 
 // Find returns the home named by dir, FLEET_HOME or FM_HOME, or else ~/.fleet.
 func Find(dir string) (*Home, error) {
-	dir = cmp.Or(dir, os.Getenv("FLEET_HOME"), os.Getenv("FM_HOME"))
-	if dir == "" {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return nil, fault.Refuse(fault.NoHome, "cannot find the fleet's home: %v; pass --home or set FLEET_HOME", err)
-		}
-		dir = filepath.Join(user, ".fleet")
+	implied, err := impliedDir()
+	if dir == "" && err != nil {
+		return nil, fault.Refuse(fault.NoHome, "cannot find the fleet's home: %v; pass --home or set FLEET_HOME", err)
 	}
-	dir, err := filepath.Abs(dir)
+	dir, err = filepath.Abs(cmp.Or(dir, implied))
 	if err != nil {
 		return nil, err
 	}
-	return &Home{Dir: dir}, nil
+	return &Home{Dir: dir, needsFlag: dir != implied}, nil
+}
+
+// impliedDir is the home of a command that names none.
+func impliedDir() (string, error) {
+	if dir := cmp.Or(os.Getenv("FLEET_HOME"), os.Getenv("FM_HOME")); dir != "" {
+		return filepath.Abs(dir)
+	}
+	return usualDir()
+}
+
+func usualDir() (string, error) {
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(filepath.Join(user, ".fleet"))
 }
 
 // Settings returns today's fleet.json over the defaults, so that an edit reaches a process

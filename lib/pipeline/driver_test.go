@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"strings"
 	"testing"
 
 	"fleetkit/lib/audit"
@@ -133,7 +134,7 @@ func TestRefusedLandingIsOnTheRecord(t *testing.T) {
 	f.Judge("a", task.Approved)
 	f.Commit("a.txt", "other")
 	after, err := d.Drive(t.Context(), f.Load("a"), plan)
-	if !fault.Is(err, fault.Conflict) || after.Run.Next.Command != "control land a --rework" {
+	if !fault.Is(err, fault.Conflict) || !strings.HasSuffix(after.Run.Next.Command, " land a --rework") {
 		t.Errorf("got %v, with %+v", err, after.Run.Next)
 	}
 	f.Expect("a:not-landed")

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +15,15 @@ import (
 
 // IDs lists the home's runs, in the order of their names.
 func (s Store) IDs() ([]string, error) { return disk.Names(s.Home.State("runs")) }
+
+// RemovedIDs lists the runs that have landed and been removed. Load still returns their records.
+func (s Store) RemovedIDs() ([]string, error) {
+	ids, err := disk.Names(s.Home.State("landed"))
+	for i, name := range ids {
+		ids[i] = strings.TrimSuffix(name, ".json")
+	}
+	return ids, err
+}
 
 // Loaded is a record, or why it cannot be read. It is neither when there is no such run.
 type Loaded struct {

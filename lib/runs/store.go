@@ -99,14 +99,14 @@ func (s Store) Read(id string) (*task.Task, error) {
 	if err != nil {
 		return nil, fault.Fail(fault.CorruptRecord, "%s is damaged (%v); repair it or move its directory away", path, err)
 	}
-	r.Task.Describe()
+	r.Task.SeenFrom(s.Home)
 	return r.Task, nil
 }
 
 func (s Store) write(t *task.Task) error { return s.writeTo(s.recordPath(t.ID), t) }
 
 func (s Store) writeTo(path string, t *task.Task) error {
-	t.Describe()
+	t.SeenFrom(s.Home)
 	data, err := jsonx.Marshal(record{version, t})
 	if err != nil {
 		return err

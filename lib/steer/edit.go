@@ -114,7 +114,8 @@ func (e Editor) store(id string, plan func(stored *task.Task) (change, error)) (
 		if err := e.saveEnv(id, c); err != nil {
 			return nil, err
 		}
-		t, err := e.Store.Record(id, c.writeOver(seen), append(c.events, lifecycle.Revise{})...)
+		revise := lifecycle.Revise{NewTerms: c.edited.Revision() != seen.Revision()}
+		t, err := e.Store.Record(id, c.writeOver(seen), append(c.events, revise)...)
 		if errors.Is(err, errMoved) {
 			continue
 		}

@@ -3,6 +3,7 @@ package task
 import (
 	"strings"
 
+	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/model"
 )
@@ -45,6 +46,28 @@ type Audit struct {
 	// Earlier holds the rounds before this one, oldest first.
 	Earlier []Audit `json:"earlier,omitempty"`
 }
+
+// Err is the error that a verdict puts on a task.
+func (a *Audit) Err() error {
+	switch a.Verdict {
+	case Approved:
+		return nil
+	case Disapproved:
+		return fault.Fail(fault.Disapproved, "disapproved: %s", a.Reason)
+	case Impossible:
+		if a.NoChange {
+			return fault.NeedPerson(fault.Impossible, "%s; if you agree, control approve closes the task, and if not, control send tells the worker", a.Reason)
+		}
+		return fault.NeedPerson(fault.Impossible, "the auditor finds it impossible: %s; control amend changes the task", a.Reason)
+	}
+	if a.BaseRed {
+		return fault.TryLater(fault.BaseRed, "%s", a.Reason)
+	}
+	return fault.TryLater(fault.NoVerdict, "no verdict: %s; audit-run tries again", a.Reason)
+}
+
+// Patience is how many reworks in a row may change nothing before a tier is given up.
+const Patience = 2
 
 // Reworks counts the earlier rounds that sent this work back. Those of failed rungs were about other work.
 func (a *Audit) Reworks() (n int) {

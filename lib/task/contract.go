@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
 )
 
@@ -73,6 +74,28 @@ func (c Contract) collect(part func(Clause) string) []string {
 		}
 	}
 	return all
+}
+
+// Reworded returns the task's done_when and milestones with a clause in place of the contract's nth statement.
+func (t *Task) Reworded(n int, clause Clause) (Contract, []Milestone, error) {
+	statements := t.Contract().Statements()
+	if n < 1 || n > len(statements) {
+		return nil, nil, fault.Refuse(fault.Usage, "%s has no statement %d, since its contract has %d; count them from 1, without the checks", t.ID, n, len(statements))
+	}
+	reword := func(c Contract) Contract {
+		c = slices.Clone(c)
+		for i := range c {
+			if c[i].Statement == statements[n-1] {
+				c[i] = clause
+			}
+		}
+		return c
+	}
+	milestones := slices.Clone(t.Milestones)
+	for i := range milestones {
+		milestones[i].DoneWhen = reword(milestones[i].DoneWhen)
+	}
+	return reword(t.DoneWhen), milestones, nil
 }
 
 // IsZero makes an empty contract the same as none.

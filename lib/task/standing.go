@@ -1,10 +1,7 @@
 package task
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
@@ -47,13 +44,6 @@ func (s *Standing) UnmarshalText(text []byte) error {
 		}
 	}
 	return jsonx.OneOf(s, text, all...)
-}
-
-// Next says why a run is not moving, and which command moves it or shows more.
-type Next struct {
-	Why     string `json:"why"`
-	Command string `json:"command"`         // Its words in capitals are for a person to fill in.
-	Person  bool   `json:"person,omitzero"` // Something is wrong, or is asked, and waits for a person.
 }
 
 // Describe brings up to date the fields that are there only for readers of the record.
@@ -116,143 +106,15 @@ func (t *Task) auditError() *fault.Error {
 	return nil
 }
 
-// planError is the error in which the stored plan ended, unless that was a verdict, a rejection or a hold: the
-// record holds those, and a later audit replaces them.
+// planError is the error in which the stored plan ended, unless that was a verdict, its lapse, a rejection or a
+// hold: the record holds those, and a later audit replaces them.
 func (t *Task) planError() *fault.Error {
 	plan := t.Run.Finish
 	if plan == nil || plan.Error == nil {
 		return nil
 	}
-	if slices.Contains([]fault.Code{fault.Disapproved, fault.Impossible, fault.NoVerdict, fault.Rejected, fault.Held}, plan.Error.Code) {
+	if slices.Contains([]fault.Code{fault.Disapproved, fault.Impossible, fault.NoVerdict, fault.Rejected, fault.Held, fault.NotApproved}, plan.Error.Code) {
 		return nil
 	}
 	return plan.Error
-}
-
-// Next works out what a run waits for. It is nil for one that is being worked on, or is done.
-func (t *Task) Next() *Next {
-	next := t.nextOfWork()
-	if t.Run.State == Finished || t.Run.State == Idle {
-		next = t.nextOfPipeline()
-	}
-	if next == nil {
-		return nil
-	}
-
-	// control resume acts on one home, so it does not reach a lane.
-	if t.Lane == "" && t.Resumable() {
-		next.Command = "control resume"
-	}
-	next.Why = strings.TrimSpace(next.Why)
-	next.Command = strings.ReplaceAll(next.Command, "{}", t.ID)
-	return next
-}
-
-const retryCommand = "control status {} | spawn --retry"
-
-func waits(why, command string) *Next       { return &Next{Why: why, Command: command} }
-func needsPerson(why, command string) *Next { return &Next{Why: why, Command: command, Person: true} }
-
-func (t *Task) nextOfWork() *Next {
-	r := t.Run
-	switch r.State {
-	case Queued:
-		return waits(t.whyQueued(), "control queue")
-	case Waiting:
-		return waits(r.Reason, "control health")
-	case Blocked:
-		return needsPerson(cmp.Or(r.Question, r.Reason), r.unblockCommand())
-	case Failed, Lost:
-		return needsPerson(r.Reason, retryCommand)
-	case Stopped:
-		return waits("it was stopped", retryCommand)
-	case Skipped:
-		return waits(r.Reason, "control status "+strings.Join(t.Needs, " "))
-	}
-	return nil
-}
-
-func (t *Task) whyQueued() string {
-	switch needs := strings.Join(t.Needs, ", "); {
-	case t.Run.AwaitsLandings():
-		return "its dependencies conflict, so it waits until they have landed: " + needs
-	case needs != "" && !t.Run.Prepared:
-		return "it waits for its turn in the queue, and for what it needs: " + needs
-	}
-	return "it waits for its turn in the queue"
-}
-
-func (r *Run) unblockCommand() string {
-	switch {
-	case !r.Prepared:
-		return retryCommand
-	case r.Question == "" && r.Mode == Tmux:
-		return "control attach {}"
-	case r.Question == "" && r.Mode == Foreground:
-		return "control peek {}"
-	}
-	return "control send {} 'ANSWER'"
-}
-
-func (t *Task) nextOfPipeline() *Next {
-	r := t.Run
-	switch {
-	case t.RejectionError() != nil:
-		return waits("it "+t.Rejection().String(), "control reject {} --rework --reason 'REASON'")
-	case t.IsLanded(), r.Step != "", r.Finishing() && r.Supervised:
-		return nil
-	case r.Finishing() && !r.WakeAt.IsZero() && r.LandError != nil:
-		return waits(r.LandError.Message+"; it is tried again by itself", "control land {}")
-	case r.Finishing() && r.Finish.Land && t.Judged() == StandingApproved && t.Kind != Scout:
-		return waits("it waits for its turn to land in "+r.Into, "control queue landings")
-	case r.Finishing() && !r.WakeAt.IsZero():
-		return waits("every auditor is out of action", "control health")
-	case r.Finishing():
-		return waits("it waits for its turn to be audited or landed", "control wait {}")
-	}
-	if t.AwaitsMending() && t.Verdict() == Approved {
-		return needsPerson(t.Outcome().Error()+"; it is tried again when "+r.Into+" moves", "control land {}")
-	}
-	if t.AwaitsMending() {
-		return needsPerson(t.Outcome().Error()+"; it is tried again when "+r.Into+" moves", "audit-run {} --report")
-	}
-	switch t.Judged() {
-	case StandingDisapproved:
-		why := cmp.Or(t.Audit.Reason, strings.Join(t.Audit.Fixes, "; "))
-		return needsPerson(why, fmt.Sprintf("audit-run {} --rework %d", t.Audit.Reworks()+1))
-	case StandingImpossible:
-		if t.Audit.NoChange {
-			return needsPerson(t.Audit.Reason, "control approve {} --reason 'REASON'")
-		}
-		return needsPerson(t.Audit.Reason, "control amend {} --brief 'BRIEF'")
-	case StandingNoVerdict:
-		if err := t.auditError(); err != nil {
-			return needsPerson(err.Message, "audit-run {}")
-		}
-		if t.Audit.BaseRed {
-			return needsPerson(t.Audit.Reason, "control refresh {} | audit-run")
-		}
-		return needsPerson(t.Audit.Reason, "audit-run {}")
-	case StandingHeld:
-		return needsPerson(t.whyHeld(), "control land {}")
-	case StandingNotLanded:
-		return t.landingAgain()
-	case StandingApproved:
-		if t.Kind == Scout {
-			return nil
-		}
-		return waits("it is approved, and has not landed", "control land {}")
-	}
-	if r.State == Idle {
-		return waits("its agent waits for a message", "control send {} 'MESSAGE'")
-	}
-	return waits("its work has not been audited", "audit-run {}")
-}
-
-func (t *Task) landingAgain() *Next {
-	err := t.landError()
-	if err.Code == fault.Conflict || err.Code == fault.MergeCheckFailed {
-		return needsPerson(err.Message, "control land {} --rework")
-	}
-	return needsPerson(err.Message, "control land {}")
 }

@@ -22,6 +22,8 @@ type Task struct {
 
 	// fields is what is written back, so that unknown keys and big numbers pass unchanged.
 	fields jsonx.Object
+	// home is the one through which a stored task is reached. See SeenFrom.
+	home *home.Home
 }
 
 // New returns a task with the given fields.

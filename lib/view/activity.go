@@ -45,7 +45,7 @@ func eventOf(n int, e ledger.Entry) Event {
 	switch {
 	case e.Kind == ledger.Route && e.Status != "":
 		level = Warning
-		what = escalation(e).What
+		what = routeLabel(e.Status)
 		text = e.Message
 	case e.Kind == ledger.Attempt && e.Message != "":
 		level, what = Error, Label{string(e.Purpose) + " failed", Bad}
@@ -68,28 +68,19 @@ func eventOf(n int, e ledger.Entry) Event {
 	return Event{n, e.At, level, e.Task, what, Gist(text)}
 }
 
-func escalation(e ledger.Entry) Need {
-	what := Label{"escalated", Warn}
-	if e.Status == task.Ambiguous {
-		what.Text = "ambiguous"
-	}
-	return Need{ID: e.Task, What: what, Since: e.At, Reason: clip(e.Message, maxReasonBytes), Command: "dispatch-resolve --explain FILE"}
-}
-
 // maxEvents is how many are kept of each level, so that routine work does not push an error out.
 const maxEvents = 100
 
 // digest is what the views want of the whole ledger.
 type digest struct {
-	lines        int
-	recent       map[Level][]Event
-	total, today model.Usage
-	day          time.Time       // when today began
-	escalated    map[string]Need // by task, until something else happens to it
+	lines  int
+	recent map[Level][]Event
+	spent  Spending
+	day    time.Time // when today began
 }
 
 func newDigest() *digest {
-	return &digest{recent: map[Level][]Event{}, day: midnight(0), escalated: map[string]Need{}}
+	return &digest{recent: map[Level][]Event{}, day: midnight(0)}
 }
 
 func (d *digest) add(e ledger.Entry) {
@@ -98,15 +89,8 @@ func (d *digest) add(e ledger.Entry) {
 	kept := d.recent[event.Level]
 	d.recent[event.Level] = append(kept[max(0, len(kept)+1-maxEvents):], event)
 	if e.Kind == ledger.Attempt {
-		d.total = d.total.Plus(e.Usage)
-		if !e.At.Before(d.day) {
-			d.today = d.today.Plus(e.Usage)
-		}
-	}
-	if e.Kind == ledger.Route && e.Status != "" {
-		d.escalated[e.Task] = escalation(e)
-	} else if e.Purpose != task.Judge {
-		delete(d.escalated, e.Task)
+		by := model.Member{Harness: e.Harness, Model: e.Model}
+		d.spent.add(e.Role, by, e.Usage, !e.At.Before(d.day))
 	}
 }
 

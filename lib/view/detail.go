@@ -2,11 +2,8 @@ package view
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
-
-	"fleetkit/lib/task"
 )
 
 // Fact is one named thing about a run.
@@ -53,76 +50,3 @@ func (r *Run) Facts() []Fact {
 
 // Number words a loop's measurement.
 func Number(v float64) string { return strconv.FormatFloat(v, 'g', 7, 64) }
-
-// Rounds words each round of the run's audit, the latest first: the verdict, on what, and by whom.
-func (r *Run) Rounds() []Fact {
-	latest := r.Task.Audit
-	if latest == nil {
-		return nil
-	}
-	all := []Fact{round(latest)}
-	if r.Verdict.Text == "" {
-		all[0].Label = Label{all[0].Text + "; void, as the work or the contract has changed since", Quiet}
-	}
-	for _, a := range slices.Backward(latest.Earlier) {
-		earlier := round(&a)
-		earlier.Label = Label{Join(": ", earlier.Text, Gist(a.Reason)), Quiet}
-		all = append(all, earlier)
-	}
-	return all
-}
-
-func round(a *task.Audit) Fact {
-	l := VerdictLabel(a.Verdict)
-	l.Text += " at " + Short(a.Commit)
-	switch {
-	case a.Overruled:
-		l.Text += " by " + a.Agent.Words()
-	case a.ChecksOnly:
-		l.Text += " by its checks alone"
-	case a.Auditor != nil && a.Independent != nil && !*a.Independent:
-		l.Text += " by " + a.Auditor.String() + ", which also did the work"
-	case a.Auditor != nil:
-		l.Text += " by " + a.Auditor.String()
-	}
-	return Fact{fmt.Sprint("round ", a.Round), l}
-}
-
-// CheckLabel words the outcome of a check.
-func CheckLabel(c task.Check) Label {
-	switch {
-	case c.Exit != 0:
-		return Label{fmt.Sprint("exit ", c.Exit), Bad}
-	case c.Flaky:
-		return Label{"flaky", Warn}
-	}
-	return Label{"passed", Good}
-}
-
-// Finding is what the auditor found of one statement.
-type Finding struct {
-	Met              Label
-	Statement, Quote string
-}
-
-// Findings lists the evidence of the run's audit, which it must have.
-func (r *Run) Findings() []Finding {
-	t := r.Task
-	statements := t.Contract().Statements()
-	if statements == nil {
-		statements = []string{r.Title}
-	}
-	var all []Finding
-	for _, item := range t.Audit.Items {
-		f := Finding{Met: Label{"not met", Bad}, Quote: item.Evidence()}
-		if item.Met {
-			f.Met = Label{"met", Good}
-		}
-		if t.Audit.Revision == t.Revision() && 1 <= item.Item && item.Item <= len(statements) {
-			f.Statement = statements[item.Item-1]
-		}
-		f.Statement = cmp.Or(f.Statement, fmt.Sprint("statement ", item.Item))
-		all = append(all, f)
-	}
-	return all
-}

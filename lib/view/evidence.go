@@ -10,19 +10,17 @@ import (
 	"fleetkit/lib/runs"
 )
 
-// How much is shown. control logs and control diff have the rest.
+// How much is shown. control logs has the rest.
 const (
 	maxLogLines  = 200
-	maxDiffLines = 3000
 	maxLineBytes = 4000
 )
 
 // Evidence is what a run has left beside its record.
 type Evidence struct {
 	Log     []LogLine // the latest, newest first
-	Files   []File    // changed by its commits
-	Cut     bool      // the diff goes on
-	Trouble []string  // what could not be read
+	Diff    Diff
+	Trouble []string // what could not be read
 }
 
 // LogLine is one event of a run's log.
@@ -31,13 +29,6 @@ type LogLine struct {
 	At         time.Time
 	What       Label
 	Text, More string // its gist, and all of it if there is more
-}
-
-// File is one file's part of a diff.
-type File struct {
-	Name           string
-	Added, Removed int
-	Lines          []Label
 }
 
 // EvidenceReader reads one run's evidence, again and again, going only to what is new.
@@ -58,7 +49,8 @@ func (e *EvidenceReader) Read(r *Run) Evidence {
 	}
 	if run := r.Task.Run; run.Commit != e.commit {
 		patch, err := git.At(run.Repo).Diff(run.BaseCommit, cmp.Or(run.Commit, run.BaseCommit))
-		e.commit, e.diff = run.Commit, parseDiff(patch)
+		e.commit = run.Commit
+		e.diff = Evidence{Diff: parseDiff(patch)}
 		if err != nil {
 			e.diff.Trouble = []string{err.Error()}
 		}
@@ -93,43 +85,4 @@ func logLine(e runs.Logged) LogLine {
 		line.More = clip(text, maxLineBytes)
 	}
 	return line
-}
-
-func parseDiff(patch string) (e Evidence) {
-	var file *File
-	var inHunk bool
-	left := maxDiffLines
-	for line := range strings.Lines(patch) {
-		line = strings.TrimSuffix(line, "\n")
-		if names, ok := strings.CutPrefix(line, "diff --git "); ok {
-			left--
-			if left < 0 {
-				e.Cut = true
-				break
-			}
-			// With renames off, the name is there twice.
-			name := strings.Replace(names[:len(names)/2], "a/", "", 1)
-			e.Files = append(e.Files, File{Name: name})
-			file, inHunk = &e.Files[len(e.Files)-1], false
-			continue
-		}
-		var tone Tone
-		switch {
-		case file == nil, !inHunk && (strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
-			continue
-		case !inHunk, strings.HasPrefix(line, "@@"):
-			tone, inHunk = Quiet, strings.HasPrefix(line, "@@")
-		case strings.HasPrefix(line, "+"):
-			tone, file.Added = Good, file.Added+1
-		case strings.HasPrefix(line, "-"):
-			tone, file.Removed = Bad, file.Removed+1
-		}
-		left--
-		if left < 0 {
-			e.Cut = true
-			continue
-		}
-		file.Lines = append(file.Lines, Label{Plain(clip(line, maxLineBytes)), tone})
-	}
-	return e
 }

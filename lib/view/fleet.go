@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"fleetkit/lib/ask/health"
+	"fleetkit/lib/escalation"
+	"fleetkit/lib/home"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
@@ -22,10 +24,11 @@ type Fleet struct {
 	Lanes  []Lane
 	Surroundings
 
-	Total, Today model.Usage // of this home, with removed runs and attempts in progress
-	booked       float64     // the dollars in today's ledger, which are what the queue goes by
-	OnLanes      model.Usage // of the runs that the lanes have
+	Spending             // of this home
+	booked   float64     // the dollars in today's ledger, which are what the queue goes by
+	OnLanes  model.Usage // of the runs that the lanes have
 
+	home   *home.Home
 	events []Event
 }
 
@@ -38,7 +41,8 @@ type Surroundings struct {
 	Dashboard  string   // the address of one that is running
 	Problems   []string // what could not be read
 
-	inLine map[string]task.InLine // by id, for the runs that are in a landing queue
+	escalated []*escalation.Escalation
+	inLine    map[string]task.InLine // by id, for the runs that are in a landing queue
 }
 
 // Cooling is a model that is out of action.
@@ -109,13 +113,16 @@ func (f *Fleet) Workers() []*Run {
 // Paused says why the queue starts nothing, if that is so.
 func (f *Fleet) Paused() string {
 	if f.Held {
-		return "the queue is paused; control queue resume lets it go on"
+		return "the queue is paused; " + f.Command("control queue resume") + " lets it go on"
 	}
 	if f.DailyUSD == 0 || f.booked < f.DailyUSD {
 		return ""
 	}
 	return fmt.Sprintf("the queue is paused until midnight: budget.daily_usd is $%.2f", f.DailyUSD)
 }
+
+// Command returns a command line as it must be typed to act on this home.
+func (f *Fleet) Command(line string) string { return f.home.Command(line) }
 
 // Find returns the run with a key, or nil.
 func (f *Fleet) Find(key string) *Run {

@@ -52,6 +52,15 @@ func clip(text string, bytes int) string {
 	return strings.ToValidUTF8(text[:bytes], "") + "…"
 }
 
+// Ends returns a text cut in its middle to about so many bytes. A question is often its last sentence.
+func Ends(bytes int, text string) string {
+	if len(text) <= bytes {
+		return text
+	}
+	end := strings.ToValidUTF8(text[len(text)-bytes/2:], "")
+	return clip(text, bytes/2) + " " + end
+}
+
 // Span words a length of time. Only its first minute is counted in seconds, so that a view of
 // a quiet fleet seldom has to be drawn again.
 func Span(d time.Duration) string {

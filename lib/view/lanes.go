@@ -73,6 +73,7 @@ func laneOf(h *home.Home, sight remote.Sight) Lane {
 		// The commands of this home do not know a run that was not sent from here.
 		if r.Need != nil && !remote.Taken(h, t.ID) {
 			r.Need.Command += " # on lane " + l.Name
+			r.Need.batch = ""
 		}
 		r.Remote, l.Runs = true, append(l.Runs, r)
 	}

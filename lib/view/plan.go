@@ -3,49 +3,111 @@ package view
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"fleetkit/lib/task"
 )
 
-// Branch is a goal, or any part of one down to a single run.
+// Branch is a goal, or any part of one down to a single task.
 type Branch struct {
 	Title    string
 	Path     string // its titles from the goal down, which no other branch shares
 	Branches []*Branch
-	Run      *Run // of a leaf
-	Progress      // in runs
+	Leaf     *Leaf
+	Progress      // in tasks
 	Active   bool // an agent is at work in it
-	Stuck    bool // a person is needed in it
-	Pruned   int  // runs under it that Prune has left out
+	Stuck    bool // something in it is wrong, or is asked of a person
+	Pruned   int  // tasks under it that Prune has left out
 }
 
-// Goals lists the goals of the runs that came from plans, oldest first.
-func (f *Fleet) Goals() []string {
-	return distinct(f.planned(), func(p *task.Place) string { return p.Goal })
+// Leaf is one task of a plan.
+type Leaf struct {
+	Standing Label
+	Run      *Run // unless it is escalated, or has been removed
+
+	task        *task.Task
+	given       time.Time
+	position    int64
+	done, stuck bool
+}
+
+// Plans is every task that came from a plan, in the order in which they were given.
+type Plans []*Leaf
+
+// Plans lists the tasks of plans: the runs, the escalated tasks, and those of the removed runs whose
+// goals have any of the others left.
+func (f *Fleet) Plans(removed []*Run) (plans Plans) {
+	for _, r := range f.Runs {
+		if r.Task.Plan != nil {
+			plans = append(plans, leafOf(r))
+		}
+	}
+	for _, e := range f.escalated {
+		if e.Task.Plan != nil {
+			plans = append(plans, &Leaf{Standing: routeLabel(e.Task.Route.Status), task: e.Task, given: e.At, stuck: true})
+		}
+	}
+	goals := plans.Goals()
+	for _, r := range removed {
+		// A run that was removed after this fleet was made is in both.
+		if slices.Contains(goals, r.Task.Plan.Goal) && f.Find(r.Key()) == nil {
+			plans = append(plans, leafOf(r))
+		}
+	}
+	slices.SortFunc(plans, func(a, b *Leaf) int {
+		return cmp.Or(a.given.Compare(b.given), cmp.Compare(a.position, b.position), cmp.Compare(a.task.ID, b.task.ID))
+	})
+	return plans
+}
+
+func leafOf(r *Run) *Leaf {
+	run := r.Task.Run
+	leaf := &Leaf{Standing: r.Standing(), task: r.Task, given: run.Created, position: run.Position, done: r.Done()}
+	if !run.Removed {
+		leaf.Run = r
+		leaf.stuck = r.Need != nil && !r.Need.Routine()
+	}
+	return leaf
+}
+
+// Goals lists the goals, oldest first.
+func (plans Plans) Goals() (goals []string) {
+	for _, leaf := range plans {
+		if goal := leaf.task.Plan.Goal; !slices.Contains(goals, goal) {
+			goals = append(goals, goal)
+		}
+	}
+	return goals
 }
 
 // Phases lists a goal's phases, in the order of the plan.
-func (f *Fleet) Phases(goal string) []string {
-	runs := slices.DeleteFunc(f.planned(), func(r *Run) bool { return r.Task.Plan.Goal != goal || r.Task.Plan.Phase == "" })
-	return distinct(runs, func(p *task.Place) string { return p.Phase })
+func (plans Plans) Phases(goal string) (phases []string) {
+	for _, leaf := range plans {
+		if p := leaf.task.Plan; p.Goal == goal && p.Phase != "" && !slices.Contains(phases, p.Phase) {
+			phases = append(phases, p.Phase)
+		}
+	}
+	return phases
 }
 
-// Plan returns a goal's tree: all of it, or what is in one phase.
-func (f *Fleet) Plan(goal, phase string) *Branch {
-	root, known := &Branch{Title: goal, Path: goal}, map[string]*Branch{}
-	for _, r := range f.planned() {
-		p := r.Task.Plan
+// Tree returns a goal's tree: all of it, or what is in one phase.
+func (plans Plans) Tree(goal, phase string) *Branch {
+	root := &Branch{Title: goal, Path: goal}
+	known := map[string]*Branch{}
+	for _, leaf := range plans {
+		t := leaf.task
+		p := t.Plan
 		otherPhase := phase != "" && p.Phase != phase
 		if p.Goal != goal || otherPhase {
 			continue
 		}
 		titles := slices.DeleteFunc([]string{p.Sprint, p.Feature, p.Task, p.Subtask}, func(title string) bool { return title == "" })
 		if len(titles) == 0 {
-			titles = []string{cmp.Or(p.Phase, r.Title)}
+			titles = []string{cmp.Or(p.Phase, Gist(t.Headline()))}
 		}
 		at, last := root, len(titles)-1
 		for _, title := range titles[:last] {
-			at.count(r)
+			at.count(leaf)
 			path := at.Path + "\n" + title
 			if known[path] == nil {
 				known[path] = &Branch{Title: title, Path: path}
@@ -53,15 +115,15 @@ func (f *Fleet) Plan(goal, phase string) *Branch {
 			}
 			at = known[path]
 		}
-		leaf := &Branch{Title: titles[last], Path: r.Key(), Run: r}
-		at.Branches = append(at.Branches, leaf)
-		at.count(r)
-		leaf.count(r)
+		tip := &Branch{Title: titles[last], Path: Join(":", t.Lane, t.ID), Leaf: leaf}
+		at.Branches = append(at.Branches, tip)
+		at.count(leaf)
+		tip.count(leaf)
 	}
 	return root
 }
 
-// Prune leaves about n runs in a tree: all that are active, then those that are stuck, then
+// Prune leaves about n tasks in a tree: all that are active, then those that are stuck, then
 // those still to do.
 func (b *Branch) Prune(n int) {
 	if b.Total <= n {
@@ -90,64 +152,11 @@ func (b *Branch) Prune(n int) {
 	b.Branches = slices.DeleteFunc(b.Branches, func(c *Branch) bool { return !slices.Contains(kept, c) })
 }
 
-func (b *Branch) count(r *Run) {
+func (b *Branch) count(leaf *Leaf) {
 	b.Total++
-	if r.Done() {
+	if leaf.done {
 		b.Done++
 	}
-	b.Active, b.Stuck = b.Active || r.State.Tone == Busy, b.Stuck || r.Need != nil
-}
-
-// planned returns the runs that came from plans, in the order in which they were given.
-func (f *Fleet) planned() []*Run {
-	runs := slices.DeleteFunc(slices.Clone(f.Runs), func(r *Run) bool { return r.Task.Plan == nil })
-	slices.SortFunc(runs, func(a, b *Run) int {
-		x, y := a.Task.Run, b.Task.Run
-		return cmp.Or(x.Created.Compare(y.Created), cmp.Compare(x.Position, y.Position), cmp.Compare(a.ID, b.ID))
-	})
-	return runs
-}
-
-func distinct(runs []*Run, of func(*task.Place) string) []string {
-	var all []string
-	for _, r := range runs {
-		if title := of(r.Task.Plan); !slices.Contains(all, title) {
-			all = append(all, title)
-		}
-	}
-	return all
-}
-
-// Step is a milestone.
-type Step struct {
-	Title string
-	State Label
-	Tries int
-}
-
-var stepTones = map[task.MilestoneState]Tone{
-	task.MilestonePending: Quiet, task.MilestoneWorking: Busy, task.MilestoneDone: Good, task.MilestoneFailed: Bad,
-}
-
-// Steps lists the run's milestones, including those that it has yet to be given.
-func (r *Run) Steps() []Step {
-	steps := make([]Step, len(r.Task.Milestones))
-	for i, m := range r.Task.Milestones {
-		steps[i] = Step{Title: m.Title, State: Label{string(task.MilestonePending), Quiet}}
-		if i < len(r.Task.Run.Milestones) {
-			p := r.Task.Run.Milestones[i]
-			steps[i].State, steps[i].Tries = Label{string(p.State), stepTones[p.State]}, p.Tries
-		}
-	}
-	return steps
-}
-
-func milestones(t *task.Task) Progress {
-	p := Progress{Total: len(t.Milestones)}
-	for _, m := range t.Run.Milestones {
-		if m.State == task.MilestoneDone {
-			p.Done++
-		}
-	}
-	return p
+	b.Active = b.Active || leaf.Standing.Tone == Busy
+	b.Stuck = b.Stuck || leaf.stuck
 }

@@ -79,7 +79,7 @@ func VerdictLabel(v task.Verdict) Label {
 func NewRun(t *task.Task) *Run {
 	run := t.Run
 	r := &Run{
-		Task: t, ID: t.ID, Lane: t.Lane, Title: Gist(cmp.Or(t.Title(), t.Brief)),
+		Task: t, ID: t.ID, Lane: t.Lane, Title: Gist(t.Headline()),
 		State: standingLabel(cmp.Or(run.Step, t.Standing())), Since: run.Since,
 		Doing:   Gist(cmp.Or(run.Activity, run.Reason)),
 		Verdict: VerdictLabel(t.Verdict()), Attempts: attempts(t, run.Step == task.StandingAuditing),
@@ -100,8 +100,8 @@ func NewRun(t *task.Task) *Run {
 	if t.IsReverted() {
 		r.Since = t.Landed.Reverted.At
 	}
-	if next := t.Next(); next != nil && run.Finishing() {
-		r.Doing = next.Why
+	if next := t.Next(); next != nil && run.State == task.Finished && !next.Person {
+		r.Doing = Gist(next.Why)
 	}
 	if run.State == task.Waiting && !run.WakeAt.IsZero() {
 		r.Doing = Join(": ", "until "+Clock(run.WakeAt), r.Doing)
@@ -137,6 +137,7 @@ func (r *Run) inLine(place task.InLine) *Run {
 		return r
 	}
 	shown := *r
+	shown.Need = nil
 	shown.Doing = Gist(Join(": ", fmt.Sprintf("place %d in the queue of %s", place.Place, place.Into), place.Why))
 	if place.State == task.Checking {
 		shown.State = standingLabel(task.StandingLanding)
@@ -176,7 +177,7 @@ func (r *Run) VerdictBesideState() Label {
 // Done reports whether a run has done what it was for.
 func (r *Run) Done() bool {
 	t := r.Task
-	nothingToProve := t.Run.State == task.Finished && r.Need == nil && len(t.Contract()) == 0
+	nothingToProve := t.Standing() == task.StandingUnaudited && len(t.Contract()) == 0
 	return !t.IsReverted() && (t.IsLanded() || r.Verdict.Tone == Good || nothingToProve)
 }
 

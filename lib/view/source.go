@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"fleetkit/lib/ask/health"
+	"fleetkit/lib/escalation"
 	"fleetkit/lib/land"
-	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/runs"
@@ -21,8 +21,6 @@ import (
 const (
 	pollEvery         = 400 * time.Millisecond
 	surroundingsEvery = 1500 * time.Millisecond // the surroundings announce no changes, so they are read anew
-	// An escalated task has no run to remove, so one that is never taken up has to lapse.
-	escalationLapse = 72 * time.Hour
 )
 
 // Source follows a home, reading only what has changed. It is safe for concurrent use, and
@@ -39,6 +37,7 @@ type Source struct {
 	digest   *digest
 	around   Surroundings
 	lanes    []Lane
+	removed  map[string]*Run // nil for one that is in no plan
 
 	fleet             *Fleet
 	expires, aroundAt time.Time
@@ -141,6 +140,8 @@ func (s *Source) readSurroundings(ledgerErr error) Surroundings {
 	for _, t := range waiting {
 		around.inLine[t.ID] = *t.InLine
 	}
+	around.escalated, err = escalation.All(h)
+	fine(err)
 	if g, err := routing.Current(h); fine(err) {
 		around.Generation = g.ID
 	}
@@ -159,8 +160,9 @@ func (s *Source) readSurroundings(ledgerErr error) Surroundings {
 func (s *Source) compose() *Fleet {
 	f := &Fleet{
 		Serial: 1, Home: tilde(s.Store.Home.Dir), Runs: slices.Collect(maps.Values(s.runs)), Lanes: s.lanes, Surroundings: s.around,
-		Total: s.digest.total, Today: s.digest.today, booked: s.digest.today.Dollars(), events: s.digest.events(),
+		booked: s.digest.spent.Today.Dollars(), home: s.Store.Home, events: s.digest.events(),
 	}
+	f.Spending = s.digest.spent.with(f.Runs)
 	if s.fleet != nil {
 		f.Serial += s.fleet.Serial
 	}
@@ -169,12 +171,6 @@ func (s *Source) compose() *Fleet {
 	for _, r := range f.Runs {
 		if r.Task.Run.Step != "" {
 			s.inStep = append(s.inStep, r.ID)
-		}
-		for _, a := range r.Attempts {
-			f.Total = f.Total.Plus(a.Unbooked)
-			if a.Open {
-				f.Today = f.Today.Plus(a.Unbooked)
-			}
 		}
 	}
 	for _, lane := range s.lanes {
@@ -187,14 +183,16 @@ func (s *Source) compose() *Fleet {
 			f.Runs[i] = r.inLine(place)
 		}
 	}
+	showDependencies(f.Runs)
 	slices.SortFunc(f.Runs, (*Run).compare)
-	maps.DeleteFunc(s.digest.escalated, func(id string, n Need) bool {
-		if time.Since(n.Since) > escalationLapse {
-			return true
-		}
-		// The task has been given a run since, here or on a lane.
-		return remote.Taken(s.Store.Home, id)
-	})
-	f.Needs = needs(f.Runs, slices.Collect(maps.Values(s.digest.escalated)))
+
+	// The surroundings are read less often, so one of these may have got its run since.
+	hasRun := func(e *escalation.Escalation) bool { return s.runs[e.Task.ID] != nil }
+	f.escalated = slices.DeleteFunc(slices.Clone(f.escalated), hasRun)
+	var escalated []Need
+	for _, e := range f.escalated {
+		escalated = append(escalated, escalatedNeed(s.Store.Home, e))
+	}
+	f.Needs = needs(f.Runs, escalated)
 	return f
 }

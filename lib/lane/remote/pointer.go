@@ -39,6 +39,8 @@ type Pointer struct {
 	Mapping  *Mapping   `json:"mapping,omitzero"`
 	Stored   bool       `json:"stored,omitzero"`  // the lane has been heard to have the run
 	Removed  bool       `json:"removed,omitzero"` // the lane only remembers that it landed
+
+	home *home.Home // that has stored it
 }
 
 // Mapping ties a run to the repository here that its base came from and its work returns to.
@@ -64,7 +66,7 @@ func Find(h *home.Home, id string) (*Pointer, error) {
 	if _, err := (runs.Store{Home: h}).Load(id); !fault.Is(err, fault.NoSuchRun) {
 		return nil, nil
 	}
-	var p Pointer
+	p := Pointer{home: h}
 	if err == nil {
 		err = json.Unmarshal(data, &p)
 	}
@@ -114,6 +116,7 @@ func Listed(h *home.Home, id string) bool {
 // Save stores the pointer durably.
 func (p *Pointer) Save(h *home.Home) error {
 	p.Version = version
+	p.home = h
 	data, err := jsonx.Marshal(p)
 	if err != nil {
 		return err
@@ -189,8 +192,14 @@ func (p *Pointer) Restore(t *task.Task) (err error) {
 			err = errors.Join(err, t.Set(name, nil))
 		}
 	}
-	if p.Mapping != nil && t.Run != nil {
+	if t.Run == nil {
+		return err
+	}
+	if p.Mapping != nil {
 		t.Run.Into = p.Mapping.Into
 	}
+
+	// The lane has worded the next command for its own home.
+	t.SeenFrom(p.home)
 	return err
 }

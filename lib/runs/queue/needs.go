@@ -40,19 +40,23 @@ func (q Queue) Needs(t *task.Task) (needs Needs) {
 		case err != nil:
 			return Needs{Doomed: fmt.Sprintf("it needs %s: %v", id, err)}
 		}
-		done, failure := outcomeOf(need)
-		if failure != "" {
+		if _, failure := outcomeOf(need); failure != "" {
 			return Needs{Doomed: fmt.Sprintf("it needs %s, which %s", id, failure)}
 		}
 		if r.AwaitsLandings() && MustLandFirst(need, t) {
-			done = false
 			needs.Stranded = needs.Stranded || !landsByItself(need)
 		}
-		if !done {
+		if Awaits(t, need) {
 			needs.Awaited = append(needs.Awaited, need)
 		}
 	}
 	return needs
+}
+
+// Awaits reports whether a dependency keeps a run from beginning.
+func Awaits(t, need *task.Task) bool {
+	done, _ := outcomeOf(need)
+	return !done || (t.Run.AwaitsLandings() && MustLandFirst(need, t))
 }
 
 // outcomeOf says whether a dependency is done, or why it never will be. A disapproval that is

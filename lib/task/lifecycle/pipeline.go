@@ -7,7 +7,10 @@ import (
 	"fleetkit/lib/task"
 )
 
-var errPlanStopped = fault.Fail(fault.Stopped, "its audit or landing was stopped; continue it with spawn --retry")
+var (
+	errPlanStopped = fault.Fail(fault.Stopped, "its audit or landing was stopped; continue it with spawn --retry")
+	errNewTerms    = fault.Fail(fault.NotApproved, "its terms have changed since its audit; continue it with spawn --retry")
+)
 
 // Plan stores what is to follow the work, or takes up a plan that has ended.
 type Plan struct{ Finish task.Finish }
@@ -63,9 +66,9 @@ func (e Judge) record(t *task.Task) {
 	}
 	plan.Deaths = 0
 
-	// Whatever the plan ended in, it was not about this approval.
-	if e.Audit.Verdict == task.Approved {
-		plan.Error = nil
+	// Whatever the plan ended in, it was not about this verdict.
+	if plan.Error != nil {
+		plan.Error = fault.From(e.Audit.Err())
 	}
 }
 

@@ -74,11 +74,18 @@ func (e Promote) record(t *task.Task) { t.Run.Position = e.Position }
 
 // Revise says that a person has changed the task's terms or its commit, which voids its verdict.
 // With RenewPlan, a finished run goes through its stored plan again.
-type Revise struct{ RenewPlan bool }
+type Revise struct {
+	RenewPlan bool
+	NewTerms  bool // So the error in which its plan ended no longer stands.
+}
 
 func (e Revise) record(t *task.Task) {
-	if r := t.Run; e.RenewPlan && r.Finish != nil && r.State == task.Finished {
+	switch r := t.Run; {
+	case r.Finish == nil || r.State != task.Finished:
+	case e.RenewPlan:
 		beginPlan(r)
+	case e.NewTerms && r.Finish.Error != nil:
+		endPlan(r, errNewTerms)
 	}
 }
 

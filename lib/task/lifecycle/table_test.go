@@ -40,7 +40,7 @@ func then(history []any, more ...any) []any { return slices.Concat(history, more
 func play(history []any) (*task.Task, error) {
 	t := &task.Task{}
 	t.ID = "a"
-	t.Run = &task.Run{Mode: task.Headless}
+	t.Run = &task.Run{Into: "main", Mode: task.Headless}
 	t.Route = &task.Route{}
 	for _, step := range history {
 		if err := take(t, step); err != nil {
@@ -88,7 +88,7 @@ func TestHistories(t *testing.T) {
 		"stop beats a death":     {then(working, Stop{}, Lose{}), "stopped", "control status a | spawn --retry"},
 		"dies":                   {then(working, Lose{}), "lost", "control resume"},
 		"gives up":               {then(working, Fail{fault.Fail(fault.GaveUp, "x")}), "failed", "control resume"},
-		"over budget":            {then(working, Fail{fault.Fail(fault.Budget, "x")}), "failed", "control status a | spawn --retry"},
+		"over budget":            {then(working, Fail{fault.Fail(fault.Budget, "the time budget is spent")}), "failed", `echo '{"budget":{"time":"1m0s"}}' | control amend a - | spawn --retry`},
 		"cools":                  {then(working, Cool{Until: time.Now()}), "waiting", "control health"},
 		"rests":                  {then(working, Rest{}), "idle supervised", "control send a 'MESSAGE'"},
 		"told at rest":           {then(working, Rest{}, Post{}), "working supervised", ""},
@@ -96,7 +96,7 @@ func TestHistories(t *testing.T) {
 		"approved":               {approved, "approved", "control land a"},
 		"changed since":          {then(approved, commit("c2"), Revise{}), "unaudited", "audit-run a"},
 		"reworked":               {then(finished, task.Disapproved, Post{}), "queued", "control queue"},
-		"impossible":             {then(finished, task.Impossible), "impossible", "control amend a --brief 'BRIEF'"},
+		"impossible":             {then(finished, task.Impossible), "impossible", "control amend a --brief 'BRIEF' | audit-run"},
 		"rejected":               {then(approved, landPlan, rejectC1), "rejected", "control reject a --rework --reason 'REASON'"},
 		"changed since rejected": {then(approved, rejectC1, commit("c2"), Revise{}), "unaudited", "audit-run a"},
 		"landing":                {then(approved, BeginStep{task.StandingLanding}), "landing", ""},
@@ -114,6 +114,8 @@ func TestHistories(t *testing.T) {
 		"retry beats an old stop":             {then(auditing, Post{}, Stop{}, Retry{}, EndStep{}, Leave{}), "queued", "control queue"},
 		"changed after a refused landing":     {then(refused, commit("c2"), Revise{}), "unaudited", "audit-run a"},
 		"approved after a refused landing":    {then(refused, commit("c2"), task.Approved), "approved", "control land a"},
+		"audited by hand after its plan":      {then(auditing, EndStep{}, Leave{Err: fault.Fail(fault.Lost, "x")}, task.Disapproved), "disapproved", "audit-run a --rework 1"},
+		"amended after its plan":              {then(auditing, EndStep{}, Leave{Err: fault.Fail(fault.Setup, "x")}, Revise{NewTerms: true}), "unaudited", "audit-run a"},
 		"dies twice":                          {then(finished, landPlan, Start{}, Lose{}, Start{}, Lose{}), "unaudited due", "control wait a"},
 		"dies three times":                    {then(finished, landPlan, Start{}, Lose{}, Start{}, Lose{}, Start{}, Lose{}), "no-verdict", "control resume"},
 	} {

@@ -14,7 +14,7 @@ const hint = `Start one: echo '{"brief": "Fix the flaky test"}' | spawn`
 // Status draws a whole fleet.
 func (screen Screen) Status(f *view.Fleet) string {
 	s := &sheet{Screen: screen}
-	s.needs(f.Needs, 3)
+	s.needs(view.Batched(f.Needs), 3)
 	s.gap()
 	if len(f.Runs) > 0 {
 		s.table(f.Runs, nil)

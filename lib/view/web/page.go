@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 
 	"fleetkit/lib/view"
@@ -17,7 +18,7 @@ import (
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"ago": view.Ago, "clock": view.Clock, "cost": view.Cost, "short": view.Short, "plain": view.Plain, "gist": view.Gist,
-		"count": view.Count, "outcome": view.CheckLabel, "key": key,
+		"ends": view.Ends, "figure": view.Figure, "join": strings.Join, "count": view.Count, "outcome": view.CheckLabel, "key": key,
 	}).ParseFS(files, "templates/*.html"))
 })
 
@@ -99,12 +100,30 @@ func (p *page) tabs(name, label string, titles []string) tabs {
 
 // link returns the address of this page with one thing changed.
 func (p *page) link(name string, value any) string {
-	query := url.Values{}
-	for _, kept := range []string{"q", "page"} {
-		if v := p.r.URL.Query().Get(kept); v != "" {
-			query.Set(kept, v)
-		}
-	}
+	query := p.listQuery()
 	query.Set(name, fmt.Sprint(value))
 	return "?" + query.Encode()
+}
+
+// listQuery is the search and the page of the list of runs.
+func (p *page) listQuery() url.Values {
+	query := url.Values{}
+	for _, name := range []string{"q", "page"} {
+		if value := p.r.URL.Query().Get(name); value != "" {
+			query.Set(name, value)
+		}
+	}
+	return query
+}
+
+// RunLink returns the address of a run's page. It carries the place in the list, for ListLink there.
+func (p *page) RunLink(key string) string {
+	link := url.URL{Path: p.Root + "run/" + key, RawQuery: p.listQuery().Encode()}
+	return link.String()
+}
+
+// ListLink returns the address of the list of runs, as the reader left it.
+func (p *page) ListLink() string {
+	link := url.URL{Path: p.Root, RawQuery: p.listQuery().Encode(), Fragment: "runs"}
+	return link.String()
 }

@@ -47,6 +47,7 @@ function morph(old, next) {
 async function draw(seen, signal) {
   const response = await fetch(location.href, {
     headers: { "Fleet-Seen": seen },
+    cache: "no-store", // Otherwise the waiting request holds the cache's lock on this address, and a reload waits for it.
     signal: AbortSignal.any([signal, AbortSignal.timeout(patience)]),
   });
   const next = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -74,16 +75,12 @@ async function follow(seen) {
   }
 }
 
-function go(query) {
-  history.replaceState(null, "", query);
-  follow(0);
-}
-
 document.addEventListener("click", async (event) => {
   const link = event.target.closest('a[href^="?"]');
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    go(link.href);
+    history.pushState(null, "", link.href);
+    follow(0);
   }
   const button = event.target.closest("[data-copy]");
   if (button) {
@@ -92,7 +89,16 @@ document.addEventListener("click", async (event) => {
     setTimeout(() => (button.textContent = "Copy"), 1500);
   }
 });
-document.addEventListener("input", ({ target }) => go(`?${new URLSearchParams(new FormData(target.form))}`));
+// Typing makes no history, or Back would undo it letter by letter.
+document.addEventListener("input", ({ target }) => {
+  history.replaceState(null, "", `?${new URLSearchParams(new FormData(target.form))}`);
+  follow(0);
+});
+addEventListener("popstate", () => {
+  const search = page.querySelector("input");
+  if (search) search.value = new URLSearchParams(location.search).get("q") ?? "";
+  follow(0);
+});
 document.addEventListener("submit", (event) => event.preventDefault());
 // A hidden tab asks for nothing, which also leaves the browser's few connections to the others.
 document.addEventListener("visibilitychange", () => follow(0));

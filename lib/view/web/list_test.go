@@ -6,13 +6,20 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"fleetkit/lib/task"
 	"fleetkit/lib/view"
 )
 
 func TestList(t *testing.T) {
 	f := &view.Fleet{}
 	for i := range 60 {
-		f.Runs = append(f.Runs, &view.Run{ID: fmt.Sprint("run-", i), State: view.Label{Text: []string{"failed", "landed"}[i%2]}})
+		record := &task.Task{Stages: task.Stages{Run: &task.Run{}}}
+		record.Brief = fmt.Sprintf("Do not wait\n\nSee ticket T%d.", i)
+		state := []string{"failed", "landed"}[i%2]
+		if i == 59 {
+			state = "not-landed"
+		}
+		f.Runs = append(f.Runs, &view.Run{Task: record, ID: fmt.Sprint("run-", i), State: view.Label{Text: state}})
 	}
 	for query, want := range map[string]string{
 		"":                "1-25 of 60 <> <?page=2>",
@@ -20,7 +27,9 @@ func TestList(t *testing.T) {
 		"page=99":         "51-60 of 60 <?page=2> <>",
 		"page=x":          "1-25 of 60 <> <?page=2>",
 		"q=Failed":        "1-25 of 30 <> <?page=2&q=Failed>",
-		"q=landed+run-5":  "1-6 of 6 <> <>",
+		"q=landed+t5":     "1-6 of 6 <> <>",
+		"q=Not+landed":    "1-1 of 1 <> <>",
+		"q=ticket+t12":    "1-1 of 1 <> <>",
 		"q=nobody&page=2": "1-0 of 0 <> <>",
 	} {
 		l := (&page{Fleet: f, r: httptest.NewRequest(http.MethodGet, "/?"+query, nil)}).list()

@@ -1,0 +1,263 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+)
+
+// Next says why a run is not moving, and which command moves it or shows more.
+type Next struct {
+	Why     string `json:"why"`
+	Command string `json:"command"`         // Its words in capitals are Placeholders.
+	Person  bool   `json:"person,omitzero"` // Nothing more happens until a person acts.
+}
+
+// Placeholders are the words that stand for a person's own text in a command.
+var Placeholders = []string{"ANSWER", "MESSAGE", "REASON", "BRIEF", "STATEMENT"}
+
+// SeenFrom tells a record through which home it is reached, which its next command may have to name.
+func (t *Task) SeenFrom(h *home.Home) {
+	t.home = h
+	t.Describe()
+}
+
+// Next works out what a run waits for. It is nil for one that is being worked on, or is done.
+//
+// A command for a person must be one that takes the run further. It holds no text from a task or an
+// agent, but for ids, so it is safe to paste.
+func (t *Task) Next() *Next {
+	next := t.nextOfWork()
+	if t.Run.State == Finished || t.Run.State == Idle {
+		next = t.nextOfPipeline()
+	}
+	if next == nil {
+		return nil
+	}
+	next.Why = strings.TrimSpace(next.Why)
+	next.Command = t.home.Command(strings.ReplaceAll(next.Command, "{}", t.ID))
+	return next
+}
+
+const retryCommand = "control status {} | spawn --retry"
+
+func waits(why, command string) *Next       { return &Next{Why: why, Command: command} }
+func needsPerson(why, command string) *Next { return &Next{Why: why, Command: command, Person: true} }
+
+// resumeOr returns control resume for a run that it takes up, and else another command. It acts on one
+// home, so it does not reach a lane.
+func (t *Task) resumeOr(command string) string {
+	if t.Lane == "" && t.Resumable() {
+		return "control resume"
+	}
+	return command
+}
+
+func (t *Task) nextOfWork() *Next {
+	r := t.Run
+	switch r.State {
+	case Queued:
+		return waits(t.whyQueued(), t.resumeOr("control queue"))
+	case Waiting:
+		return waits(r.Reason, "control health")
+	case Blocked:
+		return t.afterBlock()
+	case Failed, Lost:
+		if r.Cause == fault.Budget || (r.Cause == "" && r.lastAttempt().KilledBy == "budget") {
+			return t.afterBudget(r.Reason, "spawn --retry")
+		}
+		return needsPerson(r.Reason, t.resumeOr(retryCommand))
+	case Stopped:
+		return waits("it was stopped", retryCommand)
+	case Skipped:
+		return waits(r.Reason, "control status "+strings.Join(t.Needs, " "))
+	}
+	return nil
+}
+
+func (t *Task) whyQueued() string {
+	switch needs := strings.Join(t.Needs, ", "); {
+	case t.Run.AwaitsLandings():
+		return "its dependencies conflict, so it waits until they have landed: " + needs
+	case needs != "" && !t.Run.Prepared:
+		return "it waits for its turn in the queue, and for what it needs: " + needs
+	}
+	return "it waits for its turn in the queue"
+}
+
+func (t *Task) afterBlock() *Next {
+	switch r := t.Run; {
+	case r.AwaitsLandings():
+		return needsPerson(r.Reason, "control land --rework "+strings.Join(t.Needs, " "))
+	case !r.Prepared && r.Cause == fault.Conflict:
+		// It has done no work, and today's base has all that has landed.
+		return needsPerson(r.Reason, "control rm {} | spawn")
+	case !r.Prepared:
+		return needsPerson(r.Reason, retryCommand)
+	case r.Question != "":
+		return needsPerson(r.Question, "control send {} 'ANSWER'")
+	case r.Supervised && r.Mode == Tmux:
+		return needsPerson(r.Reason, "control attach {}")
+	case r.Supervised && r.Mode == Foreground:
+		return needsPerson(r.Reason, "control peek {}")
+	default:
+		return needsPerson(r.Reason, "control send {} 'MESSAGE'")
+	}
+}
+
+func (t *Task) nextOfPipeline() *Next {
+	r := t.Run
+	switch {
+	case t.RejectionError() != nil:
+		return waits("it "+t.Rejection().String(), "control reject {} --rework --reason 'REASON'")
+	case t.IsLanded(), r.Step != "", r.Finishing() && r.Supervised:
+		return nil
+	case r.Finishing():
+		return t.nextOfPlan()
+	case t.AwaitsMending():
+		return t.afterRedBase()
+	}
+	switch t.Judged() {
+	case StandingDisapproved:
+		return t.afterDisapproval()
+	case StandingImpossible:
+		return t.afterImpossible()
+	case StandingNoVerdict:
+		return t.afterNoVerdict()
+	case StandingHeld:
+		return needsPerson(t.whyHeld(), t.landCommand())
+	case StandingNotLanded:
+		return t.afterRefusedLanding()
+	case StandingApproved:
+		if t.Kind == Scout {
+			return nil
+		}
+		return needsPerson("it is approved, and has not landed", t.landCommand())
+	}
+	return t.beforeAudit()
+}
+
+// nextOfPlan is for a stored plan that goes on by itself.
+func (t *Task) nextOfPlan() *Next {
+	switch r := t.Run; {
+	case !r.WakeAt.IsZero() && r.LandError != nil:
+		return waits(r.LandError.Message+"; it is tried again by itself", "control land {}")
+	case r.Finish.Land && t.Judged() == StandingApproved && t.Kind != Scout:
+		return waits("it waits for its turn to land in "+r.Into, "control queue landings")
+	case !r.WakeAt.IsZero():
+		return waits("every auditor is out of action", "control health")
+	}
+	return waits("it waits for its turn to be audited or landed", "control wait {}")
+}
+
+func (t *Task) beforeAudit() *Next {
+	switch {
+	case t.Run.State == Idle:
+		return waits("its agent waits for a message", "control send {} 'MESSAGE'")
+	case t.Kind == Scout && len(t.Contract()) == 0:
+		// Its report is all that was asked for.
+		return waits("its work has not been audited", "audit-run {}")
+	case t.Audit != nil:
+		return needsPerson("its work or its terms have changed since its audit", t.auditCommand()+" {}")
+	}
+	return needsPerson("its work has not been audited", t.auditCommand()+" {}")
+}
+
+// auditCommand audits as the stored plan would have.
+func (t *Task) auditCommand() string {
+	switch plan := t.Run.Finish; {
+	case plan != nil && plan.ChecksOnly && len(t.Contract().Checks()) > 0:
+		return "audit-run --checks-only"
+	case plan != nil && plan.Independent:
+		return "audit-run --independent"
+	}
+	return "audit-run"
+}
+
+func (t *Task) landCommand() string {
+	if t.Run.Into == "" {
+		return "control land {} --into BRANCH"
+	}
+	return "control land {}"
+}
+
+// afterRedBase is for a run that goes on by itself once a person has mended its branch. The command does so at once.
+func (t *Task) afterRedBase() *Next {
+	why := t.Outcome().Error() + "; it is tried again when " + t.Run.Into + " moves"
+	if t.Verdict() == Approved {
+		return needsPerson(why, "control land {}")
+	}
+	return needsPerson(why, "control refresh {} | "+t.auditCommand())
+}
+
+func (t *Task) afterDisapproval() *Next {
+	a := t.Audit
+	why := cmp.Or(a.Reason, strings.Join(a.Fixes, "; "))
+	if a.Stalled >= Patience {
+		why = fmt.Sprintf("%d reworks have changed nothing, so tell the worker what it misses: %s", a.Stalled, why)
+		return needsPerson(why, "control send {} 'MESSAGE'")
+	}
+	return needsPerson(why, fmt.Sprintf("%s {} --rework %d", t.auditCommand(), a.Reworks()+1))
+}
+
+func (t *Task) afterImpossible() *Next {
+	a := t.Audit
+	if a.NoChange {
+		return needsPerson(a.Reason, "control approve {} --reason 'REASON'")
+	}
+	amend := func(why, flags string) *Next {
+		return needsPerson(why, "control amend {} "+flags+" | "+t.auditCommand())
+	}
+	statements := t.Contract().Statements()
+	unmet := slices.IndexFunc(a.Items, func(item Item) bool { return !item.Met && 1 <= item.Item && item.Item <= len(statements) })
+	number := 1
+	switch {
+	case unmet >= 0:
+		number = a.Items[unmet].Item
+	case len(statements) == 0, len(a.Items) > 0:
+		return amend(a.Reason, "--brief 'BRIEF'")
+	case len(statements) > 1:
+		// The auditor has not said which it means.
+		return amend(a.Reason, "--reword NUMBER --claim 'STATEMENT'")
+	}
+	why := fmt.Sprintf("%q cannot be met: %s", statements[number-1], a.Reason)
+	return amend(why, "--reword "+strconv.Itoa(number)+" --claim 'STATEMENT'")
+}
+
+func (t *Task) afterNoVerdict() *Next {
+	var why string
+	if t.Verdict() == NoVerdict {
+		why = t.Audit.Reason
+	}
+	if err := t.auditError(); err != nil {
+		why = err.Message
+	}
+	switch {
+	case t.Verdict() == NoVerdict && t.Audit.BaseRed:
+		return needsPerson(t.Audit.Reason, "control refresh {} | "+t.auditCommand())
+	case strings.Contains(why, OverBudget):
+		return t.afterBudget(why, t.auditCommand())
+	}
+	return needsPerson(why, t.resumeOr(t.auditCommand()+" {}"))
+}
+
+func (t *Task) afterRefusedLanding() *Next {
+	err := t.landError()
+	command := t.resumeOr("control land {}")
+	switch err.Code {
+	case fault.Conflict, fault.MergeCheckFailed:
+		command = "control land {} --rework"
+	case fault.NoBranch, fault.NeedRemoved:
+		command = "control land {} --into BRANCH"
+	case fault.NoUpstream:
+		command = "control land {} --no-push"
+	case fault.NeedsUnlanded:
+		command = "control land " + strings.Join(t.Needs, " ") + " {}"
+	}
+	return needsPerson(err.Message, command)
+}
