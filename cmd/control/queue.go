@@ -93,6 +93,7 @@ func (queuePause) Run(app *cli.App) error { return app.Queue().Pause(true) }
 type queueResume struct{}
 
 func (queueResume) Run(ctx context.Context, app *cli.App) error {
+	app.WarnOfSandbox()
 	if err := app.Queue().Pause(false); err != nil {
 		return err
 	}
@@ -115,6 +116,7 @@ Examples:
 }
 
 func (resume) Run(ctx context.Context, app *cli.App) error {
+	app.WarnOfSandbox()
 	if err := land.Recover(ctx, app.Queue(), app.Notice); err != nil {
 		app.Report(err)
 	}

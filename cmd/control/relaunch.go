@@ -31,6 +31,7 @@ Examples:
 }
 
 func (c *relaunching) Run(ctx context.Context, app *cli.App) error {
+	app.WarnOfSandbox()
 	if c.Stale && (!c.Piped() || c.Harness+c.Model != "") {
 		return fault.Refuse(fault.Usage, "--stale chooses its own runs and models; leave out the ids, --harness and --model")
 	}

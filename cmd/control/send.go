@@ -41,6 +41,7 @@ func (c *send) Run(ctx context.Context, app *cli.App) error {
 	if away, err := app.Follow(ctx, c.ID, strings.NewReader(text)); away {
 		return err
 	}
+	app.WarnOfSandbox()
 	message := task.Message{Text: text, Raw: c.Raw, Key: app.CallKey(), ByPerson: app.Caller().On(c.ID) == task.Person}
 	t, sent, err := steer.Send(ctx, app.Queue(), c.ID, message)
 	if t == nil || sent.State == "" {

@@ -87,6 +87,9 @@ func (c *reject) Run(ctx context.Context, app *cli.App) error {
 	if err := objection.Check(); err != nil {
 		return err
 	}
+	if c.Rework {
+		app.WarnOfSandbox()
+	}
 	app.Overrules("reject")
 	app.SelectsEscalated()
 	each(ctx, app, c.Selection, func(t *task.Task) (*task.Task, error) {

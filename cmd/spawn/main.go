@@ -86,6 +86,9 @@ func (c *spawn) Run(ctx context.Context, app *cli.App) error {
 	case c.Finish == "" && c.Independent:
 		return fault.Refuse(fault.Usage, "--independent needs --finish audit or --finish land")
 	}
+	if !c.DryRun {
+		app.WarnOfSandbox()
+	}
 	if err := app.PermitApproval(c.Routing.Approve); err != nil {
 		return err
 	}
