@@ -16,7 +16,7 @@ import (
 type landing struct {
 	cli.Selection
 	Into   string     `help:"The branch to land in (default: the one that the run started from)." placeholder:"BRANCH"`
-	Rework bool       `help:"Give work that no longer merges back to its worker, audit the result, and land that."`
+	Rework bool       `help:"Give work that conflicts, or fails a check once merged, back to its worker, audit the result, and land that."`
 	Style  task.Style `help:"merge, or squash for one commit a task (default: as .fleet.json says, or else merge)." placeholder:"STYLE"`
 	publishing
 	DryRun bool `help:"Say what would land and what would conflict. Run no check, and change nothing."`

@@ -10,6 +10,7 @@ import (
 	"fleetkit/lib/ask/health"
 	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
 
@@ -37,7 +38,11 @@ func (at *attempt) answered() {
 func (at *attempt) failed(ctx context.Context) error {
 	f := *at.Failure
 	killed := at.KilledBy != ""
-	reason := fmt.Sprintf("%s: %s", cmp.Or(at.KilledBy, string(f.Class)), f.Message)
+	said := f.Message
+	if f.Class == task.Unknown { // It may be all that a crashed harness has written to stderr.
+		said = cmp.Or(proc.FailingLine(said), said)
+	}
+	reason := fmt.Sprintf("%s: %s", cmp.Or(at.KilledBy, string(f.Class)), said)
 	at.lastFailure = at.member.String() + ": " + reason
 
 	// A harness that was ended abruptly may have acted without telling us.

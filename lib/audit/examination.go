@@ -99,6 +99,7 @@ func (e *examination) check(ctx context.Context) error {
 	e.result.Checks, err = c.Checks(ctx, commands, e.task.CheckTimeout(e.CheckTimeout))
 	for i, check := range e.result.Checks {
 		e.result.Checks[i].Output = e.redact(check.Output)
+		e.result.Checks[i].FailingLine = e.redact(check.FailingLine)
 		e.result.Checks[i].Denied = e.redact(check.Denied)
 		if check.Flaky {
 			e.notice("%s: `%s` is flaky: it failed, then passed", e.task.ID, check.Run)

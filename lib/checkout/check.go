@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
@@ -158,9 +157,16 @@ func (c Checkout) run(ctx context.Context, command, logName string, timeout time
 	if result.Exit < 0 {
 		return result, err
 	}
-	if result.Exit != 0 && c.Policy.Confined() {
-		start, _ := os.ReadFile(result.Log) // Without it, the end of the output is still searched.
-		result.Denied = confine.Denial(string(start) + "\n" + result.Output)
+	if result.Exit == 0 {
+		return result, nil
+	}
+	start, _ := os.ReadFile(result.Log) // Without it, the end of the output is still searched.
+	all := string(start) + "\n" + result.Output
+	if result.TimedOutAfter == 0 {
+		result.FailingLine = proc.FailingLine(all)
+	}
+	if c.Policy.Confined() {
+		result.Denied = confine.Denial(all)
 	}
 	return result, nil
 }
@@ -171,7 +177,7 @@ func Failure(checks []task.Check) string {
 		if c.Exit == 0 {
 			continue
 		}
-		failure := strings.TrimSuffix(fmt.Sprintf("`%s` exited with status %d: %s", c.Run, c.Exit, Gist(c.Output)), ": ")
+		failure := strings.TrimSuffix(fmt.Sprintf("`%s` exited with status %d: %s", c.Run, c.Exit, Gist(c)), ": ")
 		if c.TimedOutAfter > 0 {
 			failure += "; " + RaiseLimit
 		}
@@ -180,11 +186,12 @@ func Failure(checks []task.Check) string {
 	return ""
 }
 
-// Gist returns the end of some output, short enough for a message.
-func Gist(output string) string {
-	tail := proc.Tail{Max: 300}
-	fmt.Fprint(&tail, strings.Join(strings.Fields(ansi.Strip(output)), " "))
-	return tail.String()
+// Gist says in a line what a failed command has said of its failure.
+func Gist(c task.Check) string {
+	if c.TimedOutAfter > 0 {
+		return proc.End(c.Output) // That is where it hung.
+	}
+	return cmp.Or(c.FailingLine, proc.Gist(c.Output))
 }
 
 // Report describes every check that failed, for a worker to act on.

@@ -92,5 +92,5 @@ func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
 	case endedFromOutside(result), result.Exit == 128+int(syscall.SIGKILL):
 		return fault.Fail(fault.Lost, "setup `%s` was ended by a signal, with status %d", setup, result.Exit)
 	}
-	return fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s%s", setup, result.Exit, Gist(result.Output), confine.Explain(result.Denied))
+	return fault.Fail(fault.Setup, "setup `%s` exited with status %d: %s%s", setup, result.Exit, Gist(result), confine.Explain(result.Denied))
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 
 	"fleetkit/lib/disk"
+	"fleetkit/lib/proc"
 )
 
 func (c Checkout) savedDir() string { return c.Dir + ".saved" }
@@ -18,7 +19,7 @@ func (c Checkout) save(ctx context.Context) error {
 		return err
 	}
 	if output, err := exec.CommandContext(ctx, "/bin/cp", "-a", c.Dir, c.savedDir()).CombinedOutput(); err != nil {
-		return fmt.Errorf("cannot copy the checkout before its checks: %w: %s", err, Gist(string(output)))
+		return fmt.Errorf("cannot copy the checkout before its checks: %w: %s", err, proc.Gist(string(output)))
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 // Its work was approved, and another change only got there first.
 const freeRaces = 3
 
-// merges counts how often a run has been sent back for not merging, less the races that it may lose.
+// merges counts how often a run has been sent back by a landing, less the races that it may lose.
 func merges(t *task.Task) int {
 	counted, _ := sentBack(t)
 	return counted
@@ -64,6 +64,8 @@ func SendBack(q queue.Queue, id string, m task.Message) (*task.Task, error) {
 	return t, err
 }
 
+const checksFail = "The checks fail on the result."
+
 // rework has the branch merged into the run's worktree, and asks the worker to settle it.
 func rework(t *task.Task, branch string, answer *line.Answer) task.Message {
 	text := fmt.Sprintf("The branch %s moved on while you worked, and has now been merged into your worktree. ", branch)
@@ -74,7 +76,7 @@ func rework(t *task.Task, branch string, answer *line.Answer) task.Message {
 		text += "These files have conflict markers. Edit them so that both sides' changes work, and leave the commit to us.\n\n" +
 			strings.Join(answer.Conflicts, "\n")
 	} else {
-		text += "The checks fail on the result. They include those of other tasks that have landed. Mend that.\n\n" + checkout.Report(answer.Checks)
+		text += checksFail + " They include those of other tasks that have landed. Mend that.\n\n" + checkout.Report(answer.Checks)
 	}
 	for _, c := range answer.Checks {
 		if c.Run == "commit-msg hook" {
@@ -82,4 +84,13 @@ func rework(t *task.Task, branch string, answer *line.Answer) task.Message {
 		}
 	}
 	return task.Message{Text: text, Purpose: task.Rework, Merge: answer.Tip, LostRace: answer.LostRace}
+}
+
+// WhySentBack says, of a run that a landing has just given back to its worker, what was wrong.
+func WhySentBack(t *task.Task) string {
+	messages := t.Run.Messages
+	if len(messages) > 0 && strings.Contains(messages[len(messages)-1].Text, checksFail) {
+		return "merges, but a check fails on the result"
+	}
+	return "does not merge"
 }

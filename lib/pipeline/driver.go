@@ -52,8 +52,8 @@ func (d Driver) Drive(ctx context.Context, t *task.Task, plan Plan) (*task.Task,
 		case err != nil || !sentBack(after):
 			return after, err
 		default:
-			if why := last.traits().sendsBackFor; why != "" {
-				d.Notice("%s: %s, so it has gone back to its worker", t.ID, why)
+			if _, wasLanding := last.(landing); wasLanding {
+				d.Notice("%s: %s, so it has gone back to its worker", t.ID, land.WhySentBack(after))
 			}
 			plan = plan.afterRework(after, d.Notice)
 		}

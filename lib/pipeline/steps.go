@@ -41,7 +41,6 @@ type traits struct {
 	command      string        // The step's errors name this binary.
 	awaitsWorker bool          // A command waits for the work to end, and does not refuse it.
 	sharesChecks bool          // It takes one slot for the checks of many runs, so a run that waits for it holds none.
-	sendsBackFor string        // The driver says this of work that the step sends back, if the step does not.
 }
 
 // steps is the pipeline, in order.
@@ -116,7 +115,7 @@ type landing struct {
 }
 
 func (landing) traits() traits {
-	return traits{standing: task.StandingLanding, command: "control", sharesChecks: true, sendsBackFor: "does not merge"}
+	return traits{standing: task.StandingLanding, command: "control", sharesChecks: true}
 }
 
 func (landing) due(t *task.Task) (bool, error) { return land.Due(t) }

@@ -115,6 +115,9 @@ type Check struct {
 	// OnBase is how the command ended without the work, if it was run so.
 	OnBase OnBase `json:"on_base,omitzero"`
 
+	// FailingLine is the line of a failed command's whole output that says what has failed, if one stands out.
+	FailingLine string `json:"failing_line,omitzero"`
+
 	// Denied is the line of a failed command's output that tells of a write which confinement may have denied.
 	Denied string `json:"denied,omitzero"`
 

@@ -102,7 +102,7 @@ func (r *run) runCommands(ctx context.Context, logs string) error {
 }
 
 func (r *run) judge(check task.Check) {
-	output := fmt.Sprintf("%s (the rest is in %s)%s", checkout.Gist(check.Output), check.Log, confine.Explain(check.Denied))
+	output := fmt.Sprintf("%s (the rest is in %s)%s", checkout.Gist(check), check.Log, confine.Explain(check.Denied))
 	switch {
 	case check.Flaky:
 		r.note("`%s` failed once and then passed, so it may fail good work", check.Run)
