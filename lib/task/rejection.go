@@ -75,6 +75,9 @@ func (t *Task) Statements() []string {
 	if len(statements) == 0 {
 		statements = []string{t.Brief}
 	}
+	if t.Run == nil {
+		return statements
+	}
 	for _, reason := range t.Run.Demands() {
 		statements = append(statements, "The work now meets this objection, for which an earlier version was rejected: "+reason)
 	}
