@@ -138,7 +138,7 @@ func page(ts *testscript.TestScript, neg bool, args []string) {
 }
 
 // browser does what a person would: open URL, click SELECTOR, type TEXT, press tab|enter,
-// width PIXELS, or prefer FEATURE VALUE.
+// size WIDTH HEIGHT, or prefer FEATURE VALUE.
 func browser(ts *testscript.TestScript, _ bool, args []string) {
 	tab := tabOf(ts)
 	var err error
@@ -153,10 +153,10 @@ func browser(ts *testscript.TestScript, _ bool, args []string) {
 		err = chromedp.Do(tab, chromedp.KeyEvent(args[1]))
 	case "press":
 		err = chromedp.Do(tab, chromedp.KeyEvent(map[string]string{"tab": kb.Tab, "enter": kb.Enter}[args[1]]))
-	case "width":
-		var pixels int64
-		if pixels, err = strconv.ParseInt(args[1], 10, 64); err == nil {
-			err = chromedp.Do(tab, chromedp.EmulateViewport(pixels, 600))
+	case "size":
+		var width, height int64
+		if _, err = fmt.Sscan(args[1]+" "+args[2], &width, &height); err == nil {
+			err = chromedp.Do(tab, chromedp.EmulateViewport(width, height))
 		}
 	case "prefer":
 		features := []*emulation.MediaFeature{{Name: "prefers-" + args[1], Value: args[2]}}

@@ -46,7 +46,7 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 			case !forPerson:
 				app.Print(t)
 			case t.Run == nil:
-				fmt.Fprint(app, gap, screen.EscalatedCard(t))
+				fmt.Fprint(app, gap, screen.EscalatedCard(app.Home, t))
 			default:
 				fmt.Fprint(app, gap, screen.Card(view.NewRun(t)))
 			}

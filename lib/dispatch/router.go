@@ -111,7 +111,7 @@ func (r *Router) Route(ctx context.Context, t *task.Task) error {
 			route.Reason += "; approved with --approve"
 		} else {
 			route.Status = task.Escalate
-			route.Reason += "; that rule needs a person's approval, so run this again with --approve"
+			route.Reason += "; that rule needs a person's approval, by control approve or --approve"
 		}
 	}
 	t.Route = route

@@ -29,6 +29,8 @@ type Escalation struct {
 	// Dir and Flags are where and how spawn was asked to start it.
 	Dir   string   `json:"dir"`
 	Flags []string `json:"flags"`
+
+	home *home.Home // that has stored it
 }
 
 // Is reports whether a task has been refused a run because its route needs a person.
@@ -77,7 +79,7 @@ func Find(h *home.Home, id string) (*Escalation, error) {
 	case remote.Taken(h, id):
 		return nil, nil
 	}
-	var e Escalation
+	e := Escalation{home: h}
 	if err := json.Unmarshal(data, &e); err != nil || e.Task == nil || e.Task.Route == nil {
 		return nil, fault.Fail(fault.CorruptRecord, "%s is damaged; delete it, and spawn the task again", path(h, id))
 	}
@@ -119,5 +121,5 @@ func Dismiss(h *home.Home, id, reason string) error {
 
 // Next is to an escalated task what run.next is to a run.
 func (e *Escalation) Next() *task.Next {
-	return &task.Next{Why: e.Task.Route.Reason, Command: "control approve " + e.Task.ID, Person: true}
+	return &task.Next{Why: e.Task.Route.Reason, Command: e.home.Command("control approve " + e.Task.ID), Person: true}
 }

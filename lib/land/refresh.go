@@ -23,7 +23,18 @@ type Refreshing struct {
 // Refresh moves a run's own changes onto today's tip of its branch, which voids its verdict. If they
 // conflict and go back to the worker instead, the run that it returns is no longer finished.
 func Refresh(ctx context.Context, q queue.Queue, id string, o Refreshing) (*task.Task, error) {
-	t, err := q.TakeEdits(id)
+	t, err := q.Load(id)
+	if err != nil || t.Run.Removed {
+		return t, err
+	}
+
+	// A person who has mended a red base may refresh the run just as its stored plan does.
+	lock, err := q.LockRefresh(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	defer lock.Release()
+	t, err = q.TakeEdits(id)
 	if err != nil || t.IsLanded() {
 		return t, err
 	}

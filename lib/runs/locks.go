@@ -27,6 +27,11 @@ func (s Store) LockStep(ctx context.Context, id string) (*disk.Lock, error) {
 	return disk.Acquire(ctx, s.stepLockPath(id))
 }
 
+// LockRefresh waits until nobody else is moving a run's work onto another base.
+func (s Store) LockRefresh(ctx context.Context, id string) (*disk.Lock, error) {
+	return disk.Acquire(ctx, s.Dir(id, "refresh.lock"))
+}
+
 // Orphaned reports whether a record claims a supervisor that is gone.
 func (s Store) Orphaned(t *task.Task) bool { return t.Run.Supervised && !s.SupervisorLives(t.ID) }
 

@@ -5,7 +5,7 @@
 // whose lock is free is read as if that process had reported its own end.
 //
 // A process that waits for a lock holds only locks that come earlier in this list: a run's
-// supervisor, its step, the lead of a landing queue, a repository's landings, the queue, a record. The queue takes a
+// supervisor, its step or its refresh, the lead of a landing queue, a repository's landings, the queue, a record. The queue takes a
 // supervisor's lock too, but never waits for it.
 package runs
 

@@ -84,11 +84,15 @@ func Tallies(runs []*Run) []Tally {
 // Headline says in a few words how the fleet is.
 func (f *Fleet) Headline() Label {
 	busy, pending := len(f.Workers()), slices.ContainsFunc(f.Runs, func(r *Run) bool { return r.Group == Pending })
+	silent := slices.IndexFunc(f.Lanes, func(l Lane) bool { return l.Unreachable })
 	switch {
 	case len(f.Needs) == 1:
 		return Label{"1 task needs you", Warn}
 	case len(f.Needs) > 1:
 		return Label{fmt.Sprintf("%d tasks need you", len(f.Needs)), Warn}
+	case silent >= 0:
+		// Its runs may need somebody, for all that is known.
+		return Label{"Lane " + f.Lanes[silent].Name + " does not answer", Bad}
 	case busy > 0:
 		return Label{Count(busy, "agent") + " at work", Busy}
 	case pending:
@@ -97,6 +101,11 @@ func (f *Fleet) Headline() Label {
 		return Label{"No runs yet", Quiet}
 	}
 	return Label{"Nothing needs you", Good}
+}
+
+// IsNew reports whether the home is known to have no task yet.
+func (f *Fleet) IsNew() bool {
+	return len(f.Runs)+len(f.Needs) == 0 && !slices.ContainsFunc(f.Lanes, func(l Lane) bool { return l.Unreachable })
 }
 
 // Workers returns the live runs that are not held up by a person.

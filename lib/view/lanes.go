@@ -20,6 +20,8 @@ type Lane struct {
 	State  Label
 	Reason string
 	Runs   []*Run
+
+	Unreachable bool
 }
 
 // SurveyLanes adds the lanes, as they are now, to the fleets that follow.
@@ -55,7 +57,7 @@ func (s *Source) FollowLanes(ctx context.Context, set lane.Set) {
 }
 
 func laneOf(h *home.Home, sight remote.Sight) Lane {
-	l := Lane{Name: sight.Lane, State: Label{"in step", Good}}
+	l := Lane{Name: sight.Lane, State: Label{"in step", Good}, Unreachable: sight.Error != nil}
 	switch {
 	case sight.Error != nil:
 		l.State, l.Reason = Label{"unreachable", Bad}, sight.Error.Message

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"fleetkit/lib/escalation"
-	"fleetkit/lib/home"
 	"fleetkit/lib/task"
 )
 
@@ -52,11 +51,11 @@ func needOf(t *task.Task) *Need {
 }
 
 // escalatedNeed returns what a task whose route needs a person asks for.
-func escalatedNeed(h *home.Home, e *escalation.Escalation) Need {
+func escalatedNeed(e *escalation.Escalation) Need {
 	next := e.Next()
 	return Need{
 		ID: e.Task.ID, Title: Gist(e.Task.Headline()), What: routeLabel(e.Task.Route.Status), Since: e.At,
-		Reason: next.Why, Command: h.Command(next.Command),
+		Reason: next.Why, Command: next.Command,
 	}
 }
 

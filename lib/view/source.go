@@ -191,7 +191,7 @@ func (s *Source) compose() *Fleet {
 	f.escalated = slices.DeleteFunc(slices.Clone(f.escalated), hasRun)
 	var escalated []Need
 	for _, e := range f.escalated {
-		escalated = append(escalated, escalatedNeed(s.Store.Home, e))
+		escalated = append(escalated, escalatedNeed(e))
 	}
 	f.Needs = needs(f.Runs, escalated)
 	return f

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"fleetkit/lib/model"
 )
@@ -84,6 +85,15 @@ func (s Spending) Notes() (notes []string) {
 	}
 	if s.Unbooked.Dollars() >= visible {
 		notes = append(notes, Cost(s.Unbooked)+" of it is from attempts that are under way or were cut off, which control usage does not count yet.")
+	}
+	var unpriced []string
+	for _, part := range s.BySpender() {
+		if part.Total.USD == nil && !slices.Contains(unpriced, part.Model) {
+			unpriced = append(unpriced, part.Model)
+		}
+	}
+	if unpriced != nil {
+		notes = append(notes, "The cost leaves out "+strings.Join(unpriced, ", ")+", for which no price is known.")
 	}
 	if s.Total.Estimated {
 		notes = append(notes, "~ marks a list price, not a charge.")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"fleetkit/lib/home"
 	"fleetkit/lib/task"
 	"fleetkit/lib/view"
 )
@@ -59,7 +60,7 @@ func (screen Screen) card(r *view.Run) *sheet {
 }
 
 // EscalatedCard draws a task that has no run, since its route needs a person.
-func (screen Screen) EscalatedCard(t *task.Task) string {
+func (screen Screen) EscalatedCard(h *home.Home, t *task.Task) string {
 	s := &sheet{Screen: screen}
 	s.flow(0, bold(t.ID), label{Text: "escalated", Tone: view.Warn})
 	s.wrap(plain(""), plain(t.Terms()), 0)
@@ -68,8 +69,8 @@ func (screen Screen) EscalatedCard(t *task.Task) string {
 	for _, member := range t.Route.Chain {
 		s.field("model", plain(member.String()))
 	}
-	s.command("control approve " + t.ID)
-	s.command("control rm " + t.ID)
+	s.command(h.Command("control approve " + t.ID))
+	s.command(h.Command("control rm " + t.ID))
 	return s.String()
 }
 

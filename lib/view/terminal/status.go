@@ -89,7 +89,7 @@ func (s *sheet) summary(f *view.Fleet) {
 		items = append(items, plain(fmt.Sprintf("%d %s", t.N, t.Text)))
 	}
 	s.flow(0, items...)
-	if len(f.Runs)+len(f.Needs) == 0 {
+	if f.IsNew() {
 		s.wrap(plain(""), quiet(hint), 0)
 	}
 }
