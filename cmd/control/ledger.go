@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"fleetkit/lib/cli"
@@ -21,10 +20,11 @@ type span struct {
 	JSON  bool       `help:"Print JSON even on a terminal."`
 }
 
+// read gives fn every line about the chosen tasks, however old.
 func (s span) read(ctx context.Context, app *cli.App, fn func(ledger.Entry)) error {
 	app.NotAStage()
 	_, err := ledger.Read(app.Home, 0, func(e ledger.Entry) error {
-		if !e.At.Before(s.Since.Time) && (len(s.IDs) == 0 || slices.Contains(s.IDs, e.Task)) {
+		if len(s.IDs) == 0 || slices.Contains(s.IDs, e.Task) {
 			fn(e)
 		}
 		return context.Cause(ctx)
@@ -34,7 +34,7 @@ func (s span) read(ctx context.Context, app *cli.App, fn func(ledger.Entry)) err
 
 type decisions struct {
 	span
-	Kind []string `help:"Only these kinds: ${enum}." enum:"route,attempt,fallback,kill,verdict,landing,revert" placeholder:"KIND"`
+	Kind []string `help:"Only these kinds: ${enum}." enum:"route,attempt,fallback,kill,verdict,rejection,landing,revert" placeholder:"KIND"`
 }
 
 func (*decisions) Help() string {
@@ -48,7 +48,7 @@ func (c *decisions) Run(ctx context.Context, app *cli.App) error {
 	rows := [][]string{{"TIME", "TASK", "KIND", "MODEL", "WHAT"}}
 	err := c.read(ctx, app, func(e ledger.Entry) {
 		switch {
-		case len(c.Kind) > 0 && !slices.Contains(c.Kind, string(e.Kind)):
+		case e.At.Before(c.Since.Time), len(c.Kind) > 0 && !slices.Contains(c.Kind, string(e.Kind)):
 		case c.JSON || !app.ForPerson():
 			app.Print(e)
 		default:
@@ -59,46 +59,6 @@ func (c *decisions) Run(ctx context.Context, app *cli.App) error {
 	})
 	showRows(app, rows, c.span)
 	return err
-}
-
-type usage struct{ span }
-
-func (*usage) Help() string {
-	return `A task's first verdict counts for the model that did its work. A cost that is not known is left blank; ~ marks list prices.
-
-Examples:
-
-  control usage --since 24h
-  control usage --jq 'select(.approval_rate != null and .approval_rate < 0.5) | .model'`
-}
-
-func (c *usage) Run(ctx context.Context, app *cli.App) error {
-	totals := ledger.Totals{}
-	if err := c.read(ctx, app, totals.Add); err != nil {
-		return err
-	}
-	rows := [][]string{{"ROLE", "MODEL", "TASKS", "TOKENS", "COST", "APPROVED FIRST TIME"}}
-	var all model.Usage
-	for _, t := range totals.Sorted() {
-		if c.JSON || !app.ForPerson() {
-			app.Print(t)
-			continue
-		}
-		rate := ""
-		if t.ApprovalRate != nil {
-			rate = fmt.Sprintf("%.0f%% (%d of %d)", 100**t.ApprovalRate, t.ApprovedFirst, t.Audited)
-		}
-		if t.Reverted > 0 {
-			rate = view.Join(", ", rate, fmt.Sprint(t.Reverted, " reverted"))
-		}
-		all = all.Plus(t.Usage)
-		rows = append(rows, []string{t.Role, model.Member{Harness: t.Harness, Model: t.Model}.String(), strconv.Itoa(t.Tasks), view.Figure(t.Tokens), view.Cost(t.Usage), rate})
-	}
-	if len(rows) > 2 && all != (model.Usage{}) {
-		rows = append(rows, []string{"", "total", "", view.Figure(all.Tokens()), view.Cost(all), ""})
-	}
-	showRows(app, rows, c.span)
-	return nil
 }
 
 // showRows shows a table to a person, unless there is only its heading.

@@ -59,7 +59,10 @@ type codexEvent struct {
 	ID     json.RawMessage
 	Method string
 	Error  *codexError
-	Result struct{ Thread struct{ ID string } }
+	Result struct {
+		Thread struct{ ID string }
+		Model  string
+	}
 	Params struct {
 		ThreadID, TurnID, ToModel, Message string
 		Item                               codexItem
@@ -175,7 +178,11 @@ func (c *codexTurn) response(e codexEvent) []model.Event {
 	case method == "thread/start" || method == "thread/resume":
 		c.thread = e.Result.Thread.ID
 		c.startTurn()
-		return []model.Event{{Kind: model.Started, Session: c.thread}}
+		started := model.Event{Kind: model.Started, Session: c.thread}
+		if c.req.Model == "" { // Nothing else tells which model is the default.
+			started.Model = e.Result.Model
+		}
+		return []model.Event{started}
 	}
 	return nil
 }

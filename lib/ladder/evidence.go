@@ -89,7 +89,7 @@ func (t *Tally) Add(e ledger.Entry) {
 	case p == nil:
 	case e.Kind == ledger.Attempt && e.Purpose.Works():
 		p.latest.usage = p.latest.usage.Plus(e.Usage)
-		if answered := e.Message == ""; answered && p.worked != p.latest {
+		if !e.Failed() && p.worked != p.latest {
 			p.worked = p.latest
 			p.worked.worker = modelIn(e)
 		}
@@ -141,20 +141,8 @@ func (t *Tally) Evidence() Evidence {
 			models[try.rung] = figures
 		}
 		if try.judged {
-			models[try.worker] = models[try.worker].with(try)
+			models[try.worker] = models[try.worker].With(try.passed, try.usage.USD)
 		}
 	}
 	return evidence
-}
-
-func (f Figures) with(t *try) Figures {
-	f.Tries++
-	if t.passed {
-		f.Passes++
-	}
-	if t.usage.USD != nil {
-		f.Priced++
-		f.USD += *t.usage.USD
-	}
-	return f
 }

@@ -27,6 +27,19 @@ type Figures struct {
 	Begun         time.Time // when a rung last began on it
 }
 
+// With returns the figures after one more try, whose cost may not be known.
+func (f Figures) With(passed bool, usd *float64) Figures {
+	f.Tries++
+	if passed {
+		f.Passes++
+	}
+	if usd != nil {
+		f.Priced++
+		f.USD += *usd
+	}
+	return f
+}
+
 // Chance estimates how often the model passes. It is a half for one that has not been tried.
 func (f Figures) Chance() float64 { return float64(f.Passes+1) / float64(f.Tries+2) }
 

@@ -83,6 +83,9 @@ func Overruler(c task.Caller) string {
 	return agentPrefix + string(c)
 }
 
+// Failed reports whether an attempt ended without an answer.
+func (e Entry) Failed() bool { return e.Message != "" }
+
 func (e Entry) overruled() bool { return e.By == Person || strings.HasPrefix(e.By, agentPrefix) }
 
 // Path returns where a home keeps its ledger.

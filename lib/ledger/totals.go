@@ -4,67 +4,169 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
-	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
-// Total is what one model used in one role, and how its work fared.
+// Totals adds up a ledger, to be grouped in any way. Its zero value is ready for use.
+type Totals struct {
+	// Since leaves out earlier lines. They must be added all the same, since they say what a task is
+	// and whose work a verdict is on.
+	Since time.Time
+
+	stories     []*story // They are kept in order, since a sum of dollars depends on that.
+	tasks       map[string]*story
+	served      map[who]string // the model that last answered for each one that was asked
+	ruleNumbers map[string]int // the latest for each rule's text
+}
+
+// who is the model that a line counts for.
+type who struct {
+	role, harness, model, account string
+	unanswered                    bool // The attempt failed at once, so model is only what was asked for.
+}
+
+// story is what the lines so far say of one task.
+type story struct {
+	about  About
+	shares []share
+
+	worker   who  // It did the latest work.
+	newRung  bool // A rung has begun, and has done no work yet.
+	unjudged bool // The present rung's work has had no verdict.
+}
+
+// share is one model's part in a task.
+type share struct {
+	who
+	Figures
+}
+
+// Add takes in the next line of the ledger.
+func (ts *Totals) Add(e Entry) {
+	if ts.tasks == nil {
+		ts.tasks = map[string]*story{}
+		ts.served = map[who]string{}
+		ts.ruleNumbers = map[string]int{}
+	}
+	s := ts.tasks[e.Task]
+	if s == nil {
+		s = &story{}
+		ts.stories = append(ts.stories, s)
+		ts.tasks[e.Task] = s
+	}
+	whose, figures := ts.read(s, e)
+	if figures == nil || whose.harness == "" || e.At.Before(ts.Since) {
+		return
+	}
+	if i := slices.IndexFunc(s.shares, func(old share) bool { return old.who == whose }); i >= 0 {
+		s.shares[i].add(*figures)
+	} else {
+		s.shares = append(s.shares, share{whose, *figures})
+	}
+}
+
+// read moves a story on by one line, and returns what that counts for, if anything.
+func (ts *Totals) read(s *story, e Entry) (who, *Figures) {
+	worker := cmp.Or(s.worker, who{role: e.Role, harness: e.Harness, model: e.Model})
+	switch e.Kind {
+	case Route:
+		if e.Status == "" {
+			s.about = e.About
+			s.newRung = e.Rung > 0
+			ts.ruleNumbers[e.RuleText] = e.Rule
+		}
+	case Attempt:
+		answerer := ts.answerer(e)
+		if e.Purpose.Works() {
+			s.worker = answerer
+			s.unjudged = s.unjudged || s.newRung
+			s.newRung = false
+		}
+		return answerer, attempted(e)
+	case Verdict:
+		return worker, s.judge(e)
+	case Rejection:
+		return worker, &Figures{Rejected: 1}
+	case Landing:
+		return worker, &Figures{Landed: 1}
+	case Revert:
+		return worker, &Figures{Reverted: 1}
+	}
+	return who{}, nil
+}
+
+// answerer names the model that served an attempt, as nearly as the line tells.
+func (ts *Totals) answerer(e Entry) who {
+	asked := who{role: e.Role, harness: e.Harness, model: cmp.Or(e.ResolvedID, e.Model), account: e.Account}
+	if e.ServedModel == "" {
+		asked.unanswered = e.Failed() && e.Usage.Tokens() == 0
+		return asked
+	}
+	ts.served[who{harness: asked.harness, model: asked.model}] = e.ServedModel
+	return who{role: e.Role, harness: e.Harness, model: e.ServedModel, account: e.Account}
+}
+
+// judge counts a verdict if it is an audit's first on a task, or on a rung of its ladder.
+func (s *story) judge(e Entry) *Figures {
+	if e.Verdict == task.NoVerdict {
+		return nil
+	}
+	first := e.Round == 1 || s.unjudged
+	s.unjudged = false
+	switch {
+	case !first || e.overruled():
+		return nil
+	case e.Verdict == task.Approved:
+		return &Figures{Audited: 1, ApprovedFirst: 1}
+	}
+	return &Figures{Audited: 1}
+}
+
+// Total is the figures of one group.
 type Total struct {
-	Role    string      `json:"role,omitzero"`
-	Harness string      `json:"harness"`
-	Model   string      `json:"model,omitzero"`
-	Tasks   int         `json:"tasks"`
-	Tokens  int64       `json:"tokens"`
-	Usage   model.Usage `json:"usage"`
-
-	// Of the tasks on which it was the worker: how many had a first audit, and passed it.
-	Audited       int      `json:"audited"`
-	ApprovedFirst int      `json:"approved_first"`
-	ApprovalRate  *float64 `json:"approval_rate,omitzero"`
-	Reverted      int      `json:"reverted,omitzero"` // how many of their landings were undone
-
-	tasks map[string]bool
+	Group
+	Rule int `json:"rule,omitzero"` // the number that Group.RuleText last had
+	Figures
+	Rates
 }
 
-// Totals adds entries up by role and model.
-type Totals map[[3]string]*Total
-
-// Add counts an entry, if it is of a kind that counts.
-func (ts Totals) Add(e Entry) {
-	firstAudit := e.Kind == Verdict && e.Round == 1 && e.Verdict != task.NoVerdict && !e.overruled()
-	counts := e.Kind == Attempt || e.Kind == Revert || firstAudit
-	if !counts || e.Harness == "" {
-		return
+// By lists the totals, the most expensive first.
+func (ts *Totals) By(by Grouping) []*Total {
+	totals := map[Group]*Total{}
+	for _, s := range ts.stories {
+		for group, figures := range ts.divide(s, by) {
+			if totals[group] == nil {
+				totals[group] = &Total{Group: group}
+			}
+			totals[group].add(figures.ofOneTask())
+		}
 	}
-	key := [3]string{e.Role, e.Harness, e.Model}
-	t := ts[key]
-	if t == nil {
-		t = &Total{Role: e.Role, Harness: e.Harness, Model: e.Model, tasks: map[string]bool{}}
-		ts[key] = t
+	for _, total := range totals {
+		total.Rule = ts.ruleNumbers[total.RuleText]
+		total.Rates = total.rates(by.namesModels())
 	}
-	t.tasks[e.Task] = true
-	e.Usage.Context = 0 // The size of a context is not spent, so it does not add up.
-	t.Usage = t.Usage.Plus(e.Usage)
-	t.Tasks = len(t.tasks)
-	t.Tokens = t.Usage.Tokens()
-	if e.Kind == Revert {
-		t.Reverted++
-	}
-	if !firstAudit {
-		return
-	}
-	t.Audited++
-	if e.Verdict == task.Approved {
-		t.ApprovedFirst++
-	}
-	t.ApprovalRate = new(float64(t.ApprovedFirst) / float64(t.Audited))
-}
-
-// Sorted lists the totals, the most expensive first.
-func (ts Totals) Sorted() []*Total {
-	return slices.SortedFunc(maps.Values(ts), func(a, b *Total) int {
-		return cmp.Or(cmp.Compare(b.Usage.Dollars(), a.Usage.Dollars()), cmp.Compare(b.Tokens, a.Tokens),
-			cmp.Compare(a.Role, b.Role), cmp.Compare(a.Harness, b.Harness), cmp.Compare(a.Model, b.Model))
+	return slices.SortedFunc(maps.Values(totals), func(a, b *Total) int {
+		return cmp.Or(cmp.Compare(b.Usage.Dollars(), a.Usage.Dollars()), cmp.Compare(b.Tokens, a.Tokens), strings.Compare(a.sortKey(), b.sortKey()))
 	})
+}
+
+// divide gives each group its part of a task's figures.
+func (ts *Totals) divide(s *story, by Grouping) map[Group]*Figures {
+	parts := map[Group]*Figures{}
+	for _, share := range s.shares {
+		// A failure to reach an alias or a default counts for the model that is known to stand behind it.
+		if share.unanswered {
+			share.model = cmp.Or(ts.served[who{harness: share.harness, model: share.model}], share.model)
+		}
+		for _, group := range by.groups(share.who, s.about) {
+			if parts[group] == nil {
+				parts[group] = &Figures{}
+			}
+			parts[group].add(share.Figures)
+		}
+	}
+	return parts
 }
