@@ -36,14 +36,15 @@ type control struct {
 	Relaunch  relaunching `cmd:"" group:"Steer:" help:"Replace a run's agent, keeping its work and conversation."`
 	Stop      stop        `cmd:"" group:"Steer:" help:"Stop runs, keeping their work."`
 
-	Amend   amend   `cmd:"" group:"Conclude:" help:"Change a task's brief or contract, which voids its verdict."`
-	Approve approve `cmd:"" group:"Conclude:" help:"Overrule the audit for a run's present commit, or start an escalated task."`
-	Reject  reject  `cmd:"" group:"Conclude:" help:"Say no to a run's present work, so that it does not land."`
-	Refresh refresh `cmd:"" group:"Conclude:" help:"Move a run's own changes onto its branch's tip."`
-	Fetch   fetch   `cmd:"" group:"Conclude:" help:"Bring the branch of a run on a lane to the repository here."`
-	Land    landing `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
-	Revert  revert  `cmd:"" group:"Conclude:" help:"Undo a landing."`
-	Rm      remove  `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
+	Review  reviewing `cmd:"" group:"Conclude:" help:"Step through all that waits for you, and land, reject or answer it."`
+	Amend   amend     `cmd:"" group:"Conclude:" help:"Change a task's brief or contract, which voids its verdict."`
+	Approve approve   `cmd:"" group:"Conclude:" help:"Overrule the audit for a run's present commit, or start an escalated task."`
+	Reject  reject    `cmd:"" group:"Conclude:" help:"Say no to a run's present work, so that it does not land."`
+	Refresh refresh   `cmd:"" group:"Conclude:" help:"Move a run's own changes onto its branch's tip."`
+	Fetch   fetch     `cmd:"" group:"Conclude:" help:"Bring the branch of a run on a lane to the repository here."`
+	Land    landing   `cmd:"" group:"Conclude:" help:"Put approved work into its base branch."`
+	Revert  revert    `cmd:"" group:"Conclude:" help:"Undo a landing."`
+	Rm      remove    `cmd:"" group:"Conclude:" help:"Delete runs with their worktrees and branches."`
 
 	Init initProject `cmd:"" group:"A repository:" help:"Write .fleet.json from what the repository has, and try it in a fresh clone."`
 

@@ -65,7 +65,7 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 	}
 	all := source.Fleet()
 	f := all
-	if c.narrows() {
+	if c.Narrows() {
 		f = all.Only(func(t *task.Task) bool { return app.Matches(c.Selection, t) })
 	}
 	if c.Line {
@@ -74,13 +74,6 @@ func (c *status) Run(ctx context.Context, app *cli.App, flags *cli.Globals) erro
 		fmt.Fprint(app, screen.Selected(f, all))
 	}
 	return nil
-}
-
-// narrows reports whether a selecting flag is given, other than --all, which leaves nothing out.
-func (c *status) narrows() bool {
-	s := c.Selection
-	s.All = false
-	return !s.Piped()
 }
 
 func (c *status) records(ctx context.Context, app *cli.App) error {
@@ -92,7 +85,7 @@ func (c *status) records(ctx context.Context, app *cli.App) error {
 			app.Print(t)
 		}
 	}
-	if c.Short && !c.narrows() {
+	if c.Short && !c.Narrows() {
 		escalated, err := escalation.All(app.Home)
 		if err != nil {
 			app.Notice("%v", err)

@@ -6,23 +6,33 @@ import (
 	"os"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/review"
 	"fleetkit/lib/view"
 	"fleetkit/lib/view/terminal"
 	"fleetkit/lib/view/web"
 )
 
-// live is what the two live views share.
+// live is what the live views share.
 type live struct {
 	Lanes bool `help:"Look at every lane twice a minute." default:"true" negatable:""`
 }
 
-func (c live) source(ctx context.Context, app *cli.App) *view.Source {
-	app.NotAStage()
-	source := &view.Source{Store: app.Store()}
+func (c live) followLanes(ctx context.Context, app *cli.App, source *view.Source) {
 	if c.Lanes {
 		go source.FollowLanes(ctx, app.Lanes())
 	}
-	return source
+}
+
+func (c live) screen(ctx context.Context, app *cli.App) terminal.Live {
+	source := &view.Source{Store: app.Store()}
+	survey := func() {
+		lanes := app.Lanes()
+		lanes.Notice = func(string, ...any) {} // It would be written across the view.
+		if c.Lanes {
+			_ = source.SurveyLanes(ctx, lanes) // This fails on a bad fleet.json, which the view reports already.
+		}
+	}
+	return terminal.Live{Source: source, Desk: review.NewDesk(app.Queue()), Out: os.Stdout, SurveyLanes: survey}
 }
 
 type watch struct {
@@ -32,6 +42,7 @@ type watch struct {
 
 func (*watch) Help() string {
 	return `Arrows or j and k choose a run, Enter opens it, l changes the log's level, and q leaves.
+The keys of control review act on the chosen run, and v steps through all that needs you.
 
 Examples:
 
@@ -40,7 +51,10 @@ Examples:
 }
 
 func (c *watch) Run(ctx context.Context, app *cli.App) error {
-	return terminal.Watch(ctx, c.source(ctx, app), os.Stdout, c.Level)
+	app.NotAStage()
+	screen := c.screen(ctx, app)
+	c.followLanes(ctx, app, screen.Source)
+	return screen.Watch(ctx, c.Level)
 }
 
 type dashboard struct {
@@ -59,7 +73,10 @@ Examples:
 
 func (c *dashboard) Run(ctx context.Context, app *cli.App) error {
 	app.Home.ForAnyShell()
-	server, err := web.Listen(c.source(ctx, app), c.Listen)
+	app.NotAStage()
+	source := &view.Source{Store: app.Store()}
+	c.followLanes(ctx, app, source)
+	server, err := web.Listen(source, c.Listen)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -38,6 +39,7 @@ type App struct {
 	cancel      context.CancelCauseFunc
 	forwarding  forwarding
 	escalations escalations
+	redirected  io.WriteCloser
 	caller      task.Caller
 	findCaller  sync.Once
 	overruling  string
@@ -60,7 +62,7 @@ func (a *App) SetForm(f Form) { a.form = f }
 
 // Write sends data to stdout. When the reader has gone, it quietly ends the command.
 func (a *App) Write(p []byte) (int, error) {
-	n, err := os.Stdout.Write(p)
+	n, err := a.stdout().Write(p)
 	if errors.Is(err, syscall.EPIPE) {
 		a.cancel(signalled(syscall.SIGPIPE))
 	} else if err != nil {

@@ -94,9 +94,13 @@ func cancelOnSignal(cancel context.CancelCauseFunc) (stopListening func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if sig, ok := <-signals; ok {
+		for sig := range signals {
+			if sig == syscall.SIGINT && lent.Load() > 0 {
+				continue
+			}
 			restoreDefault() // A second signal ends the program at once.
 			cancel(signalled(sig.(syscall.Signal)))
+			return
 		}
 	}()
 	return func() {
@@ -167,6 +171,7 @@ func (p Program) run(ctx context.Context, app *App) error {
 	// Listening starts threads, for which help and completion should not wait.
 	stopListening := cancelOnSignal(app.cancel)
 	defer stopListening()
+	defer app.closeOutput()
 	defer app.awaitLanes(ctx)
 	return command.Run()
 }

@@ -64,6 +64,12 @@ func (s Selection) Piped() bool {
 		s.Project.Dir == "" && s.Landed == nil && s.Since.IsZero() && !s.All
 }
 
+// Narrows reports whether any run may be left out: by an id, or by a selecting flag other than --all.
+func (s Selection) Narrows() bool {
+	s.All = false
+	return !s.Piped()
+}
+
 // Matches reports whether a run passes the selecting flags.
 func (a *App) Matches(s Selection, t *task.Task) bool {
 	lacksLabel := func(label string) bool { return !t.HasLabel(label) }

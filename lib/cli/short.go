@@ -61,8 +61,11 @@ func NewShort(t *task.Task) Short {
 	return s
 }
 
-// Escalated stands in for the standing of a task whose route needs a person.
-const Escalated task.Standing = "escalated"
+// These stand in for the standing of a task whose route needs a person.
+const (
+	Escalated task.Standing = "escalated"
+	Dismissed task.Standing = "dismissed"
+)
 
 func standingWithoutRun(t *task.Task) task.Standing {
 	switch {
@@ -107,6 +110,9 @@ func (a *App) short(t *task.Task) Short {
 	if e, _ := escalation.Find(a.Home, t.ID); e != nil {
 		s.Next = e.Next()
 		s.Next.Why = shorten(s.Next.Why)
+		s.Next.Command = a.Home.Command(s.Next.Command)
+	} else if t.Error == nil {
+		s.Standing = Dismissed
 	}
 	return s
 }

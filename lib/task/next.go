@@ -114,7 +114,7 @@ func (t *Task) nextOfPipeline() *Next {
 	r := t.Run
 	switch {
 	case t.RejectionError() != nil:
-		return waits("it "+t.Rejection().String(), "control reject {} --rework --reason 'REASON'")
+		return t.afterRejection()
 	case t.IsLanded(), r.Step != "", r.Finishing() && r.Supervised:
 		return nil
 	case r.Finishing():
@@ -140,6 +140,16 @@ func (t *Task) nextOfPipeline() *Next {
 		return needsPerson("it is approved, and has not landed", t.landCommand())
 	}
 	return t.beforeAudit()
+}
+
+// afterRejection needs a person only if they have asked for other work, and have not got it.
+func (t *Task) afterRejection() *Next {
+	const sendBack = "control reject {} --rework --reason 'REASON'"
+	rejection := t.Rejection()
+	if rejection.Rework {
+		return needsPerson("its worker has changed nothing since it "+rejection.String(), sendBack)
+	}
+	return waits("it "+rejection.String(), sendBack)
 }
 
 // nextOfPlan is for a stored plan that goes on by itself.

@@ -207,12 +207,12 @@ func (w *Workspace) Leftovers() (git.Leftovers, error) { return w.clone.Leftover
 func (w *Workspace) Fingerprint() (string, error) { return w.clone.Fingerprint(w.run.Leftovers) }
 
 // Diff returns the patch from the run's base to its files as they are now, committed or not.
-func (w *Workspace) Diff() (string, error) {
+func (w *Workspace) Diff(read git.Reading) (string, error) {
 	now, err := w.clone.Snapshot(w.run.BaseCommit, w.run.Leftovers)
 	if err != nil {
 		return "", err
 	}
-	return w.clone.Diff(w.run.BaseCommit, now)
+	return read(w.clone, w.run.BaseCommit, now)
 }
 
 // ChangedFiles lists the files that differ from the run's base, committed or not.

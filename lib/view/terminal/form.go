@@ -55,6 +55,8 @@ func outcome(t *task.Task, short cli.Short) label {
 		return quiet("removed")
 	case t.Run != nil:
 		return view.NewRun(t).State
+	case short.Standing == cli.Escalated && t.Error == nil: // Only its dismissal emits one so.
+		return quiet(string(cli.Dismissed))
 	case short.Standing == cli.Escalated:
 		return label{Text: string(cli.Escalated), Tone: view.Warn}
 	case t.Audit != nil:
@@ -75,8 +77,11 @@ func details(t *task.Task, short cli.Short) []string {
 		around("message ", short.Message, "").Text,
 		around("flagged ", strings.Join(short.Flags, ", "), "").Text,
 	}
-	if t.Error != nil && string(t.Error.Code) != string(short.Standing) {
+	if t.Error != nil && !strings.HasPrefix(string(short.Standing), string(t.Error.Code)) {
 		all = append(all, string(t.Error.Code))
+	}
+	if short.Standing == cli.Escalated {
+		return all
 	}
 	if t.Run == nil {
 		return append(all, short.Model, routeReason(t))

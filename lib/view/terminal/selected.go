@@ -16,7 +16,7 @@ func (screen Screen) Selected(some, all *view.Fleet) string {
 		status = screen.Status(some)
 	}
 	if unseen := len(all.Needs) - len(some.Needs); unseen > 0 {
-		s.wrap(label{Text: "! ", Tone: view.Warn}, plain(fmt.Sprintf("%s outside this selection; see control review", needYou(unseen))), 0)
+		s.wrap(label{Text: "! ", Tone: view.Warn}, plain(fmt.Sprintf("%s outside this selection; see %s", needYou(unseen), all.Command("control review"))), 0)
 	}
 	if len(s.lines) == 0 {
 		return status

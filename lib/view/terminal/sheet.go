@@ -40,6 +40,13 @@ func bold(text string) label  { return label{Text: text, Tone: strong} }
 // styles uses the terminal's basic colours, because those suit whatever background it has.
 var styles = map[view.Tone]string{strong: "1", view.Quiet: "2", view.Bad: "31", view.Good: "32", view.Warn: "33", view.Busy: "36"}
 
+func paint(text string, tone view.Tone) string {
+	if tone == "" || text == "" {
+		return text
+	}
+	return "\x1b[" + styles[tone] + "m" + text + "\x1b[m"
+}
+
 var flatten = strings.NewReplacer("\n", " ", "\t", " ")
 
 // safe returns text as one line whose width can be counted.
@@ -91,8 +98,8 @@ func (s *sheet) line(parts ...label) {
 	for _, part := range parts {
 		text, w := cut(part.Text, left)
 		left -= w
-		if s.Colour && part.Tone != "" && text != "" {
-			text = "\x1b[" + styles[part.Tone] + "m" + text + "\x1b[m"
+		if s.Colour {
+			text = paint(text, part.Tone)
 		}
 		b.WriteString(text)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleetkit/lib/review"
 	"fleetkit/lib/view"
 )
 
@@ -22,26 +23,40 @@ func (w *watch) index() int {
 	return max(0, slices.IndexFunc(w.fleet.Runs, func(r *view.Run) bool { return r.Key() == w.chosen }))
 }
 
+func (w *watch) show(f *view.Fleet) { w.fleet = f }
+
+func (w *watch) subject() (review.Item, bool) {
+	if len(w.fleet.Runs) == 0 {
+		return review.Item{}, false
+	}
+	return review.ItemOf(w.fleet.Runs[w.index()]), true
+}
+
+// movement is how many lines a key moves down.
+func movement(key string, screen Screen) int {
+	const far = 1 << 30
+	half := screen.Height / 2
+	moves := map[string]int{
+		"j": 1, "\x1b[B": 1, "k": -1, "\x1b[A": -1, " ": half, "\x1b[6~": half, "b": -half, "\x1b[5~": -half, "G": far, "g": -far,
+	}
+	return moves[key]
+}
+
 // press acts on a key, and reports whether it is the one to leave.
 func (w *watch) press(key string, screen Screen) (quit bool) {
-	const far = 1 << 30
-	page := screen.Height / 2
-	moves := map[string]int{
-		"j": 1, "\x1b[B": 1, "k": -1, "\x1b[A": -1, " ": page, "\x1b[6~": page, "b": -page, "\x1b[5~": -page, "G": far, "g": -far,
-	}
 	runs := w.fleet.Runs
-	switch move := moves[key]; {
-	case key == "\x03", key == "q" && !w.open:
+	switch move := movement(key, screen); {
+	case key == "q" && !w.open:
 		return true
 	case key == "l":
 		w.level = view.Levels[(slices.Index(view.Levels, w.level)+1)%len(view.Levels)]
-	case w.open && (key == "q" || key == "\x1b" || key == "\r"):
+	case w.open && (key == "q" || key == escape || key == enter):
 		w.open = false
 	case w.open:
 		w.scroll += move
-	case len(runs) > 0 && (move != 0 || key == "\r"):
+	case len(runs) > 0 && (move != 0 || key == enter):
 		w.chosen = runs[min(max(w.index()+move, 0), len(runs)-1)].Key()
-		w.open, w.scroll = key == "\r", 0
+		w.open, w.scroll = key == enter, 0
 	}
 	return false
 }
@@ -49,24 +64,24 @@ func (w *watch) press(key string, screen Screen) (quit bool) {
 // draw returns one line for each of the screen's.
 func (w *watch) draw(screen Screen) []string {
 	room := screen.Height - 1
-	keys := &sheet{Screen: screen}
-	var lines []string
 	r := w.fleet.Find(w.chosen)
 	if r == nil {
 		w.open = false
 	}
-	if w.open {
-		lines = screen.card(r).lines
-		w.scroll = max(0, min(w.scroll, len(lines)-room))
-		lines = lines[w.scroll:]
-		keys.line(quiet("↑↓ scroll · q back"))
-	} else {
-		lines = w.overview(screen, room)
-		keys.line(quiet("↑↓ choose · enter open · l log level · q quit"))
+	if !w.open {
+		return framed(screen, w.overview(screen, room), "↑↓ choose · enter open · v review · l log level · q quit")
 	}
-	frame := make([]string, room, room+1)
-	copy(frame, lines)
-	return append(frame, keys.lines...)
+	lines := screen.card(r).lines
+	w.scroll = max(0, min(w.scroll, len(lines)-room))
+	return framed(screen, lines[w.scroll:], "↑↓ scroll · q back")
+}
+
+// framed fills a screen with as many lines as fit, and one last that names the keys.
+func framed(screen Screen, lines []string, keys string) []string {
+	s := &sheet{Screen: screen, lines: make([]string, screen.Height-1)}
+	copy(s.lines, lines)
+	s.line(quiet(keys))
+	return s.lines
 }
 
 // overview shares the room: the needs get up to two fifths, the log at least a sixth if the

@@ -1,0 +1,48 @@
+package terminal
+
+import (
+	"slices"
+	"testing"
+
+	"fleetkit/lib/view"
+)
+
+func fleetNeeding(what string, ids ...string) *view.Fleet {
+	f := &view.Fleet{}
+	for _, id := range ids {
+		f.Needs = append(f.Needs, view.Need{ID: id, What: label{Text: what}})
+	}
+	return f
+}
+
+func TestReviewKeepsItsPlace(t *testing.T) {
+	r := &reviewing{busy: map[string]string{}}
+	expect := func(when, want string) {
+		t.Helper()
+		if got, _ := r.subject(); got.ID != want {
+			t.Fatalf("%s: %q is in sight, want %q", when, got.ID, want)
+		}
+	}
+	r.show(fleetNeeding("failed", "a", "b"))
+	r.show(fleetNeeding("failed", "urgent", "a", "b"))
+	expect("another has become more urgent", "a")
+	r.press("n", Screen{})
+	expect("skipped", "urgent")
+	r.busy["urgent"] = "retry"
+	r.show(r.fleet)
+	expect("acted on", "b")
+	r.press("n", Screen{})
+	if r.finished() {
+		t.Fatal("finished while an action is under way")
+	}
+	r.show(fleetNeeding("approved", "a"))
+	expect("a skipped task needs something else", "a")
+}
+
+func TestKeysAreWholeThoughReadsCutThem(t *testing.T) {
+	var terminal tty
+	got := slices.Concat(terminal.heard("a\x1b[20"), terminal.heard("1~b\x1b"))
+	if want := []string{"a", "\x1b[201~", "b", escape}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
