@@ -10,6 +10,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"log"
 	"math/big"
 	"net"
 	"net/http"
@@ -37,7 +38,7 @@ func vendors(ts *testscript.TestScript, _ bool, _ []string) {
 	stale, fresh := rig.AccessToken("dummy", time.Now().Add(-time.Hour)), rig.AccessToken("dummy", time.Now().Add(240*time.Hour))
 	model := server(ts)
 	var spent atomic.Bool
-	hosts := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	serveAsVendors(ts, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		endpoint := filepath.Base(r.URL.Path)
 		switch {
 		case endpoint == "token":
@@ -56,6 +57,14 @@ func vendors(ts *testscript.TestScript, _ bool, _ []string) {
 			model.ServeHTTP(w, r)
 		}
 	}))
+	ts.Setenv("STALE", stale)
+	ts.Setenv("FRESH", fresh)
+}
+
+// serveAsVendors has the script's requests to vendorHosts go to a handler.
+func serveAsVendors(ts *testscript.TestScript, handler http.Handler) {
+	hosts := httptest.NewUnstartedServer(handler)
+	hosts.Config.ErrorLog = log.New(io.Discard, "", 0) // A CLI may try hosts that the certificate is not for.
 	authority := filepath.Join(ts.Getenv("WORK"), "authority.pem")
 	hosts.TLS = &tls.Config{Certificates: []tls.Certificate{certify(ts, authority)}}
 	hosts.StartTLS()
@@ -63,7 +72,7 @@ func vendors(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Defer(proxy.Close)
 	ts.Defer(hosts.Close)
 	for name, value := range map[string]string{
-		"HTTPS_PROXY": proxy.URL, "NODE_EXTRA_CA_CERTS": authority, "CODEX_CA_CERTIFICATE": authority, "STALE": stale, "FRESH": fresh,
+		"HTTPS_PROXY": proxy.URL, "NODE_EXTRA_CA_CERTS": authority, "CODEX_CA_CERTIFICATE": authority,
 	} {
 		ts.Setenv(name, value)
 	}

@@ -1,16 +1,18 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"text/tabwriter"
 	"time"
 
 	"fleetkit/lib/ask/health"
+	"fleetkit/lib/ask/quota"
 	"fleetkit/lib/cli"
 )
 
 type cooldowns struct {
-	Clear bool `help:"Lift them all, and wake the runs that wait."`
+	Clear bool `help:"Lift them all, forget the quota that was read, and wake the runs that wait."`
 	JSON  bool `help:"Print JSON even on a terminal."`
 }
 
@@ -42,14 +44,14 @@ func (c *cooldowns) Run(app *cli.App) error {
 		}
 	}
 	if c.Clear {
-		return app.Queue().Wake()
+		return errors.Join(quota.Forget(app.Home), app.Queue().Wake())
 	}
 	return nil
 }
 
 func (c *cooldowns) show(app *cli.App, table health.Table) {
 	if len(table) == 0 {
-		app.Notice("no model is cooling down")
+		app.Notice("no model is cooling down; for a run that waits for quota, see control quota")
 		return
 	}
 	w := tabwriter.NewWriter(app, 0, 0, 2, ' ', 0)

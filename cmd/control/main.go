@@ -51,6 +51,7 @@ type control struct {
 	Queue  queueVerbs `cmd:"" group:"The whole home:" help:"List, reorder, pause or resume the queue."`
 	Resume resume     `cmd:"" group:"The whole home:" help:"Take up all that a crash, a reboot or another passing cause has stopped."`
 	Health cooldowns  `cmd:"" group:"The whole home:" help:"List the models that are cooling down."`
+	Quota  quotas     `cmd:"" group:"The whole home:" help:"Show what is left of each account's usage windows."`
 	Ledger decisions  `cmd:"" group:"The whole home:" help:"List the decisions that were made."`
 	Usage  usage      `cmd:"" group:"The whole home:" help:"Total cost, tokens and first-time approvals by role and model."`
 	Doctor checkup    `cmd:"" group:"The whole home:" help:"Look for what would keep runs from working, and say how to mend it."`

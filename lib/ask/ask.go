@@ -1,9 +1,9 @@
 // Package ask is the one way to ask a model. Worker, judge, designer and auditor all get the
-// same watchdogs, budget and fallback from it. It carries out what health and watchdog decide.
+// same watchdogs, budget and fallback from it. It carries out what health, quota and watchdog decide.
 //
 // A turn is a series of attempts, each of which is one start of a harness. For each, in order:
 //
-//  1. The budget is checked and the best member of the chain is chosen.
+//  1. The budget is checked and the best member of the chain is chosen, on one of its accounts.
 //  2. The attempt is written to the history, and only then is the harness started.
 //  3. Its events are followed until none of its processes is left. The first cause to end it is
 //     the outcome, whatever the harness says as it dies.

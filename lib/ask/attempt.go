@@ -4,8 +4,10 @@ import (
 	"context"
 	"time"
 
+	"fleetkit/lib/ask/quota"
 	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -31,6 +33,11 @@ type attempt struct {
 
 	saveDue   <-chan time.Time // fires when the live figures are to be saved
 	switching bool             // it has been interrupted, to be resumed on the cheap model
+
+	said    model.Quota   // the latest that the harness has said of its account
+	hold    *quota.Hold   // why that account is no longer to be used
+	leaving bool          // it has been interrupted for that
+	limit   *model.Window // the window that has refused it
 
 	settled   bool // the outcome is decided
 	stopped   bool // the outcome is that the caller's context ended
@@ -132,6 +139,13 @@ func (at *attempt) watch(ctx context.Context) (err error) {
 func (at *attempt) settle(f *task.Failure) {
 	if !at.settled {
 		at.settled, at.Failure = true, f
+	}
+}
+
+// interrupt ends the turn early, and leaves its session fit to resume.
+func (at *attempt) interrupt() {
+	if at.conversation.Interrupt() != nil {
+		at.conversation.Close()
 	}
 }
 

@@ -49,20 +49,18 @@ func (at *attempt) switchToCheap(instruction string) {
 // the harness cannot change model in mid-turn, it is interrupted, and the next attempt resumes it.
 func (at *attempt) switchAfterEdit() error {
 	awaitsTodoList := at.member.agent.HasTodo && !at.thread.Listed
-	if at.settled || at.switching || !at.strong(model.FirstEdit) || awaitsTodoList {
+	if at.settled || at.switching || at.leaving || !at.strong(model.FirstEdit) || awaitsTodoList {
 		return nil
 	}
-	cooldowns, err := health.Read(at.Home)
+	at.switchToCheap(carryOn)
+	onEachAccount, err := at.lookUp(at.member.Member)
 	if err != nil {
 		return err
 	}
-	at.switchToCheap(carryOn)
-	cheap := at.lookUp(at.member.Member, cooldowns)
+	cheap := at.ownAccountFirst(onEachAccount)[0]
 	if !at.switchInPlace(cheap) {
 		at.switching = true
-		if at.conversation.Interrupt() != nil {
-			at.conversation.Close()
-		}
+		at.interrupt()
 		return at.write("")
 	}
 	at.thread.Next, at.state.On = "", cheap.String()
@@ -89,7 +87,7 @@ func (at *attempt) switchInPlace(cheap *candidate) bool {
 
 // prepareNextStep reports whether an answer is only a step of the turn, and if so prepares the next.
 func (at *attempt) prepareNextStep() bool {
-	if at.switching {
+	if at.switching || at.leaving {
 		return true
 	}
 	if _, question := task.ReadAnswer(at.answer); question != "" {

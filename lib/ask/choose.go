@@ -9,67 +9,45 @@ import (
 	"time"
 
 	"fleetkit/lib/ask/health"
-	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/harness"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 )
 
-// candidate is a member of the chain as things stand now.
-type candidate struct {
-	model.Member
-	health.Standing
-	agent   *harness.Harness
-	key     health.Key
-	primary bool
-	skipped []model.Skip
-	probe   *disk.Lock // held while this run tries a cooling model for all the others
+// order returns the chain as this run prefers it. Failback happens only between turns, and a run
+// leaves neither its model nor its account merely because another has more quota to spare.
+func (t *turn) order(chain []*candidate) []*candidate {
+	order := byQuota(chain)
+	if len(order) > 0 {
+		order[0].primary = true
+	}
+	on := slices.IndexFunc(order, func(c *candidate) bool { return c.String() == t.state.On })
+	if on > 0 {
+		overtaken := order[on].outlook.Balanced || slices.Index(chain, order[on]) < slices.Index(chain, order[0])
+		if t.tried || t.dispatch.Failback == routing.Sticky || overtaken {
+			order = slices.Concat(order[on:], order[:on])
+		}
+	}
+	return t.ownAccountFirst(order)
 }
 
-// lookUp looks a member up in today's index, this home's harnesses and the cooldowns.
-func (t *turn) lookUp(m model.Member, cooldowns health.Table) *candidate {
-	if t.prompt.Purpose.Works() && t.thread.Cheap && m.Then != nil {
-		m = *m.Then
+// ownAccountFirst moves the account that holds the conversation ahead of each member's other accounts.
+func (t *turn) ownAccountFirst(order []*candidate) []*candidate {
+	for i, c := range order {
+		if c.agent == nil || c.Harness != t.thread.Harness || c.agent.Account != t.thread.Account {
+			continue
+		}
+		first := slices.IndexFunc(order, func(other *candidate) bool { return other.String() == c.String() })
+		copy(order[first+1:i+1], order[first:i])
+		order[first] = c
 	}
-	if !t.prompt.Purpose.Works() || t.ReadOnly {
-		m.Then = nil
-	}
-	c := &candidate{}
-	var err error
-	c.Member, err = routing.Vet(t.Home, m)
-	if err == nil {
-		c.agent, err = t.harnesses.Get(c.Harness)
-	}
-	if err != nil {
-		c.Barred = err.Error()
-		return c
-	}
-	if c.Model != m.Model {
-		c.skipped = []model.Skip{{Harness: m.Harness, Model: m.Model, Reason: "retired or forbidden in today's index, so its role was resolved anew"}}
-	}
-	c.key = health.KeyOf(c.agent.Name, c.agent.Account, c.Model)
-	c.Standing = health.Standing{Barred: t.state.Barred[c.String()], Cooldown: cooldowns.Find(c.key)}
-	return c
+	return order
 }
 
-// survey returns the chain in order, and those of its members that may be asked now, best first.
-func (t *turn) survey() (chain, choices []*candidate, err error) {
-	cooldowns, err := health.Read(t.Home)
-	if err != nil {
-		return nil, nil, err
-	}
-	for i, m := range t.Chain {
-		chain = append(chain, t.lookUp(m, cooldowns))
-		chain[i].primary = i == 0
-	}
-	// Failback happens only between turns.
-	order := slices.Clone(chain)
-	on := slices.IndexFunc(chain, func(c *candidate) bool { return c.String() == t.state.On })
-	if on > 0 && (t.tried || t.dispatch.Failback == routing.Sticky) {
-		order = slices.Concat(chain[on:], chain[:on])
-	}
+// choices returns those of the chain that may be asked now, best first.
+func (t *turn) choices(chain []*candidate) (choices []*candidate) {
+	order := t.order(chain)
 	var tooSmall []*candidate
 	for _, i := range health.Choices(standings(order), t.state, t.began, time.Now()) {
 		if t.outgrown(order[i]) {
@@ -78,7 +56,7 @@ func (t *turn) survey() (chain, choices []*candidate, err error) {
 			choices = append(choices, order[i])
 		}
 	}
-	return chain, append(choices, tooSmall...), nil
+	return append(choices, tooSmall...)
 }
 
 // outgrown reports whether the conversation is known not to fit a member's context window.
@@ -96,10 +74,11 @@ func standings(candidates []*candidate) (all []health.Standing) {
 // choose returns the member to ask, or else Cooling or the reason to fail.
 func (t *turn) choose(ctx context.Context) (*candidate, error) {
 	for {
-		chain, choices, err := t.survey()
+		chain, err := t.freshChain(ctx)
 		if err != nil {
 			return nil, err
 		}
+		choices := t.choices(chain)
 		if len(choices) == 0 {
 			return nil, t.exhausted(chain)
 		}
@@ -113,7 +92,7 @@ func (t *turn) choose(ctx context.Context) (*candidate, error) {
 					continue
 				}
 			}
-			c.skipped = append(skips(chain[:slices.Index(chain, c)]), c.skipped...)
+			c.skipped = append(passedOver(chain, c), c.skipped...)
 			return c, nil
 		}
 		// Other runs are trying all of them, and will soon know.
@@ -125,21 +104,23 @@ func (t *turn) choose(ctx context.Context) (*candidate, error) {
 
 // anyOther reports whether a fitting member other than this attempt's could be asked now.
 func (at *attempt) anyOther(fits func(*candidate) bool) bool {
-	_, choices, _ := at.survey() // the next choice reports an error
-	return slices.ContainsFunc(choices, func(c *candidate) bool { return c.key != at.member.key && fits(c) })
+	chain, _ := at.lookUpChain() // the next choice reports an error
+	return slices.ContainsFunc(at.choices(chain), func(c *candidate) bool { return c.key != at.member.key && fits(c) })
 }
 
 // exhausted says what becomes of a turn that has nobody to ask.
 func (t *turn) exhausted(chain []*candidate) error {
-	why := cmp.Or(describe(skips(chain)), "the chain is empty")
 	var next string
+	var skipped []model.Skip
 	var causes health.Table
 	for _, c := range chain {
-		if c.Cooldown != nil {
+		skipped = append(skipped, c.skip(c.Reason()))
+		if c.Cooldown != nil && c.outlook.Hold == nil {
 			causes = append(causes, *c.Cooldown)
 			next = "; once that is mended, control health --clear lifts the cooldowns"
 		}
 	}
+	why := cmp.Or(describe(skipped), "the chain is empty")
 	until := health.Wake(standings(chain), &t.state, t.settings.Recovery, task.Now())
 	if err := t.save(func(*task.History) {}); err != nil { // Wake has changed the recovery state
 		return err
@@ -154,10 +135,16 @@ func (t *turn) exhausted(chain []*candidate) error {
 	return fault.Fail(fault.NoModel, "no model could answer: %s%s", why, next)
 }
 
-func skips(candidates []*candidate) (all []model.Skip) {
-	for _, c := range candidates {
-		if reason := c.Reason(); reason != "" {
-			all = append(all, model.Skip{Harness: c.Harness, Model: c.Model, Reason: reason})
+// passedOver says why each member that is written before the chosen one was not taken.
+func passedOver(chain []*candidate, chosen *candidate) (all []model.Skip) {
+	order := byQuota(chain)
+	for _, c := range chain[:slices.Index(chain, chosen)] {
+		reason := c.Reason()
+		if reason == "" && slices.Index(order, c) > slices.Index(order, chosen) {
+			reason = c.outlook.Demotion()
+		}
+		if reason != "" {
+			all = append(all, c.skip(reason))
 		}
 	}
 	return all
@@ -166,7 +153,7 @@ func skips(candidates []*candidate) (all []model.Skip) {
 func describe(skipped []model.Skip) string {
 	var parts []string
 	for _, skip := range skipped {
-		parts = append(parts, fmt.Sprintf("%s (%s)", model.Member{Harness: skip.Harness, Model: skip.Model}, skip.Reason))
+		parts = append(parts, fmt.Sprintf("%s (%s)", skip.Name(), skip.Reason))
 	}
 	return strings.Join(parts, ", ")
 }

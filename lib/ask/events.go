@@ -41,7 +41,13 @@ func (at *attempt) see(e model.Event) error {
 			at.saveLive()
 		}
 		if e.Kind == model.ToolEnd && e.Tool != nil {
-			return at.toolEnded(e.Tool)
+			err := at.toolEnded(e.Tool)
+			at.leaveIfHeld()
+			return err
+		}
+	case model.Metered:
+		if e.Quota != nil {
+			at.metered(*e.Quota)
 		}
 	case model.Used:
 		if e.Usage != nil {
@@ -54,6 +60,7 @@ func (at *attempt) see(e model.Event) error {
 	case model.TurnEnd:
 		at.modelAnswered()
 		at.answer = e.Text
+		at.leaving = false // It has finished before the interrupt reached it.
 		at.settle(nil)
 	}
 	return nil
@@ -63,11 +70,11 @@ func (at *attempt) harnessFailed(failure *model.Failure) {
 	switch {
 	case at.settled:
 		return
-	case at.switching: // we interrupted it
+	case at.switching, at.leaving: // we interrupted it
 		at.settle(nil)
 	default:
 		at.signalled = failure != nil && failure.Code == model.Signalled
-		at.settle(classify(failure))
+		at.settle(at.classify(failure))
 	}
 }
 
@@ -123,11 +130,11 @@ func (at *attempt) harnessRetries(failure *model.Failure) {
 	if said.RetryAfter.D() <= time.Duration(n)*10*time.Second {
 		said.RetryAfter = 0
 	}
-	at.retrying = classify(&said)
+	at.retrying = at.classify(&said)
 	if at.retrying.Class == task.Unknown || at.retrying.Class == task.Aborted {
 		at.retrying.Class = task.Transient // as the harness has judged it
 	}
-	fallback := at.anyOther(func(*candidate) bool { return true })
+	fallback := at.anyOther(func(c *candidate) bool { return c.String() != at.member.String() || !onEveryAccount(at.retrying) })
 	if health.AllowRetry(*at.retrying, n, fallback, at.state, at.settings.Recovery, time.Now()) {
 		at.retried = n
 	} else {
@@ -136,14 +143,12 @@ func (at *attempt) harnessRetries(failure *model.Failure) {
 }
 
 // classify says what a harness's failure means.
-func classify(failure *model.Failure) *task.Failure {
+func (at *attempt) classify(failure *model.Failure) *task.Failure {
 	said := *cmp.Or(failure, &model.Failure{})
 	said.Message = clip(cmp.Or(said.Message, said.Code, "the harness gave no reason"), maxMessage)
-	f := &task.Failure{Class: health.Classify(said), Message: said.Message}
-	if f.Class.Passes() {
-		f.RetryAt = health.Reset(said, time.Now()).Truncate(time.Millisecond)
-	}
-	return f
+	f := health.Interpret(said, time.Now())
+	at.refusedByWindow(&f)
+	return &f
 }
 
 // clip returns at most n bytes of text, in memory of their own.

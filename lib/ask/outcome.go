@@ -10,6 +10,7 @@ import (
 	"fleetkit/lib/ask/health"
 	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/harness"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
@@ -43,7 +44,7 @@ func (at *attempt) failed(ctx context.Context) error {
 		said = cmp.Or(proc.FailingLine(said), said)
 	}
 	reason := fmt.Sprintf("%s: %s", cmp.Or(at.KilledBy, string(f.Class)), said)
-	at.lastFailure = at.member.String() + ": " + reason
+	at.lastFailure = at.member.name() + ": " + reason
 
 	// A harness that was ended abruptly may have acted without telling us.
 	if at.tookUp || killed || at.signalled {
@@ -107,7 +108,11 @@ func (at *attempt) take(step health.Step, reason string) error {
 		if at.state.Barred == nil {
 			at.state.Barred = map[string]string{}
 		}
-		at.state.Barred[at.member.String()] = reason
+		barred := at.member.String()
+		if at.Failure.Class == task.Unknown { // The fault may be in this account's own settings.
+			barred = at.member.name()
+		}
+		at.state.Barred[barred] = reason
 	case health.Cool:
 		return at.coolDown()
 	case health.Lose:
@@ -124,9 +129,23 @@ func (at *attempt) take(step health.Step, reason string) error {
 
 // coolDown takes the model out of action for every run of the home.
 func (at *attempt) coolDown() error {
+	accounts := []*harness.Harness{at.member.agent}
+	if onEveryAccount(at.Failure) {
+		accounts = at.member.agent.Accounts()
+	}
 	outage := health.Outage{
-		Key: at.member.key, Failure: *at.Failure, Asked: at.asked, Now: time.Now().UTC(),
+		Failure: *at.Failure, ResolvedID: at.served().ResolvedID, Limit: at.limit, Asked: at.asked, Now: time.Now().UTC(),
 		Probe: time.Duration(at.dispatch.ProbeMinutes * float64(time.Minute)), Chance: rand.Float64(),
 	}
-	return health.Update(at.Home, func(t health.Table) health.Table { return t.Cool(outage, at.settings.Recovery) })
+	return health.Update(at.Home, func(t health.Table) health.Table {
+		for _, agent := range accounts {
+			outage.Key = health.KeyOf(agent.Name, agent.Account, at.member.Model)
+			outage.AccountName = agent.AccountName
+			t = t.Cool(outage, at.settings.Recovery)
+		}
+		return t
+	})
 }
+
+// onEveryAccount reports whether a failure is the provider's own, so that another account would meet it too.
+func onEveryAccount(f *task.Failure) bool { return f.Class == task.Transient && f.RetryAt.IsZero() }

@@ -104,6 +104,7 @@ func (t *turn) book(a *task.Attempt) ledger.Entry {
 	e.ResolvedID, e.ServedModel = a.ResolvedID, a.ServedModel
 	e.Usage = a.Unbooked
 	a.Unbooked = model.Usage{}
+	e.Overage = a.Overage
 	if a.Failure != nil {
 		e.Message = fmt.Sprintf("%s: %s", a.Failure.Class, a.Failure.Message)
 	}
@@ -122,14 +123,18 @@ type record struct {
 // open puts the attempt on the record. A turn that follows the same model's answer extends that attempt.
 func (at *attempt) open(session string) error {
 	c := at.member
-	fellBack := c.String() != at.state.On && (!c.primary || at.lastFailure != "")
+	moved := c.String() != at.state.On || at.changesAccount()
+	fellBack := moved && (!c.primary || at.lastFailure != "")
 	if c.String() != at.state.On {
 		at.state.On = c.String()
 		at.state.Retries, at.state.Restarts = 0, 0
 	}
 	err := at.save(func(h *task.History) {
 		n := len(h.Attempts)
-		fresh := task.Attempt{Purpose: at.prompt.Purpose, Member: c.Member, Skipped: c.skipped, Session: session, Started: task.Now()}
+		fresh := task.Attempt{
+			Purpose: at.prompt.Purpose, Member: c.Member, Account: c.account(), Quota: c.outlook.Figures,
+			Skipped: c.skipped, Session: session, Started: task.Now(),
+		}
 		ours := n > 0 && (fresh.Purpose.Works() || n == at.latest)
 		if !ours || !continues(h.Attempts[n-1], fresh) {
 			h.Attempts = append(h.Attempts, fresh)
@@ -145,13 +150,13 @@ func (at *attempt) open(session string) error {
 		return err
 	}
 	why := cmp.Or(at.lastFailure, describe(c.skipped))
-	at.notice("falling back to %s after %s", c, why)
+	at.notice("falling back to %s after %s", c.name(), why)
 	return ledger.Append(at.Home, at.entry(ledger.Fallback, &at.Attempt, why))
 }
 
 func continues(last, next task.Attempt) bool {
 	return last.Failure == nil && last.Purpose == next.Purpose && last.Session == next.Session &&
-		last.String() == next.String() && last.Effort == next.Effort
+		last.String() == next.String() && last.Account == next.Account && last.Effort == next.Effort
 }
 
 // write saves the attempt as it stands.

@@ -46,7 +46,7 @@ func (at *attempt) request() harness.Request {
 		req.Permissions = model.ReadOnly
 	}
 	req.Session = at.thread.Session
-	if at.thread.Harness != c.Harness || !at.resumes(c.agent, req) {
+	if at.thread.Harness != c.Harness || !at.resumes(c.agent, req) || !at.carry(req.Session) {
 		req.Session = ""
 	}
 	at.resumed = req.Session != ""
@@ -57,6 +57,25 @@ func (at *attempt) request() harness.Request {
 	}
 	req.Prompt = at.compose()
 	return req
+}
+
+// changesAccount reports whether the conversation is with another of this member's accounts.
+func (at *attempt) changesAccount() bool {
+	agent := at.member.agent
+	return at.thread.Harness == at.member.Harness && at.thread.Account != agent.Account && len(agent.Accounts()) > 1
+}
+
+// carry sees to it that this member's account has a session, and reports whether it does.
+func (at *attempt) carry(session string) bool {
+	if session == "" || !at.changesAccount() {
+		return true
+	}
+	err := at.member.agent.Carry(session)
+	if err != nil {
+		text := fmt.Sprintf("%s starts a new conversation, as the old one could not be carried over: %v", at.member.name(), err)
+		at.Journal.Log(at.latest, model.Event{Kind: model.Notice, Text: text})
+	}
+	return err == nil
 }
 
 // sessionSoFar sums up the earlier attempts in a session of this member's harness.
@@ -108,7 +127,11 @@ func (at *attempt) fullPrompt() string { return paragraphs(at.prompt.Text, at.pl
 
 // adopt makes this attempt's conversation the one that later attempts continue. That waits
 // until it holds work, so that a failed probe does not cost the run its conversation.
-func (at *attempt) adopt() { at.thread.Harness, at.thread.Session = at.member.Harness, at.Session }
+func (at *attempt) adopt() {
+	at.thread.Harness = at.member.Harness
+	at.thread.Account = at.member.agent.Account
+	at.thread.Session = at.Session
+}
 
 // presumeWork notes that the agent may have acted, in terms that stay true after a crash.
 func (at *attempt) presumeWork() {

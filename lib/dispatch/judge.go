@@ -125,7 +125,7 @@ func (r *Router) routeFromAnswer(d *routing.Dispatch, t *task.Task, answer strin
 	if !ok || !said.validFor(d) {
 		return &task.Route{Status: task.Ambiguous, Reason: fmt.Sprintf("the judge named no prose rule with a confidence from 0 to 1, but said %q; %s", excerpt(answer), byHand)}
 	}
-	n, floor := said.winner(d), routing.DefaultFloor
+	n, floor := said.winner(d), routing.DefaultConfidence
 	why := fmt.Sprintf("the judge found that no rule fits, with confidence %v", *said.Confidence)
 	route := r.byDefault(d, t, why)
 	if n > 0 {
@@ -133,7 +133,7 @@ func (r *Router) routeFromAnswer(d *routing.Dispatch, t *task.Task, answer strin
 		if n != *said.Rule {
 			why = fmt.Sprintf("the judge found with confidence %v that rule %d fits too, and a rule with approval wins", *said.Confidence, n)
 		}
-		floor = d.Rules[n-1].Floor()
+		floor = d.Rules[n-1].Confidence()
 		route = settled(n, why)
 	}
 	route.Confidence = said.Confidence

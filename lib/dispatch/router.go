@@ -95,7 +95,11 @@ func (r *Router) Route(ctx context.Context, t *task.Task) error {
 	if err != nil {
 		return err
 	}
+	r.noteUnapplied(t)
 	route, err := r.choose(ctx, g, t)
+	if err == nil {
+		route, err = r.heedFloor(ctx, g.Dispatch, t, route)
+	}
 	if err != nil {
 		return err
 	}
@@ -103,6 +107,9 @@ func (r *Router) Route(ctx context.Context, t *task.Task) error {
 	if route.Status == task.Clear || route.Rule > 0 {
 		src := r.sourceOf(g.Dispatch, t, route)
 		if err := r.fill(g, t, route, src, r.resolveOnce(ctx, g, t, src)); err != nil {
+			return err
+		}
+		if err := r.explainQuota(ctx, g, t, route); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"fleetkit/lib/home"
 )
 
 // login says where a harness keeps its account, and what in the environment takes precedence.
@@ -20,6 +22,34 @@ type login struct {
 	keys         []string // API keys that win over that login
 	tokens       []string // other credentials that win
 	nested       []string // set inside the harness's own shell, and fatal to another copy of it
+}
+
+// pinAll ties the harness to the first of its accounts, and makes a copy of it for each other one.
+func (h *Harness) pinAll(accounts []home.Account) error {
+	if len(accounts) == 0 {
+		return errors.New(`it lists no account; give it a "dir", or remove the entry`)
+	}
+	h.accounts = make([]*Harness, len(accounts))
+	for i, account := range accounts {
+		pinned := h
+		if i > 0 {
+			pinned = new(*h)
+		}
+		if err := pinned.pin(account.Dir); err != nil {
+			return err
+		}
+		pinned.AccountName = account.Name
+		h.accounts[i] = pinned
+	}
+	return nil
+}
+
+// Accounts returns the harness once for each of its accounts, in the order in which they are used.
+func (h *Harness) Accounts() []*Harness {
+	if h.accounts == nil {
+		return []*Harness{h}
+	}
+	return slices.Clone(h.accounts)
 }
 
 // pin ties the harness to a config directory, which must exist: a harness would

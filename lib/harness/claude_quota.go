@@ -54,9 +54,9 @@ func claudeLimitEvent(line []byte) []model.Event {
 	var event struct {
 		Info struct {
 			claudeFraction
-			Status, RateLimitType string
-			IsUsingOverage        bool
-			UnifiedWindows        map[string]claudeFraction
+			Status, RateLimitType, OverageStatus string
+			IsUsingOverage                       bool
+			UnifiedWindows                       map[string]claudeFraction
 		} `json:"rate_limit_info"`
 	}
 	parse(line, &event)
@@ -76,7 +76,12 @@ func claudeLimitEvent(line []byte) []model.Event {
 		shares[info.RateLimitType] = info.share()
 	}
 	q := claudeQuota(shares)
-	q.Overage = info.IsUsingOverage
+	if info.IsUsingOverage && !slices.ContainsFunc(q.Windows, model.Window.Full) { // Some limit that we have no name for is full.
+		q.Windows = append(q.Windows, newWindow(0, "", 100, epoch(info.ResetsAt)))
+	}
+	canPay := strings.HasPrefix(info.OverageStatus, "allowed")
+	boundToPay := slices.ContainsFunc(q.Windows, func(w model.Window) bool { return w.Full() && w.Model == "" })
+	q.Overage = info.IsUsingOverage || (canPay && boundToPay)
 	return meter(q)
 }
 

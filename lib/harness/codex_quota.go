@@ -37,6 +37,9 @@ func (l codexLimit) quota() model.Quota {
 			q.Windows = append(q.Windows, newWindow(time.Duration(w.WindowDurationMins)*time.Minute, models, w.UsedPercent, epoch(w.ResetsAt)))
 		}
 	}
+	if l.RateLimitReachedType != "" && len(q.Windows) > 0 && !slices.ContainsFunc(q.Windows, model.Window.Full) {
+		q.Windows[0].Reached = true // It may be a cap on spending, which is worth a try at the next reset.
+	}
 	canPay := l.Credits.HasCredits || l.Credits.Unlimited
 	q.Overage = canPay && l.RateLimitReachedType == "" && slices.ContainsFunc(q.Windows, model.Window.Full)
 	return q

@@ -24,16 +24,18 @@ import (
 
 // Harness is one agent CLI, as a home has it set up.
 type Harness struct {
-	Name     string
-	Command  string // the program
-	Account  string // its pinned config directory, if any
-	Verified string // the version that the conformance suite passed on, if any
+	Name        string
+	Command     string // the program
+	Account     string // its pinned config directory, if any
+	AccountName string // what fleet.json calls that, if anything
+	Verified    string // the version that the conformance suite passed on, if any
 	Traits
 
-	adapter adapter
-	login   login
-	untried bool              // we have never run it; see others
-	tap     func(line []byte) // sees stdout, for recordings
+	adapter  adapter
+	login    login
+	accounts []*Harness        // itself on each of its pinned accounts
+	untried  bool              // we have never run it; see others
+	tap      func(line []byte) // sees stdout, for recordings
 }
 
 // Traits is what callers must know about a harness without knowing which one it is.

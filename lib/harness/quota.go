@@ -36,7 +36,7 @@ func (h *Harness) Quota(ctx context.Context) ([]model.Quota, error) {
 
 // meter makes an event of a quota, unless that says nothing.
 func meter(q model.Quota) []model.Event {
-	if len(q.Windows) == 0 && !q.Overage {
+	if len(q.Windows) == 0 {
 		return alive()
 	}
 	return []model.Event{{Kind: model.Metered, Quota: &q}}

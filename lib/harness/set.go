@@ -47,7 +47,7 @@ func Load(h *home.Home) (Set, error) {
 	for _, name := range slices.Sorted(maps.Keys(settings.Accounts)) {
 		pinned, err := all.Get(name)
 		if err == nil {
-			err = pinned.pin(settings.Accounts[name].Dir)
+			err = pinned.pinAll(settings.Accounts[name])
 		}
 		if err != nil {
 			return nil, fault.Refuse(fault.BadAccount, "%s: accounts.%s: %w", h.Config("fleet.json"), name, err)

@@ -10,6 +10,7 @@ import (
 type instance struct {
 	terminal *Terminal
 	harness  string
+	account  string
 	req      Request
 	launch   terminalLaunch
 	acted    chan struct{} // see Terminal.PersonActed
@@ -31,7 +32,7 @@ type instance struct {
 
 func newInstance(t *Terminal, h *Harness, req Request, l terminalLaunch, pane Pane) *instance {
 	return &instance{
-		terminal: t, harness: h.Name, req: req, launch: l, view: view{pane: pane, changed: time.Now()},
+		terminal: t, harness: h.Name, account: h.Account, req: req, launch: l, view: view{pane: pane, changed: time.Now()},
 		acted: make(chan struct{}, 1), exited: make(chan struct{}), nudge: make(chan struct{}, 1), looked: make(chan struct{}),
 	}
 }
@@ -43,7 +44,7 @@ func (s *instance) suits(h *Harness, req Request) bool {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.harness != h.Name || s.req.Model != req.Model || s.req.Effort != req.Effort || s.req.Permissions != req.Permissions {
+	if s.harness != h.Name || s.account != h.Account || s.req.Model != req.Model || s.req.Effort != req.Effort || s.req.Permissions != req.Permissions {
 		return false
 	}
 	if s.claimed {

@@ -17,7 +17,8 @@ type Settings struct {
 	Jobs      int                `json:"jobs"`
 	CheckJobs int                `json:"check_jobs"` // It is 0 when the file does not set it.
 	Harnesses map[string]Harness `json:"harnesses"`
-	Accounts  map[string]Account `json:"accounts"`
+	Accounts  Accounts           `json:"accounts"`
+	Overage   Overage            `json:"overage"`
 	Lanes     map[string]Lane    `json:"lanes"`
 	Inherit   []string           `json:"inherit"`
 	Watchdogs Watchdogs          `json:"watchdogs"`
@@ -84,7 +85,7 @@ func (s *Settings) validate() error {
 			return fmt.Errorf("writable: %q must be an absolute path, or start with ~/", path)
 		}
 	}
-	return errors.Join(s.Recovery.validate(), s.Budget.validate(), validateLanes(s.Lanes))
+	return errors.Join(s.Accounts.validate(), s.Recovery.validate(), s.Budget.validate(), validateLanes(s.Lanes))
 }
 
 // Harness defines an agent CLI, or with Command alone says where a built-in one is installed.
@@ -113,9 +114,4 @@ type Argv []jsonx.List[string]
 type Catalog struct {
 	Argv []string `json:"argv"`
 	JQ   string   `json:"jq"`
-}
-
-// Account pins a harness's config directory.
-type Account struct {
-	Dir string `json:"dir"`
 }

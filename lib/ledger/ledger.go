@@ -46,6 +46,7 @@ type Entry struct {
 	Model   string           `json:"model,omitzero"`
 	Role    string           `json:"role,omitzero"`
 	Usage   model.Usage      `json:"usage,omitzero"`
+	Overage bool             `json:"overage,omitzero"` // of an attempt that was paid for beyond its subscription
 	Verdict task.Verdict     `json:"verdict,omitzero"`
 	Round   int              `json:"round,omitzero"`
 	Commit  string           `json:"commit,omitzero"`

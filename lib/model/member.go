@@ -11,6 +11,7 @@ type Member struct {
 	Effort      string      `json:"effort,omitzero"`
 	AskedEffort string      `json:"asked_effort,omitzero"` // when the model lacks it
 	Permissions Permissions `json:"permissions,omitzero"`
+	Steering
 
 	// What the catalog or the index knows of the model.
 	ResolvedID    string `json:"resolved_id,omitzero"`
@@ -33,7 +34,7 @@ func (m Member) String() string {
 func (m Member) Profile() Profile {
 	p := Profile{
 		Harness: m.Harness, Role: m.Role, StandIn: m.StandIn, Effort: cmp.Or(m.AskedEffort, m.Effort),
-		Permissions: m.Permissions, After: m.After,
+		Permissions: m.Permissions, Steering: m.Steering, After: m.After,
 	}
 	if m.Role == "" {
 		p.Model = m.Model
@@ -48,9 +49,13 @@ func (m Member) Profile() Profile {
 type Skip struct {
 	Harness string `json:"harness"`
 	Model   string `json:"model,omitzero"`
+	Account string `json:"account,omitzero"`
 	Reason  string `json:"reason"`
 }
 
-func (s Skip) String() string {
-	return Member{Harness: s.Harness, Model: s.Model}.String() + ": " + s.Reason
+// Name says what was left out.
+func (s Skip) Name() string {
+	return OnAccount(Member{Harness: s.Harness, Model: s.Model}.String(), s.Account)
 }
+
+func (s Skip) String() string { return s.Name() + ": " + s.Reason }

@@ -26,6 +26,7 @@ type Profile struct {
 	Effort      string      `json:"effort,omitzero"`
 	Permissions Permissions `json:"permissions,omitzero"`
 	Enabled     *bool       `json:"enabled,omitzero"`
+	Steering
 
 	Then  *Profile `json:"then,omitzero"`  // start strong, finish on this one
 	After Trigger  `json:"after,omitzero"` // within Then: when to move
@@ -50,6 +51,9 @@ func (p Profile) Disabled() bool { return p.Enabled != nil && !*p.Enabled }
 func (p Profile) Target() Profile {
 	then := *p.Then
 	then.Harness, then.Permissions = cmp.Or(then.Harness, p.Harness), cmp.Or(then.Permissions, p.Permissions)
+	if then.Harness == p.Harness && !then.Floor.Applies() { // It spends the same account.
+		then.Floor = p.Floor
+	}
 	return then
 }
 

@@ -70,7 +70,7 @@ func remedy(m model.Member) string {
 func (x *Index) Member(p model.Profile) (m model.Member, err error) {
 	m = model.Member{
 		Harness: p.Harness, Model: p.Model, Role: p.Role, StandIn: p.StandIn, Effort: strings.ToLower(p.Effort),
-		Permissions: p.Permissions, After: p.After,
+		Permissions: p.Permissions, Steering: p.Steering, After: p.After,
 	}
 	if p.Role != "" {
 		m.Model, err = x.Lookup(p.Role, p.Harness, p.StandIn)

@@ -18,15 +18,16 @@ import (
 
 // Dispatch is config/crew-dispatch.json.
 type Dispatch struct {
-	Rules        []Rule                     `json:"rules"`
-	Default      model.Chain                `json:"default"`
-	Ladder       model.Ladder               `json:"ladder"` // in place of Default, for tasks that have a check
-	Tiers        map[model.Tier]model.Chain `json:"tiers"`
-	Judge        model.Chain                `json:"judge"`
-	Auditor      model.Chain                `json:"auditor"`
-	Designer     model.Chain                `json:"designer"`
-	Failback     Failback                   `json:"failback"`
-	ProbeMinutes float64                    `json:"probe_minutes"`
+	Rules          []Rule                     `json:"rules"`
+	Default        model.Chain                `json:"default"`
+	Ladder         model.Ladder               `json:"ladder"` // in place of Default, for tasks that have a check
+	Tiers          map[model.Tier]model.Chain `json:"tiers"`
+	Judge          model.Chain                `json:"judge"`
+	Auditor        model.Chain                `json:"auditor"`
+	Designer       model.Chain                `json:"designer"`
+	Failback       Failback                   `json:"failback"`
+	ProbeMinutes   float64                    `json:"probe_minutes"`
+	HorizonMinutes model.Word                 `json:"task_horizon_minutes"`
 
 	Predicates *jq.Switch `json:"-"` // every rule's If, compiled; nil when none has one
 }
@@ -40,15 +41,16 @@ type Rule struct {
 	Why           string         `json:"why"`
 	Approval      jsontext.Value `json:"approval"`
 	MinConfidence *float64       `json:"min_confidence"`
+	model.Steering
 }
 
-// DefaultFloor is the confidence that the judge needs where a rule sets none.
-const DefaultFloor = 0.6
+// DefaultConfidence is the confidence that the judge needs where a rule sets none.
+const DefaultConfidence = 0.6
 
-// Floor returns the confidence that the judge needs to choose the rule.
-func (r Rule) Floor() float64 {
+// Confidence returns the confidence that the judge needs to choose the rule.
+func (r Rule) Confidence() float64 {
 	if r.MinConfidence == nil {
-		return DefaultFloor
+		return DefaultConfidence
 	}
 	return *r.MinConfidence
 }
@@ -102,6 +104,7 @@ func (d *Dispatch) prepare() error {
 	}
 	predicates := make([]*jq.Query, len(d.Rules))
 	for i, r := range d.Rules {
+		r.steerProfiles()
 		err := r.validate()
 		if err == nil && r.If != "" {
 			predicates[i], err = jq.Compile(r.If)
@@ -129,8 +132,8 @@ func (r Rule) validate() error {
 		return errors.New(`there is no "when" or "if"; say which tasks the rule is for`)
 	case len(r.Use) == 0 && !r.Ladder.IsSet():
 		return errors.New(`there is no "use"; give the rule a profile, or a "ladder"`)
-	case r.Floor() < 0 || r.Floor() > 1:
-		return fmt.Errorf("min_confidence is %v; make it a number from 0 to 1", r.Floor())
+	case r.Confidence() < 0 || r.Confidence() > 1:
+		return fmt.Errorf("min_confidence is %v; make it a number from 0 to 1", r.Confidence())
 	}
 	if err := r.Ladder.Validate(); err != nil {
 		return fmt.Errorf("ladder: %w", err)

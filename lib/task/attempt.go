@@ -23,6 +23,7 @@ func (h *History) Forgive() { h.Recovery = Recovery{Forgiven: Now()} }
 // Thread is where the worker's conversation stands.
 type Thread struct {
 	Harness string `json:"harness,omitzero"`
+	Account string `json:"account,omitzero"` // the pinned config directory that holds the session
 	Session string `json:"session,omitzero"` // empty when it cannot be resumed
 	Begun   bool   `json:"begun,omitzero"`   // a new conversation needs the handover
 	Heard   string `json:"heard,omitzero"`   // a hash of the prompt that it took up and has not answered
@@ -82,6 +83,8 @@ type Attempt struct {
 	model.Member
 	Account     string         `json:"account,omitzero"`  // its name in fleet.json, if it has one
 	Skipped     []model.Skip   `json:"skipped,omitempty"` // members passed over to reach this one
+	Quota       *model.Figures `json:"quota,omitzero"`    // as it was known when this one was chosen
+	Overage     bool           `json:"overage,omitzero"`  // some of it was paid for beyond the subscription
 	ServedModel string         `json:"served_model,omitzero"`
 	Session     string         `json:"session,omitzero"`
 	Started     Time           `json:"started"`

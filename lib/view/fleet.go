@@ -38,6 +38,7 @@ type Surroundings struct {
 	DailyUSD   float64
 	Held       bool // a person has paused the queue
 	Cooling    []Cooling
+	Meters     []Meter
 	Dashboard  string   // the address of one that is running
 	Problems   []string // what could not be read
 

@@ -43,14 +43,20 @@ func (a Attempt) Took() string { return Span(cmp.Or(a.Until, time.Now()).Sub(a.S
 
 // Figures words what the attempt has used.
 func (a Attempt) Figures() string {
-	var turns, tokens string
+	var account, overage, turns, tokens string
+	if a.Account != "" {
+		account = "on " + a.Account
+	}
+	if a.Overage {
+		overage = "paid overage"
+	}
 	if a.Turns > 0 {
 		turns = Count(a.Turns, "turn")
 	}
 	if n := a.Usage.Tokens(); n > 0 {
 		tokens = Figure(n) + " tokens"
 	}
-	return Join(" · ", a.Took(), turns, tokens, Cost(a.Usage))
+	return Join(" · ", account, a.Took(), turns, tokens, Cost(a.Usage), overage)
 }
 
 func attempts(t *task.Task, auditing bool) []Attempt {

@@ -154,6 +154,8 @@ func (s *Source) readSurroundings(ledgerErr error) Surroundings {
 		around.Cooling = append(around.Cooling, Cooling{c})
 	}
 	slices.SortFunc(around.Cooling, byReturn)
+	around.Meters, err = readMeters(h)
+	fine(err)
 	return around
 }
 

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"slices"
 	"time"
 
 	"fleetkit/lib/home"
@@ -11,6 +12,7 @@ import (
 type Standing struct {
 	Barred   string // why this run may not ask it at all
 	Cooldown *Cooldown
+	Inferred bool // the cooldown comes from another model's error, and this one has not been asked
 }
 
 // Reason says why the member is passed over.
@@ -22,10 +24,11 @@ func (s Standing) Reason() string {
 }
 
 // Choices returns the members that may be asked now, best first: those that are healthy or due
-// for a probe, in order, and then those that are tried only for want of another. What has
-// failed since the turn began is left out, so that a turn cannot go on for ever.
+// for a probe, in order, then those that are tried only for want of another, and last those that
+// may have been cooled in error. What has failed since the turn began is left out, so that a turn
+// cannot go on for ever.
 func Choices(chain []Standing, state task.Recovery, began, now time.Time) []int {
-	var ready, early []int
+	var ready, early, unasked []int
 	for i, s := range chain {
 		switch c := s.Cooldown; {
 		case s.Barred != "":
@@ -33,15 +36,19 @@ func Choices(chain []Standing, state task.Recovery, began, now time.Time) []int 
 		case c == nil:
 			ready = append(ready, i)
 		case c.Failed.After(began):
-			continue
+			if s.Inferred {
+				unasked = append(unasked, i)
+			}
 		case !now.Before(c.Until):
 			ready = append(ready, i)
 		case c.Class.Passes() && !now.Before(c.Retry),
 			!c.Class.Passes() && c.Failed.Before(state.Forgiven): // the person may have mended it
 			early = append(early, i)
+		case s.Inferred:
+			unasked = append(unasked, i)
 		}
 	}
-	return append(ready, early...)
+	return slices.Concat(ready, early, unasked)
 }
 
 // Wake says when a run that has no choices should look again, and starts the count towards

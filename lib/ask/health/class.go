@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
@@ -27,6 +28,11 @@ var meanings = []struct {
 }{
 	{task.Refusal, `content (management )?(polic|filter|moderation)|usage polic|\bflagged|\brefusal|prohibited content|` +
 		`(declined|refused) to (answer|respond|help|assist|process|generate)|safety (system|filter|polic|reason|measure|setting)|(reason|due to):? safety`},
+	// A free offer of one model is over, which says nothing of the account.
+	{task.ModelNotFound, `\bfree (\w+ )?(period|promo\w*|preview|access|version|use|usage)\b.{0,80}\b(ended|is over|expired)`},
+	// Whatever it is called, an allowance that comes back is a quota.
+	{task.Quota, `\b(today|daily)\b[^.]{0,30}\b(free|allowance|quota|limit|budget|credit)|\b(free|allowance|quota|limit|credits)\b[^.,]{0,50}\b(today|for the day)\b|今日|` +
+		`(spend(ing)? (limit|cap)|credit|budget|balance|extra usage).*\b(resets|will reset|renews|will renew)\b`},
 	{task.Billing, `insufficient (\w+ )?(quota|balance|credit|fund)|spend(ing)? (limit|cap)|balance (is )?(too low|exhausted|depleted|negative|empty)|` +
 		`out of (credit|fund|extra usage)|payment (required|method|failed)|billing (error|hard limit|not active)|余额不足|欠费|` +
 		`unpaid|overdue|past due|arrear|\b(subscription|your plan|trial) (\w+ ){0,2}(lapsed|expired|ended|inactive|cancell?ed)`},
@@ -41,16 +47,18 @@ var meanings = []struct {
 		`\b(prompt|input|history|token count|message tokens)\b[^.]{0,40}(exceed|longer than)|too many (input |prompt )tokens|上下文|` +
 		`\bfits? [^.]{0,30}(window|context)|\b(prompt|input)s? tokens\b[^.]{0,40}must be`},
 	{task.ModelNotFound, `\bmodels?\b.{0,120}(not found|(not|n't) exist|decommissioned|deprecated|retired|end of life|no longer|not a valid)|` +
-		`\bmodel\b( \S+)? is (invalid|unknown|not (supported|available|allowed|enabled))|(unknown|invalid|unsupported|no such|not a valid) model|access to (the |this )?model|` +
+		`\bmodel\b( \S+)? (is (invalid|unknown|not (available|allowed|enabled))|(is )?(currently )?(not |un)supported)|(unknown|invalid|unsupported|no such|not a valid) model|access to (the |this )?model|` +
 		`entity was not found|no endpoints found|http404`},
 	{task.Auth, `unauthori[sz]ed|authenticat|\bapi ?key|credential|(access|refresh|oauth|bearer|auth|security|invalid|expired) token|` +
 		`token (has |is |was )?(expired|revoked|invalid)|\b(log|logged|sign|signed) ?in\b|http40[13]|` +
 		`\b(account|organi[sz]ation|workspace|key) (\w+ ){0,2}(disabled|deactivated|suspended|banned|revoked)`},
 	{task.RateLimit, `http429`},
+	{task.Overflow, `too many tokens|\btokens?\b[^.]{0,50}\b(exceed|more than|over the|above the|greater than)|(exceed|more than|over the)[^.]{0,50}\btokens?\b|more tokens than`},
 	{task.Transient, `overload|capacity|high demand|unavailable|temporar|time(d )?out|deadline exceeded|server error|internal error|bad gateway|` +
 		`(servers?|service|system|model|api) (\w+ ){0,2}(busy|down|loading|warming)\b|maintenance|outage|healthy upstream|繁忙|` +
 		`connect|\bsocket|network|\be(conn\w+|pipe|notfound|timedout|hostunreach|ai again)\b|\beof\b|fetch failed|no such host|` +
-		`stream (\w+ )?(stalled|closed|ended|error|interrupted)|other side closed|resource exhausted|http(408|5\d\d)`},
+		`stream (\w+ )?(stalled|closed|ended|error|interrupted)|other side closed|resource exhausted|http(408|5\d\d)|` +
+		`\bempty (\w+ ){0,3}(response|reply|completion|body|stream)|(response|reply|completion|body) (\w+ ){0,2}empty|\bno (content|choices|completion)\b`},
 	{task.Aborted, `\baborted\b|\binterrupted\b|\bcancell?ed\b`},
 	// Whatever the trouble is called, its sender expects it to pass.
 	{task.Transient, `(try again|retry|come back|wait) (later|shortly|soon|(at|until) \d|[^.]{0,16}\b(second|minute|hour|moment)s?\b)|\b(resets|renews) (at|in|on|\d)`},
@@ -77,18 +85,60 @@ var (
 	place = lazy(`https?://[^\s#"]+|\B/[^\s/"]+/[^\s"]*|(?:\n|\\n)[ \t]+at [^\n"]*|(?i:traceback) \(.*(?:\n[ \t].*)*`)
 	// An entry of a log is a line and the indented lines under it.
 	entry = lazy(`.+(?:\n[\s}\]].*)*`)
+	// The hyphens of a model's id do not divide words.
+	modelID = lazy(`\bmodel:? \S+`)
+	// A bound on the size of the reply is not one on the context.
+	replySize = lazy(`max_tokens|(output|completion)[ _]tokens?|tokens you requested`)
 	// A hump divides the words of a code such as usageLimitExceeded.
 	hump = lazy(`([a-z])([A-Z])`)
 )
 
-// Classify says what a failure means. A bare text may be the end of a log, so its last entry
-// that means anything decides.
+// codes gives the class of each code that means one thing, whatever the message says. The adapters'
+// own codes come with a text that is about something other than the model.
+var codes = map[string]task.Class{
+	model.Aborted: task.Aborted, model.Signalled: task.Aborted,
+	model.ResumeFailed: task.Unknown, model.StoppedEarly: task.Unknown, model.Denied: task.Unknown,
+
+	"context_length_exceeded": task.Overflow, "contextWindowExceeded": task.Overflow, "prompt_too_long": task.Overflow,
+	"model_not_found": task.ModelNotFound, "model_not_supported": task.ModelNotFound,
+	"content_filter": task.Refusal, "usage_limit_reached": task.Quota,
+	"serverOverloaded": task.Transient, "overloaded_error": task.Transient,
+}
+
+// comesBack tells a reset from the other dates in an error, such as a key's expiry.
+var comesBack = lazy(`(?i)reset|renew|try again|retry|come back|regain|restored|(available|allowed) again|(blocked|suspended|limited|paused|disabled) until|重置`)
+
+// Interpret says what a failure means, and until when. One whose message names a reset can be
+// waited out, whatever else it says.
+func Interpret(said model.Failure, now time.Time) task.Failure {
+	f := task.Failure{Class: Classify(said), Message: said.Message}
+	_, settled := codes[said.Code]
+	if !f.Class.Passes() && f.Class != task.Aborted && !settled {
+		said.RetryAfter = 0 // A harness also waits before it retries what is bound to fail.
+		mayPass := f.Class == task.Billing || comesBack().MatchString(said.Message)
+		if mayPass && !Reset(said, now).IsZero() {
+			f.Class = passing(f.Class)
+		}
+	}
+	if f.Class.Passes() {
+		f.RetryAt = Reset(said, now).Truncate(time.Millisecond)
+	}
+	return f
+}
+
+// passing returns the class that waiting cures, and that cools as much as the given one.
+func passing(c task.Class) task.Class {
+	if c == task.Billing || c == task.Auth {
+		return task.Quota
+	}
+	return task.Transient
+}
+
+// Classify says what a failure's code and words mean. A bare text may be the end of a log, so its
+// last entry that means anything decides.
 func Classify(f model.Failure) task.Class {
-	switch f.Code {
-	case model.Aborted, model.Signalled:
-		return task.Aborted
-	case model.ResumeFailed, model.StoppedEarly, model.Denied: // the text is about something other than this model
-		return task.Unknown
+	if class, settled := codes[f.Code]; settled {
+		return class
 	}
 	entries := []string{f.Message}
 	if f.Status == 0 && f.Code == "" {
@@ -113,6 +163,8 @@ func words(message, code string, status int) string {
 		number = m[1]
 	}
 	text += " " + strings.ToLower(hump().ReplaceAllString(code, "$1 $2"))
+	text = modelID().ReplaceAllStringFunc(text, strings.NewReplacer("-", "", ":", "").Replace)
+	text = replySize().ReplaceAllString(text, "")
 	text = strings.NewReplacer("_", " ", "-", " ", "’", "'", "not your usage limit", "", "disk quota", "").Replace(text)
 	return strings.Join(strings.Fields(text), " ") + " http" + number
 }

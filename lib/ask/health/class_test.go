@@ -2,7 +2,9 @@ package health
 
 import (
 	"testing"
+	"time"
 
+	"fleetkit/lib/jsonx"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
@@ -25,6 +27,9 @@ var messages = map[task.Class][]string{
 		"调用太频繁",
 	},
 	task.Quota: {
+		"You've hit your monthly spend limit · your 5-hour limit resets 6:14pm (UTC)",
+		"The free allowance for today is spent. Add credits to go on.",
+		`429 {"code":"insufficient_quota","message":"Today's free tier is exhausted"}`,
 		"You have used all of today's free requests",
 		"You have no premium requests left this month",
 		"Out of messages until 14:30 UTC",
@@ -59,6 +64,8 @@ var messages = map[task.Class][]string{
 		"warning: rate limit headers are missing\nError: not logged in",
 	},
 	task.Transient: {
+		"API returned an empty or malformed response (HTTP 200)",
+		"status 200, but the reply was empty",
 		"The model is still loading",
 		"No healthy upstream",
 		"All our servers are busy right now",
@@ -74,6 +81,9 @@ var messages = map[task.Class][]string{
 		"reviewing rate limiting, the 5-hour limit and spec.rb:418-429\nError: timed out",
 	},
 	task.Overflow: {
+		"400 Your request exceeded the model token limit: 262144",
+		"That is more tokens than this model allows",
+		"Too many tokens: 140000, and the most is 128000",
 		"This conversation no longer fits in the model's window",
 		"input tokens and new tokens together must be <= 32768",
 		"The prompt is too long by 9000 tokens",
@@ -83,6 +93,9 @@ var messages = map[task.Class][]string{
 		"ContextOverflowError",
 	},
 	task.ModelNotFound: {
+		"401 Model acme-2.5-pro-free is not supported",
+		`401 {"type":"ModelError","message":"Model acme-x-1 not supported"}`,
+		"401 The free period of Acme 2.5 Free has ended. Subscribe to go on.",
 		"400 The model identifier is invalid",
 		"connection closed: the model acme-2.5 does not exist",
 		"400 the model `acme-1` has been decommissioned",
@@ -108,6 +121,9 @@ var messages = map[task.Class][]string{
 		"", "exited with status 3", "400 Bad Request",
 		"413 the upload exceeds the gateway's payload limit",
 		"max_tokens may be 8192 at most",
+		"max_tokens: 9000 exceeds 8192",
+		"the response exceeded the 32000 output token maximum",
+		"model acme-5: the effort xhigh is not supported",
 		"thread limit reached",
 		"panic at spec.rb:418-429",
 		"wrote 500 lines, then gave up",
@@ -138,6 +154,22 @@ func TestClassifyReadsStatusAndCode(t *testing.T) {
 	} {
 		if got := Classify(f); got != want {
 			t.Errorf("%+v is %s, want %s", f, got, want)
+		}
+	}
+}
+
+func TestNamedResetIsWaitedOut(t *testing.T) {
+	for f, want := range map[model.Failure]task.Class{
+		{Message: "402 out of credits until 17:00"}:                           task.Quota,
+		{Message: "403 forbidden; try again in 2 hours"}:                      task.Quota,
+		{Message: "against our usage policy on volume; resets in 1 hour"}:     task.Transient,
+		{Message: "404 model is offline, come back at 17:00"}:                 task.Transient,
+		{Message: "401 wrong API key; yours is valid until 2026-09-01 00:00"}: task.Auth,
+		{Message: "401", RetryAfter: jsonx.Duration(time.Minute)}:             task.Auth,
+		{Message: "try again in 2 hours", Code: model.Denied}:                 task.Unknown,
+	} {
+		if got := Interpret(f, noon); got.Class != want || got.RetryAt.IsZero() == want.Passes() {
+			t.Errorf("%+v gives %+v, want %s", f, got, want)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fleetkit/lib/home"
+	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
 
@@ -144,4 +145,29 @@ func TestProbeIsClaimedOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	fail() // a damaged file stops no run
+}
+
+func TestLimitOfOneModelBehindAnAlias(t *testing.T) {
+	alias, sonnet := KeyOf("claude", "", "default"), KeyOf("claude", "", "sonnet")
+	byName := outage(alias, task.Quota, "You've hit your Opus limit", noon)
+	byWindow := outage(alias, task.Quota, "You've hit your limit", noon)
+	byName.ResolvedID = "claude-opus-5"
+	byWindow.Limit = &model.Window{Model: "opus"}
+	for _, o := range []Outage{byName, byWindow} {
+		if table := (Table{}).Cool(o, home.Defaults().Recovery); table.Find(alias) == nil || table.Find(sonnet) != nil {
+			t.Errorf("%+v gives %+v", o, table)
+		}
+	}
+}
+
+func TestQuotaWithNoResetIsProbedSoonOnce(t *testing.T) {
+	var table Table
+	now := noon
+	for _, want := range []time.Duration{time.Minute, 15 * time.Minute} {
+		table = table.Cool(outage(opus, task.Quota, "You have hit your usage limit", now), home.Defaults().Recovery)
+		if got := table[0].Until.Sub(now); got != want {
+			t.Errorf("it cools for %s, want %s", got, want)
+		}
+		now = table[0].Until
+	}
 }

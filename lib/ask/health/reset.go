@@ -40,9 +40,9 @@ var (
 // with no zone is read in now's.
 func Reset(f model.Failure, now time.Time) time.Time {
 	text := strings.NewReplacer(" midnight", " 00:00", " noon", " 12:00").Replace(dropped().ReplaceAllString(f.Message, ""))
-	named := []time.Time{now.Add(f.RetryAfter.D())}
-	for _, read := range []func(string, time.Time) time.Time{readNumber, readSpan, readStamp, readCalendar} {
-		named = append(named, read(text, now))
+	named := []time.Time{
+		now.Add(f.RetryAfter.D()), readNumber(text, now), readSpan(text, now),
+		orEndOfMinute(readStamp(text, now), now), orEndOfMinute(readCalendar(text, now), now),
 	}
 	for _, t := range named {
 		if t.After(now) && t.Before(now.Add(horizon)) {
@@ -50,6 +50,15 @@ func Reset(f model.Failure, now time.Time) time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+// orEndOfMinute allows for a message that drops the seconds. If the limit is still in force in the
+// minute that it names, it ends within that minute.
+func orEndOfMinute(named, now time.Time) time.Time {
+	if named.Second() == 0 && !named.After(now) {
+		return named.Add(time.Minute)
+	}
+	return named
 }
 
 // readNumber reads an epoch time, or Retry-After in seconds or milliseconds.

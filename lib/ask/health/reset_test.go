@@ -36,6 +36,7 @@ var resets = map[string]string{
 	"RESETS 12AM (UTC)":                            "2026-03-07T00:00:00Z",
 	"Your limit will reset at 9 a.m. (Etc/GMT+5).": "2026-03-06T14:00:00Z",
 	"try again at 9:30 AM.":                        "2026-03-07T07:30:00Z",
+	"try again at 12:00 PM":                        "2026-03-06T10:01:00Z", // the seconds were dropped
 	"try again at 17:45":                           "2026-03-06T15:45:00Z",
 	"resets tomorrow at 3pm":                       "2026-03-07T13:00:00Z",
 	"resets Mon 9am (America/New_York)":            "2026-03-09T13:00:00Z", // after the clocks change

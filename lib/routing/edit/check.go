@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"fleetkit/lib/catalog"
 	"fleetkit/lib/fault"
@@ -62,9 +61,7 @@ func (c Checker) All(ctx context.Context, harness string) (found Findings) {
 			found.Faults = append(found.Faults, f)
 		}
 	}
-	if keys := Unapplied(g); keys != nil {
-		report.Notes = append(report.Notes, strings.Join(keys, " and ")+" in "+routing.DispatchFile+": accepted but not applied; a chain is tried in order")
-	}
+	report.Notes = append(report.Notes, g.Dispatch.Unapplied()...)
 	summary := fmt.Sprintf("ids checked: %d, not verified: %d, faults: %d", report.Checked, len(report.Unverified), len(found.Faults))
 	found.Notes = slices.Concat(report.Notes, []string{summary})
 	found.Unverified = report.Unverified

@@ -115,23 +115,3 @@ func withIDs(profile []byte, m model.Member) []byte {
 	}
 	return oneLine(out)
 }
-
-// Unapplied lists the keys of a dispatch file that steer firstmate's quota ranking, and
-// change nothing here.
-func Unapplied(g *routing.Generation) (keys []string) {
-	text := jsonx.Text(g.Files.Dispatch)
-	for _, key := range []string{"floor", "select"} {
-		if hasKey(text, key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
-func hasKey(text jsontext.Value, key string) bool {
-	if text.Kind() != '{' && text.Kind() != '[' {
-		return false
-	}
-	spans, _ := spansOf(text)
-	return slices.ContainsFunc(spans, func(at span) bool { return at.name == key || hasKey(text[at.value:at.end], key) })
-}

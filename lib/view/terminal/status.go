@@ -94,11 +94,11 @@ func (s *sheet) summary(f *view.Fleet) {
 	}
 }
 
-// footer adds the cooling models, the lanes, what is spent and what is amiss.
+// footer adds the cooling models, the lanes, what is amiss, what is spent and the quota.
 func (s *sheet) footer(f *view.Fleet) {
 	warn := func(text string) label { return label{Text: text, Tone: view.Warn} }
 	for _, c := range f.Cooling {
-		s.wrap(warn("cooling "), plain(fmt.Sprintf("%s (%s): %s", c.Key, c.Class, c.Returns())), 2)
+		s.wrap(warn("cooling "), plain(fmt.Sprintf("%s (%s): %s", c.String(), c.Class, c.Returns())), 2)
 	}
 	for _, lane := range f.Lanes {
 		if lane.State.Tone != view.Good {
@@ -115,6 +115,7 @@ func (s *sheet) footer(f *view.Fleet) {
 	if f.Dashboard != "" {
 		s.flow(0, quiet("dashboard"), label{Text: f.Dashboard, Tone: view.Busy})
 	}
+	s.meters(f.Meters)
 }
 
 // around puts words around a figure, unless that is unknown.

@@ -1,0 +1,175 @@
+// Package quota keeps what harnesses say of their accounts' usage windows, and decides from that
+// which accounts to spare and which to spend first. Everything but store.go and refresh.go is pure.
+//
+// A reading is evidence only about the windows that it holds, and only until they reset. What is
+// not known excludes nothing. Readings are a cache: if they are lost, they are taken again.
+package quota
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"fleetkit/lib/model"
+)
+
+// Account is one login of a harness.
+type Account struct {
+	Harness string `json:"harness"`
+	Name    string `json:"account,omitzero"` // as in fleet.json
+	Dir     string `json:"dir,omitzero"`     // its pinned config directory
+}
+
+// is goes by the directory, so that an account can be renamed.
+func (a Account) is(other Account) bool { return a.Harness == other.Harness && a.Dir == other.Dir }
+
+// Reading is what is known of an account with one provider.
+type Reading struct {
+	Account
+	model.Quota
+	// These two are on the reading that has no provider.
+	Asked time.Time `json:"asked,omitzero"` // when the harness was last asked, whatever came of it
+	Error string    `json:"error,omitzero"` // why it could not say
+}
+
+func (r Reading) String() string {
+	name := r.Harness
+	if r.Provider != "" {
+		name += ":" + r.Provider
+	}
+	return model.OnAccount(name, r.Name)
+}
+
+// At returns the reading without the windows that have reset by then.
+func (r Reading) At(now time.Time) Reading {
+	r.Windows = slices.DeleteFunc(slices.Clone(r.Windows), func(w model.Window) bool { return !now.Before(end(w)) })
+	r.Overage = r.Overage && slices.ContainsFunc(r.Windows, model.Window.Full)
+	return r
+}
+
+// unknownReset is how long a window's figure is believed when its reset is not known.
+const unknownReset = 15 * time.Minute
+
+// end returns when a window's figure stops being true.
+func end(w model.Window) time.Time {
+	if w.Resets.IsZero() {
+		return w.Read.Add(unknownReset)
+	}
+	return w.Resets
+}
+
+// bounding returns the windows that limit a model with any of these ids.
+func bounding(windows []model.Window, ids ...string) []model.Window {
+	names := strings.ToLower(strings.Join(ids, " "))
+	return slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return !strings.Contains(names, strings.ToLower(w.Model)) })
+}
+
+// Table is the readings of a home.
+type Table []Reading
+
+func (t Table) index(a Account, provider string) int {
+	return slices.IndexFunc(t, func(r Reading) bool { return r.is(a) && r.Provider == provider })
+}
+
+// Find returns an account's reading, which has no windows if nothing is known.
+func (t Table) Find(a Account, provider string) Reading {
+	r := Reading{Quota: model.Quota{Provider: provider}}
+	if i := t.index(a, provider); i >= 0 {
+		r = t[i]
+	}
+	r.Account = a
+	return r
+}
+
+// Known returns an account's readings that have windows now.
+func (t Table) Known(a Account, now time.Time) (known Table) {
+	for _, r := range t {
+		r = r.At(now)
+		if r.is(a) && len(r.Windows) > 0 {
+			r.Account = a
+			known = append(known, r)
+		}
+	}
+	return known
+}
+
+func (t Table) with(r Reading) Table {
+	t = slices.Clone(t)
+	if i := t.index(r.Account, r.Provider); i >= 0 {
+		t[i] = r
+		return t
+	}
+	return append(t, r)
+}
+
+// overtaken is how late the report of one run may be, beside that of another.
+const overtaken = 30 * time.Second
+
+// Note takes in what a harness has said in passing, which may leave some windows out.
+func (t Table) Note(a Account, q model.Quota, now time.Time) Table {
+	r := t.Find(a, q.Provider).At(now)
+	r.Plan = cmp.Or(q.Plan, r.Plan)
+	r.Overage = q.Overage
+	for _, w := range q.Windows {
+		w.Read = now
+		i := slices.IndexFunc(r.Windows, func(old model.Window) bool { return old.Name == w.Name })
+		if i < 0 {
+			r.Windows = append(r.Windows, w)
+			continue
+		}
+		old := r.Windows[i]
+		samePeriod := old.Resets.Sub(w.Resets).Abs() < time.Minute
+		late := samePeriod && w.Used < old.Used && now.Sub(old.Read) < overtaken
+		if !late || w.Full() {
+			r.Windows[i] = w
+		}
+	}
+	slices.SortStableFunc(r.Windows, func(a, b model.Window) int {
+		return cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Length, b.Length))
+	})
+	return t.with(r)
+}
+
+// Answer is what came of asking a harness for its quota.
+type Answer struct {
+	Quotas []model.Quota
+	Err    error
+	Asked  time.Time
+}
+
+// Replace takes in an answer. That is whole, so it replaces what was known before the question.
+func (t Table) Replace(a Account, answer Answer, now time.Time) Table {
+	for _, q := range answer.Quotas {
+		r := t.Find(a, q.Provider)
+		r.Windows = slices.DeleteFunc(slices.Clone(r.Windows), func(w model.Window) bool { return w.Read.Before(answer.Asked) })
+		t = t.with(r).Note(a, q, now)
+	}
+	r := t.Find(a, "")
+	r.Asked, r.Error = answer.Asked, ""
+	if answer.Err != nil {
+		r.Error = answer.Err.Error()
+	}
+	return t.with(r)
+}
+
+// Stale reports whether an account should be asked again: nothing has been heard of it for
+// maxAge, or one of its windows has reset since it was last asked.
+func (t Table) Stale(a Account, maxAge time.Duration, now time.Time) bool {
+	asked := t.Find(a, "").Asked
+	heard := asked
+	for _, r := range t {
+		if !r.is(a) {
+			continue
+		}
+		for _, w := range r.Windows {
+			if w.Resets.After(asked) && !now.Before(w.Resets) {
+				return true
+			}
+			if w.Read.After(heard) {
+				heard = w.Read
+			}
+		}
+	}
+	return now.Sub(heard).Abs() >= maxAge // A clock that has been set back leaves readings in the future.
+}
