@@ -136,10 +136,10 @@ func (d *Desk) size(r *view.Run) string {
 	}
 	lines := strings.Split(cmp.Or(strings.TrimSpace(stat), "no file changed"), "\n")
 	last := len(lines) - 1
-	size := lines[last]
-	for _, line := range lines[:last] {
-		size += "\n" + strings.TrimSpace(line)
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
 	}
+	size := strings.Join(slices.Concat(lines[last:], lines[:last]), "\n")
 	d.sizes[change] = size
 	return size
 }

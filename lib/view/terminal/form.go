@@ -83,6 +83,9 @@ func details(t *task.Task, short cli.Short) []string {
 	if short.Standing == cli.Escalated {
 		return all
 	}
+	if t.Run == nil && t.Route == nil {
+		return append(all, short.Headline)
+	}
 	if t.Run == nil {
 		return append(all, short.Model, routeReason(t))
 	}
