@@ -76,6 +76,7 @@ type digest struct {
 	lines  int
 	recent map[Level][]Event
 	spent  Spending
+	worth  worth
 	day    time.Time // when today began
 }
 
@@ -85,6 +86,7 @@ func newDigest() *digest {
 
 func (d *digest) add(e ledger.Entry) {
 	d.lines++
+	d.worth.add(e)
 	event := eventOf(d.lines, e)
 	kept := d.recent[event.Level]
 	d.recent[event.Level] = append(kept[max(0, len(kept)+1-maxEvents):], event)

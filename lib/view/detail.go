@@ -37,7 +37,7 @@ func (r *Run) Facts() []Fact {
 		loop = Join(", stopped: ", loop, state.Stopped)
 	}
 	text := func(name, value string) Fact { return Fact{name, Label{Text: value}} }
-	return slices.DeleteFunc([]Fact{
+	facts := slices.DeleteFunc([]Fact{
 		text("doing", doing), text("labels", Gist(Join(", ", t.Labels()...))), text("lane", r.Lane),
 		text("role", r.Role), {"model", r.Model.Label()}, text("asked for", r.Model.Asked),
 		text("turns", r.Turns), text("tokens", r.Tokens), text("cost", r.Cost), {"context", r.Context.Label()},
@@ -46,6 +46,7 @@ func (r *Run) Facts() []Fact {
 		text("worktree", tilde(t.Run.Worktree)), text("confined", string(t.Run.Confined)),
 		text("spawned by", string(t.Run.SpawnedBy)), text("generation", Short(t.Run.Generation)),
 	}, func(f Fact) bool { return f.Text == "" })
+	return append(facts, ladderFacts(t)...)
 }
 
 // Number words a loop's measurement.

@@ -27,6 +27,7 @@ type Fleet struct {
 	Spending             // of this home
 	booked   float64     // the dollars in today's ledger, which are what the queue goes by
 	OnLanes  model.Usage // of the runs that the lanes have
+	Values   []Value     // of the models in this home's ledger
 
 	home   *home.Home
 	events []Event

@@ -165,6 +165,7 @@ func (s *Source) compose() *Fleet {
 		booked: s.digest.spent.Today.Dollars(), home: s.Store.Home, events: s.digest.events(),
 	}
 	f.Spending = s.digest.spent.with(f.Runs)
+	f.Values = s.digest.worth.current()
 	if s.fleet != nil {
 		f.Serial += s.fleet.Serial
 	}

@@ -19,6 +19,7 @@ type overview struct {
 	Cards         []view.Need
 	Unlisted      int // how many needs are left out
 	Timeline      *timeline
+	Value         *valuePlot
 	Goals, Phases tabs
 	Tree          *view.Branch
 	Level         tabs
@@ -33,6 +34,7 @@ func (s *Server) overview(p *page) (string, any) {
 	o.Unlisted = max(0, len(o.Cards)-maxNeeds)
 	o.Cards = o.Cards[:len(o.Cards)-o.Unlisted]
 	o.Timeline = newTimeline(lastWorkedOn(p.Runs, maxBars), p.Palette)
+	o.Value = newValuePlot(p.Values)
 	plans := p.Plans(s.source.Removed())
 	if goals := plans.Goals(); goals != nil {
 		o.Goals = p.tabs("goal", "Goals", goals)
