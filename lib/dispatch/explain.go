@@ -3,6 +3,7 @@ package dispatch
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"fleetkit/lib/ladder"
 	"fleetkit/lib/model"
@@ -81,11 +82,11 @@ func (r *Router) explainRanking(l *task.Ladder, scope ladder.Scope, ranking []la
 }
 
 func describeRung(rung task.Rung) string {
-	text := fmt.Sprintf("rung %d: %s", rung.Number, describe(rung.Chain[0]))
-	for _, fallback := range rung.Chain[1:] {
-		text += "; or else " + describe(fallback)
+	var members []string
+	for _, m := range rung.Chain {
+		members = append(members, describe(m))
 	}
-	return text
+	return fmt.Sprintf("rung %d: %s", rung.Number, strings.Join(members, "; or else "))
 }
 
 func describe(m model.Member) string {
