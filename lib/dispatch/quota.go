@@ -80,11 +80,18 @@ func (r *Router) explainQuota(ctx context.Context, g *routing.Generation, t *tas
 
 // noteUnapplied names what a task's own profiles ask of the quota in vain. For the dispatch file, model-index check does.
 func (r *Router) noteUnapplied(t *task.Task) {
-	for _, p := range t.Use {
-		for _, fault := range p.Unapplied() {
-			if r.opts.Notice != nil {
-				r.opts.Notice("%s: use: %s", t.ID, fault)
+	if r.opts.Notice == nil {
+		return
+	}
+	note := func(key string, profiles model.Chain) {
+		for _, p := range profiles {
+			for _, fault := range p.Unapplied() {
+				r.opts.Notice("%s: %s: %s", t.ID, key, fault)
 			}
 		}
+	}
+	note("use", t.Use)
+	for _, rung := range t.OwnLadder().Rungs {
+		note(task.LadderKey, rung)
 	}
 }
