@@ -38,7 +38,7 @@ func (c *diff) Run(ctx context.Context, app *cli.App) error {
 	app.NotAStage()
 	screen := terminal.Measure(os.Stdout)
 	if cli.IsTerminal(os.Stdout) {
-		app.Redirect(c.forTerminal(screen))
+		app.Redirect(c.forTerminal(app, screen))
 	}
 	read := func(repo git.Repo, from, to string) (string, error) {
 		if c.Stat {
@@ -61,11 +61,11 @@ func (c *diff) Run(ctx context.Context, app *cli.App) error {
 }
 
 // forTerminal goes by git's settings in the present directory. Those of a run's repository may be an agent's.
-func (c *diff) forTerminal(screen terminal.Screen) io.WriteCloser {
+func (c *diff) forTerminal(app *cli.App, screen terminal.Screen) io.WriteCloser {
 	here := git.At(".")
 	pager := &cli.Pager{}
 	if c.Pager {
-		pager.Command = here.Pager()
+		pager = app.NewPager(here.Pager())
 	}
 	return &terminal.Patch{Out: pager, Colour: screen.Colour && here.ColoursDiffs(), Stat: c.Stat}
 }

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"sync/atomic"
-
-	"fleetkit/lib/fault"
-	"fleetkit/lib/proc"
 )
 
 // lent counts the programs that have the terminal. Ctrl-C is theirs meanwhile.
@@ -91,9 +88,21 @@ func (p *Pager) Close() error {
 		return nil
 	}
 	defer p.takeBack()
-	const notFound = 127
-	if err := errors.Join(p.input.Close(), p.cmd.Wait()); proc.ExitCode(err) == notFound {
-		return fault.Refuse(fault.NotInstalled, "the pager %q is not found; install it, set git's core.pager, or pass --no-pager", p.Command)
-	}
+
+	// The pager has said for itself what went wrong, and one that was left early has done nothing wrong.
+	_ = p.input.Close()
+	_ = p.cmd.Wait()
 	return nil
+}
+
+// NewPager returns a pager for a command. If that names a program which is not installed, as git's
+// default may, it says so and uses none.
+func (a *App) NewPager(command string) *Pager {
+	program, _, _ := strings.Cut(command, " ")
+	needsShell := strings.ContainsAny(program, `=$~"'({`)
+	if _, err := exec.LookPath(program); err != nil && command != "" && !needsShell {
+		a.Notice("the pager %q is not found, so none is used; install it, or set git's core.pager", program)
+		return &Pager{}
+	}
+	return &Pager{Command: command}
 }
