@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"fleetkit/lib/ask/quota"
@@ -19,7 +18,7 @@ type quotas struct {
 }
 
 func (*quotas) Help() string {
-	return `It asks claude, codex and omp on each of their accounts, and sends no prompt. Runs that wait then look at their chains again.
+	return `It asks claude, codex and omp on each of their accounts, and sends no prompt. If more is left than was known, the runs that wait are woken.
 
 Examples:
 
@@ -38,6 +37,10 @@ func (q *quotas) Run(ctx context.Context, app *cli.App) error {
 		if h.Installed() == nil {
 			accounts = append(accounts, h.Accounts()...)
 		}
+	}
+	before, err := quota.Read(app.Home)
+	if err != nil {
+		return err
 	}
 	if !q.Cached {
 		if err := quota.Refresh(ctx, app.Home, accounts, 0); err != nil {
@@ -59,7 +62,7 @@ func (q *quotas) Run(ctx context.Context, app *cli.App) error {
 			app.Print(r)
 		}
 	}
-	if q.Cached || !slices.ContainsFunc(accounts, (*harness.Harness).Metered) {
+	if !stored.Eased(before, time.Now()) {
 		return nil
 	}
 	return app.Queue().Wake()

@@ -34,10 +34,11 @@ type attempt struct {
 	saveDue   <-chan time.Time // fires when the live figures are to be saved
 	switching bool             // it has been interrupted, to be resumed on the cheap model
 
-	said    model.Quota   // the latest that the harness has said of its account
-	hold    *quota.Hold   // why that account is no longer to be used
-	leaving bool          // it has been interrupted for that
-	limit   *model.Window // the window that has refused it
+	said      model.Quota   // the latest that the harness has said of its account
+	hold      *quota.Hold   // why that account is no longer to be used
+	leaving   bool          // it has been interrupted for that
+	afterTool bool          // the model has said nothing since a tool call ended
+	limit     *model.Window // the window that has refused it
 
 	settled   bool // the outcome is decided
 	stopped   bool // the outcome is that the caller's context ended
@@ -70,6 +71,9 @@ func (at *attempt) run(ctx context.Context) error {
 		return nil
 	}
 	at.conversation = conversation
+	if c.outlook.Paid { // A harness in its own interface would not tell us.
+		at.noteOverage()
+	}
 	if !c.agent.CountsTokens { // such a harness reports no tool calls either
 		at.presumeWork()
 	}

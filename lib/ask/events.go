@@ -33,7 +33,10 @@ func (at *attempt) see(e model.Event) error {
 	at.kill(at.watchdog.See(e))
 
 	switch e.Kind {
+	case model.Text:
+		at.afterTool = false
 	case model.ToolStart, model.ToolEnd:
+		at.afterTool = e.Kind == model.ToolEnd
 		at.modelAnswered()
 		at.saveSoon()
 		if !at.tookUp {
@@ -48,6 +51,7 @@ func (at *attempt) see(e model.Event) error {
 	case model.Metered:
 		if e.Quota != nil {
 			at.metered(*e.Quota)
+			at.leaveIfHeld() // Some harnesses say it only when the request's tool calls are over.
 		}
 	case model.Used:
 		if e.Usage != nil {

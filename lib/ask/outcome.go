@@ -27,6 +27,9 @@ func (at *attempt) answered() {
 	}
 	at.takeUp()
 	at.thread.Cut = ""
+	if at.leaving { // Another tool call may have begun before the interrupt arrived.
+		at.thread.Cut = cutByInterrupt
+	}
 	at.final = !at.prepareNextStep()
 	if at.final {
 		at.thread.Heard, at.thread.Plan = "", ""

@@ -76,9 +76,15 @@ func (at *attempt) metered(q model.Quota) {
 		at.notice("%v", err)
 	}
 	at.hold = quota.Assess(reading, at.served(), at.quotaPolicy(), now).Hold
-	if q.Overage && !at.Overage {
+	if q.Overage {
+		at.noteOverage()
+	}
+}
+
+func (at *attempt) noteOverage() {
+	if !at.Overage {
 		at.Overage = true
-		at.notice("%s has used up its subscription, and what it does now is paid overage", c.name())
+		at.notice("%s has used up its subscription, and what it does now is paid overage", at.member.name())
 		at.saveLive()
 	}
 }
@@ -94,10 +100,11 @@ func (at *attempt) served() model.Member {
 // so that the next attempt can go on from there. An account that is merely full is left only for
 // another, since its provider may let the turn finish.
 func (at *attempt) leaveIfHeld() {
-	if at.hold == nil || at.settled || at.switching || at.leaving || at.watchdog.Activity() != "" {
+	if at.hold == nil || at.settled || at.switching || at.leaving {
 		return
 	}
-	if !time.Now().Before(at.hold.Until) {
+	betweenTools := at.afterTool && at.watchdog.Activity() == ""
+	if !betweenTools || !time.Now().Before(at.hold.Until) {
 		return
 	}
 	if !at.hold.Chosen && !at.anyOther(func(*candidate) bool { return true }) {

@@ -107,14 +107,14 @@ func TestFullAccountIsLeftOnlyForAnother(t *testing.T) {
 func TestFloorStopsAnAgentBetweenTools(t *testing.T) {
 	r := newRig(t, "", "one:a")
 	r.chain[0].Floor.MinPercent = 20
-	r.play("a", session("s"), used(79), tool("", "x"), used(80), tool("", "y"))
+	r.play("a", session("s"), used(79), tool("", "x"), used(80))
 	r.play("a", done("ok"))
 	if cooling := r.waits("a"); !cooling.Until.Equal(reset) || cooling.Lifted(r.home) {
 		t.Errorf("got %+v", cooling)
 	}
 	check(t, quota.Forget(r.home))
 	r.answers("BRIEF", "a")
-	r.told(0, "s", goOn, "!BRIEF")
+	r.told(0, "s", takeStock, goOn, "!BRIEF")
 }
 
 func TestAnswerThatBeatsTheInterruptStands(t *testing.T) {

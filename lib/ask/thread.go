@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	cutByCrash = "Work on this was cut short."
-	takeStock  = "Some of it may be done already. Look at the files first, and do not repeat a step that has taken effect."
-	goOn       = "Go on with the request from where you were."
+	cutByCrash     = "Work on this was cut short."
+	cutByInterrupt = "Work on this was interrupted."
+	takeStock      = "Some of it may be done already. Look at the files first, and do not repeat a step that has taken effect."
+	goOn           = "Go on with the request from where you were."
 )
 
 // cutShort tells the agent why there was no answer.
@@ -23,7 +24,7 @@ func cutShort(killedBy string, f task.Failure) string {
 	case killedBy != "":
 		return fmt.Sprintf("Work on this was stopped by the %s watchdog: %s. Find a way that avoids that.", killedBy, f.Message)
 	case f.Class == task.Aborted:
-		return "Work on this was interrupted."
+		return cutByInterrupt
 	}
 	return fmt.Sprintf("Work on this was cut short by an error of the model's provider (%s).", f.Class)
 }

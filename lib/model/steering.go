@@ -54,7 +54,7 @@ func (w *Word) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 
 // Floor is a share of an account's allowance that runs leave unspent.
 type Floor struct {
-	Provider   Word    `json:"provider,omitzero"` // On a rule, it says whose allowance is meant.
+	Provider   Word    `json:"provider,omitzero"` // If set, the floor is on that one's allowance alone.
 	Scope      Word    `json:"scope,omitzero"`
 	MinPercent float64 `json:"min_percent"`
 

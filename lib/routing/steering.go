@@ -3,7 +3,6 @@ package routing
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"time"
@@ -11,8 +10,7 @@ import (
 	"fleetkit/lib/model"
 )
 
-// steerProfiles hands a rule's select and floor down to those of its profiles that have none. A
-// floor that names a provider goes only to those that draw on it.
+// steerProfiles hands a rule's select and floor down to those of its profiles that have none.
 func (r *Rule) steerProfiles() {
 	for _, chain := range append([]model.Chain{r.Use}, r.Ladder.Rungs...) {
 		for i := range chain {
@@ -20,15 +18,11 @@ func (r *Rule) steerProfiles() {
 			if r.Balanced() {
 				p.Select = cmp.Or(p.Select, r.Select)
 			}
-			if r.Floor.Applies() && drawsOn(*p, r.Floor.Provider) {
+			if r.Floor.Applies() {
 				p.Floor = cmp.Or(p.Floor, r.Floor)
 			}
 		}
 	}
-}
-
-func drawsOn(p model.Profile, provider model.Word) bool {
-	return provider == "" || slices.ContainsFunc([]string{p.Harness, string(p.Provider), path.Dir(p.Model)}, provider.Is)
 }
 
 // Horizon returns for how long an account must last for a task to be started on it, or 0.

@@ -95,6 +95,7 @@ func (o Replacement) apply(p model.Profile) model.Profile {
 		p.Harness = o.Harness
 		p.Model = ""
 		p.Then = nil
+		p.Steering = model.Steering{} // That was about the other harness's subscription.
 	}
 	if o.Model != "" {
 		chosen := routing.Select(p.Harness, o.Model)

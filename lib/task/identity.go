@@ -14,6 +14,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/jsonx"
+	"fleetkit/lib/model"
 )
 
 // MaxID is the length of the longest id.
@@ -76,7 +77,20 @@ func (t *Task) Identity() string {
 	spec := t.Spec
 	spec.ID = ""
 	spec.Repo = t.RepoDir()
+	spec.Use = nil
+	for _, p := range t.Use {
+		spec.Use = append(spec.Use, unsteered(p))
+	}
 	return digest(spec)
+}
+
+// unsteered drops the keys about quota, which an earlier release passed over in making an identity.
+func unsteered(p model.Profile) model.Profile {
+	p.Steering = model.Steering{}
+	if p.Then != nil {
+		p.Then = new(unsteered(*p.Then))
+	}
+	return p
 }
 
 // Revision is a hash of what an audit judges the work against. A check that ran after another setup

@@ -31,6 +31,7 @@ type Outlook struct {
 	Figures  *model.Figures // nil when nothing is known
 	Hold     *Hold
 	Balanced bool // Its place depends on its priority.
+	Paid     bool // It would be charged for overage.
 	Short    bool // It would run dry within the horizon.
 }
 
@@ -58,6 +59,7 @@ func Assess(r Reading, m model.Member, p Policy, now time.Time) Outlook {
 		return o
 	}
 	o.Figures = &model.Figures{Windows: windows, Runway: jsonx.Duration(runway(windows, now).Round(time.Second))}
+	o.Paid = r.Overage && slices.ContainsFunc(windows, model.Window.Full)
 	o.Short = o.Figures.Runway > 0 && o.Figures.Runway.D() < p.Horizon
 	if o.Balanced {
 		o.Figures.Priority = priority(windows, now)
@@ -78,7 +80,9 @@ func (o *Outlook) extendHold(w model.Window, chosen bool, format string, args ..
 
 // AtFloor returns the windows in a floor's scope that have nothing above it left to spend.
 func AtFloor(r Reading, floor model.Floor, m model.Member) []model.Window {
-	if !floor.Applies() {
+	drawnOn := []string{r.Harness, r.Provider, string(m.Provider)}
+	forAnother := floor.Provider != "" && !slices.ContainsFunc(drawnOn, floor.Provider.Is)
+	if !floor.Applies() || forAnother {
 		return nil
 	}
 	ids := []string{m.Model, m.ResolvedID}

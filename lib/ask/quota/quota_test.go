@@ -55,6 +55,7 @@ func TestHolds(t *testing.T) {
 		"above the floor":           {quota: said(session(79.9, time.Hour)), member: floor("", "")},
 		"at the floor":              {quota: said(session(80, time.Hour)), member: floor("", ""), want: time.Hour},
 		"floor, with no scope":      {quota: said(lowOpus), member: floor("opus", ""), want: 72 * time.Hour},
+		"another provider's floor":  {quota: said(session(90, time.Hour)), member: model.Member{Steering: model.Steering{Floor: model.Floor{Provider: "codex", MinPercent: 20}}}},
 		"floor on all models":       {quota: said(lowOpus), member: floor("opus", "all_models")},
 		"floor on another's window": {quota: said(lowOpus), member: floor("sonnet", "model:Opus"), want: 72 * time.Hour},
 	} {
@@ -146,6 +147,17 @@ func TestReadingsMerge(t *testing.T) {
 	} {
 		if got := used(c.table); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestEased(t *testing.T) {
+	before := Table{}.Note(work, said(session(80, time.Hour)), now)
+	for w, want := range map[model.Window]bool{
+		session(80, time.Hour): false, session(90, time.Hour): false, session(70, time.Hour): true, session(80, time.Minute): true,
+	} {
+		if got := (Table{}).Note(work, said(w), now).Eased(before, now); got != want {
+			t.Errorf("%+v: eased is %v", w, got)
 		}
 	}
 }

@@ -153,6 +153,22 @@ func (t Table) Replace(a Account, answer Answer, now time.Time) Table {
 	return t.with(r)
 }
 
+// Eased reports whether a window that was known before now has more left, resets sooner, or can be paid past.
+func (t Table) Eased(before Table, now time.Time) bool {
+	for _, was := range before {
+		is := t.Find(was.Account, was.Provider)
+		for _, old := range was.At(now).Windows {
+			asTight := func(w model.Window) bool {
+				return w.Name == old.Name && w.Used >= old.Used && w.Reached == old.Reached && old.Resets.Sub(w.Resets) < time.Second
+			}
+			if is.Overage != was.Overage || !slices.ContainsFunc(is.Windows, asTight) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Stale reports whether an account should be asked again: nothing has been heard of it for
 // maxAge, or one of its windows has reset since it was last asked.
 func (t Table) Stale(a Account, maxAge time.Duration, now time.Time) bool {
