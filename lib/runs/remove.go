@@ -2,12 +2,14 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
 	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/ledger"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
 )
@@ -38,7 +40,19 @@ func (s Store) Remove(ctx context.Context, id string, clear func(*task.Task) (*t
 	if err != nil {
 		return t, err
 	}
-	return removed, s.deleteDir(removed)
+	return removed, errors.Join(s.bookRest(removed), s.deleteDir(removed))
+}
+
+// bookRest gives the ledger what a run's attempts had spent when they were cut off. The run's next start
+// would have done that, and there will be none.
+func (s Store) bookRest(t *task.Task) (err error) {
+	for _, a := range t.Run.Attempts {
+		if a.Unbooked.Tokens() > 0 || a.Unbooked.USD != nil {
+			entry := ledger.Entry{Kind: ledger.Attempt, Task: t.ID, Purpose: a.Purpose, Harness: a.Harness, Model: a.Model, Role: a.Role, Usage: a.Unbooked}
+			err = errors.Join(err, ledger.Append(s.Home, entry))
+		}
+	}
+	return err
 }
 
 // Busy says why a run cannot be removed yet, or returns nil.
