@@ -27,7 +27,8 @@ var (
 	longFlag = regexp.MustCompile(`--(?:no-)?([a-z][a-z-]*)`)
 )
 
-// manual PAGE N [FILE] runs a page's Nth fenced block under sh -e, or else writes it to FILE.
+// manual PAGE N [FILE] runs a page's Nth fenced block under sh -e, or replays it if it is a console block,
+// or else writes it to FILE.
 func manual(ts *testscript.TestScript, neg bool, args []string) {
 	if neg || len(args) < 2 || len(args) > 3 {
 		ts.Fatalf("usage: manual PAGE N [FILE]")
@@ -45,8 +46,10 @@ func manual(ts *testscript.TestScript, neg bool, args []string) {
 		ts.Check(os.WriteFile(ts.MkAbs(args[2]), []byte(text), 0o644))
 	case language == "sh":
 		ts.Check(ts.Exec("sh", "-ec", text))
+	case language == "console":
+		replay(ts, text)
 	default:
-		ts.Fatalf("block %d of %s is %q, not sh", n, args[0], language)
+		ts.Fatalf("block %d of %s is %q, not sh or console", n, args[0], language)
 	}
 }
 

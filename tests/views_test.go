@@ -49,21 +49,26 @@ func talkative(ts *testscript.TestScript, _ bool, args []string) {
 func onTerminal(ts *testscript.TestScript, neg bool, args []string) {
 	columns, err := strconv.ParseUint(args[0], 10, 16)
 	ts.Check(err)
+	shown, err := runOnTerminal(ts, uint16(columns), args[1])
+	_, _ = io.WriteString(ts.Stdout(), shown)
+	if (err != nil) != neg {
+		ts.Fatalf("exit status %d", proc.ExitCode(err))
+	}
+}
+
+func runOnTerminal(ts *testscript.TestScript, columns uint16, script string) (string, error) {
 	master, tty, err := pty.Open()
 	ts.Check(err)
 	defer master.Close()
-	ts.Check(pty.Setsize(master, &pty.Winsize{Cols: uint16(columns), Rows: 40}))
+	ts.Check(pty.Setsize(master, &pty.Winsize{Cols: columns, Rows: 40}))
 	shown := make(chan []byte)
 	go func() {
 		text, _ := io.ReadAll(master) // reading a terminal ends in EIO, not EOF
 		shown <- text
 	}()
-	err = ts.Exec("sh", "-c", `exec <>"$0" >&0 2>&0; `+args[1], tty.Name())
+	err = ts.Exec("sh", "-c", `exec <>"$0" >&0 2>&0; `+script, tty.Name())
 	tty.Close()
-	_, _ = io.WriteString(ts.Stdout(), strings.ReplaceAll(string(<-shown), "\r\n", "\n"))
-	if (err != nil) != neg {
-		ts.Fatalf("exit status %d", proc.ExitCode(err))
-	}
+	return strings.ReplaceAll(string(<-shown), "\r\n", "\n"), err
 }
 
 // pane ARGS... runs tmux on a socket that is the script's own.

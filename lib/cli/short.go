@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"fleetkit/lib/escalation"
@@ -50,7 +51,10 @@ func NewShort(t *task.Task) Short {
 		return s
 	}
 	s.Standing = t.Standing()
-	s.USD = t.Run.Usage.USD
+	if usd := t.Run.Usage.USD; usd != nil {
+		// A sum of floats has a long tail of digits that mean nothing.
+		s.USD = new(math.Round(*usd*1e6) / 1e6)
+	}
 	if t.IsLanded() {
 		s.LandedAs = t.Landed.Commit
 	}
