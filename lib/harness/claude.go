@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"fleetkit/lib/model"
 )
@@ -31,29 +33,55 @@ func newClaude() *Harness {
 
 const claudeStream = "-p --input-format stream-json --output-format stream-json --verbose"
 
+// claudeWakingTools go on after the model has answered, and wake it later. A headless claude is gone by then.
+const claudeWakingTools = "Monitor,Workflow,ScheduleWakeup,CronCreate"
+
 func (claude) begin(req Request) (launch, error) {
-	permissions := "--permission-mode acceptEdits --allowedTools Bash --permission-prompts none"
+	args := slices.Concat(strings.Fields(claudeStream+" --replay-user-messages --include-partial-messages"), claudeArgs(req),
+		when(req.Permissions != model.ReadOnly && req.Permissions != model.Bypass, "--permission-prompts none"),
+		option("--disallowedTools", claudeWakingTools),
+		when(req.Isolated, "--safe-mode --setting-sources user"))
+	if req.MaxUSD > 0 {
+		args = append(args, "--max-budget-usd", strconv.FormatFloat(req.MaxUSD, 'f', -1, 64))
+	}
+
+	// The model would end its reply to wait for what runs in the background, and so end the turn.
+	// In the foreground a command is killed at its timeout, which is two minutes by default.
+	env := slices.Concat(claudeEnv(req),
+		[]string{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_FORWARD_SUBAGENT_TEXT=1"},
+		unlessSet("BASH_DEFAULT_TIMEOUT_MS", fmt.Sprint((10*time.Minute).Milliseconds())),
+		unlessSet("BASH_MAX_TIMEOUT_MS", fmt.Sprint((24*time.Hour).Milliseconds())))
+	return launch{args: args, env: env, decoder: newClaudeTurn(req)}, nil
+}
+
+// claudeArgs returns the arguments that are the same headless and in a terminal.
+func claudeArgs(req Request) []string {
+	permissions := "--permission-mode acceptEdits --allowedTools Bash,Read,WebFetch,WebSearch"
 	switch req.Permissions {
 	case model.ReadOnly:
 		permissions = "--permission-mode dontAsk --tools Read,Grep,Glob"
 	case model.Bypass:
 		permissions = "--dangerously-skip-permissions"
 	}
-	args := slices.Concat(strings.Fields(claudeStream+" --replay-user-messages --include-partial-messages "+permissions),
+	return slices.Concat(strings.Fields(permissions),
+		option("--disallowedTools", "EnterWorktree,Agent(isolation:worktree)"), // Work in another worktree would not be in the diff.
 		option("--model", req.Model), option("--effort", req.Effort), option("--resume", req.Session),
-		when(req.Permissions == model.ReadOnly || req.Isolated, "--strict-mcp-config"),
-		when(req.Isolated, "--safe-mode --setting-sources user"))
-	if req.MaxUSD > 0 {
-		args = append(args, "--max-budget-usd", strconv.FormatFloat(req.MaxUSD, 'f', -1, 64))
-	}
+		when(req.Permissions == model.ReadOnly || req.Isolated, "--strict-mcp-config"))
+}
+
+// claudeEnv returns the variables that are the same headless and in a terminal.
+func claudeEnv(req Request) []string {
 	env := []string{"CLAUDE_CODE_DISABLE_MODEL_ACCESS_FALLBACK=1"} // or an alias moves to an older model on a 404
+
+	// Its memory is kept under the workspace's path, where it would outlive the run and reach the next task of that id.
+	env = append(env, unlessSet("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")...)
 	if req.Effort != "" {
 		env = append(env, "CLAUDE_CODE_EFFORT_LEVEL=") // which would beat the flag
 	}
 	if req.Policy.Confined() {
 		env = append(env, "CLAUDE_CODE_TMPDIR="+req.Policy.Temp())
 	}
-	return launch{args: args, env: env, decoder: newClaudeTurn(req)}, nil
+	return env
 }
 
 var claudePrice = lazy(`\$([\d.]+)/\$([\d.]+) per Mtok`)

@@ -2,31 +2,19 @@ package harness
 
 import (
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/model"
 )
 
-func (c claude) beginInteractive(h *Harness, req Request, _ bool) (terminalLaunch, error) {
-	permissions := "--permission-mode acceptEdits --allowedTools Bash"
-	switch req.Permissions {
-	case model.ReadOnly:
-		permissions = "--permission-mode dontAsk --tools Read,Grep,Glob --strict-mcp-config"
-	case model.Bypass:
-		permissions = "--dangerously-skip-permissions"
-	}
-	headless, err := c.begin(req)
-	s := terminalLaunch{
-		args: slices.Concat(strings.Fields(permissions), option("--model", req.Model), option("--effort", req.Effort), option("--resume", req.Session)),
-		env:  headless.env,
+func (claude) beginInteractive(h *Harness, req Request, _ bool) (terminalLaunch, error) {
+	return terminalLaunch{
+		args: claudeArgs(req), env: claudeEnv(req),
 		// It submits a piped prompt after its dialogs, whole, and then reads the terminal. A paste would lose its tabs.
 		stdin: req.Prompt, told: true, interrupt: escape, clear: ctrlC,
 		observer: &claudeObserver{config: h.configDir(), dir: req.Dir, started: time.Now().Truncate(time.Millisecond), open: calls{}},
-	}
-	return s, err
+	}, nil
 }
 
 // claudeObserver reads the file in which claude keeps its status, and the session's transcript.

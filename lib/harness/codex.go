@@ -31,13 +31,16 @@ func (codex) begin(req Request) (launch, error) {
 	sandbox := "workspace-write"
 	switch req.Permissions {
 	case model.ReadOnly:
-		sandbox = "read-only"
+		sandbox = "" // Naming one would override the profile of codexReadOnly.
 	case model.Bypass:
 		sandbox = "danger-full-access"
 	}
 	// Settings go on the command line, not into thread/start, so that a dry run shows them.
 	args := slices.Concat(
-		strings.Fields("app-server -c approval_policy=never -c sandbox_mode="+sandbox+" -c tools.update_plan.enabled=true"),
+		strings.Fields("app-server -c approval_policy=never -c tools.update_plan.enabled=true"),
+		// Nobody would see a question in mid-turn. Without that tool, the model ends its turn with it.
+		strings.Fields("-c tools.experimental_request_user_input.enabled=false"),
+		when(sandbox != "", "-c sandbox_mode="+sandbox),
 		setting("model", req.Model), setting("model_reasoning_effort", req.Effort),
 		when(req.Isolated, "-c project_doc_max_bytes=0 -c skills.include_instructions=false -c features.hooks=false"))
 	if req.Isolated { // or a tree under a trusted directory would bring its .codex/config.toml

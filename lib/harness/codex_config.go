@@ -20,6 +20,7 @@ import (
 type codexConfig struct {
 	Projects map[string]codexProject
 	Hooks    struct{ State map[string]codexHook } // by the path of the hook's file, and its place in that
+	Servers  map[string]codexServer               `toml:"mcp_servers"`
 	Sandbox  struct {
 		Roots   []string `toml:"writable_roots"`
 		Network *bool    `toml:"network_access"`
@@ -28,6 +29,13 @@ type codexConfig struct {
 
 type codexProject struct {
 	Trust string `toml:"trust_level" json:"trust_level"`
+}
+
+// codexServer is an MCP server, which has a command or an address.
+type codexServer struct {
+	Command string `toml:"command,omitempty"`
+	URL     string `toml:"url,omitempty"`
+	Enabled bool   `toml:"enabled"`
 }
 
 // codexHook is a person's review of one hook. The hash is of its text, so it approves no other.
@@ -64,17 +72,53 @@ func (codex) inherit(h *Harness, req Request, p paths) (i inheritance, err error
 		}
 		i.after = func() error { return codexTakeBack(h, p) }
 	}
-	if req.Permissions == model.ReadOnly || req.Permissions == model.Bypass {
-		return i, nil
-	}
 
 	configs := []codexConfig{user}
 	if project.Trust == "trusted" {
 		configs = append(configs, readCodexConfig(filepath.Join(p.repo, ".codex")))
 	}
+	switch req.Permissions {
+	case model.Bypass:
+		return i, nil
+	case model.ReadOnly:
+		configs = append(configs, readCodexConfig("/etc/codex"))
+		if !req.Isolated {
+			configs = append(configs, readCodexConfig(filepath.Join(req.Dir, ".codex")))
+		}
+		i.args = append(i.args, codexReadOnly(configs)...)
+		return i, nil
+	}
 	sandbox, err := codexSandbox(req, configs)
 	i.args = append(i.args, sandbox...)
 	return i, err
+}
+
+// codexReadOnly returns the settings that close the two ways out of the read-only sandbox. A command
+// that one of the user's rules allows runs outside it, unless the permission profile denies some
+// path. So do MCP servers, apps and plugins, and no setting turns all servers off.
+func codexReadOnly(configs []codexConfig) []string {
+	args := strings.Fields(`-c default_permissions="fleetkit" -c permissions.fleetkit={extends=":read-only",filesystem={"/fleetkit-denied"="deny"}}
+		-c features.apps=false -c features.plugins=false`)
+
+	// Each entry must be whole, as codex may not load the config that has the server. The real
+	// command or address could hold a secret, so it stays off the command line.
+	off := map[string]codexServer{}
+	for _, config := range configs {
+		for name, server := range config.Servers {
+			if _, named := off[name]; named {
+				continue
+			}
+			if server.URL != "" {
+				off[name] = codexServer{URL: "http://disabled.invalid"}
+			} else {
+				off[name] = codexServer{Command: "false"}
+			}
+		}
+	}
+	if len(off) > 0 {
+		args = append(args, override("mcp_servers", off)...)
+	}
+	return args
 }
 
 // codexSandbox returns the settings with which builds work in the sandbox of codex. They keep what

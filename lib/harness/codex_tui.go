@@ -17,7 +17,7 @@ func (codex) beginInteractive(h *Harness, req Request, _ bool) (terminalLaunch, 
 	permissions := "--sandbox workspace-write"
 	switch req.Permissions {
 	case model.ReadOnly:
-		permissions = "--sandbox read-only"
+		permissions = "" // Naming a sandbox would override the profile of codexReadOnly.
 	case model.Bypass:
 		permissions = "--dangerously-bypass-approvals-and-sandbox"
 	}

@@ -47,6 +47,14 @@ func when(cond bool, text string) []string {
 	return strings.Fields(text)
 }
 
+// unlessSet returns an entry for a harness's environment, or nothing if the user has set that variable.
+func unlessSet(name, value string) []string {
+	if os.Getenv(name) != "" {
+		return nil
+	}
+	return []string{name + "=" + value}
+}
+
 // startElsewhere isolates a harness that has no switch for everything it would load from its
 // working directory. It returns the directory to start in, and a prompt that says where the files are.
 func startElsewhere(req Request) (dir, prompt string) {

@@ -121,6 +121,12 @@ func (c calls) start(t model.Tool) model.Event {
 	return model.Event{Kind: model.ToolStart, Tool: &t}
 }
 
+// startBy is start for a call that a subagent may have made.
+func (c calls) startBy(subagent string, t model.Tool) model.Event {
+	t.Subagent = subagent
+	return c.start(t)
+}
+
 func (c calls) end(id, output string, failed bool) []model.Event {
 	t, open := c[id]
 	if !open {

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	_ "embed"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fleetkit/lib/model"
@@ -26,18 +28,65 @@ func newOpencode() *Harness {
 	}
 }
 
-// opencodeReadOnly does what its plan agent does not: that one's shell can still write.
-const opencodeReadOnly = `OPENCODE_PERMISSION={"*":"deny","read":"allow","grep":"allow","glob":"allow","external_directory":"allow"}`
+//go:embed opencode_plugin.js
+var opencodePlugin string
+
+const (
+	opencodeConfigVariable = "OPENCODE_CONFIG_CONTENT"
+	opencodePluginFile     = "fleetkit-plugin.js"
+
+	// opencodeReadOnly is an agent of ours, since the shell of the plan agent can still write. The
+	// last rule that matches wins, and only an agent's rules are sure to come after the user's.
+	opencodeReadOnly      = "fleetkit-read-only"
+	opencodeReadOnlyAgent = `{"mode": "primary", "permission": {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow", "external_directory": "allow"}}`
+)
 
 func (opencode) begin(req Request) (launch, error) {
+	plugin := filepath.Join(req.Scratch, opencodePluginFile)
+	config, err := opencodeConfig(os.Getenv(opencodeConfigVariable), plugin)
+	if err != nil {
+		return launch{}, err
+	}
+	l := launch{decoder: newOpencodeTurn(req), files: map[string]string{plugin: opencodePlugin}}
+
 	// A title saves a request for one. Its log is the only place where retries show.
-	l := launch{decoder: &opencodeTurn{}}
 	l.args = slices.Concat(strings.Fields("run --format json --title fleetkit --print-logs --log-level ERROR"),
 		option("--model", req.Model), option("--variant", req.Effort), option("--session", req.Session),
+		when(req.Permissions == model.ReadOnly, "--agent "+opencodeReadOnly),
 		when(req.Permissions == model.Bypass, "--auto"), when(req.Isolated, "--pure"))
-	l.env = slices.Concat(when(req.Permissions == model.ReadOnly, opencodeReadOnly), when(req.Isolated, "OPENCODE_DISABLE_PROJECT_CONFIG=1"))
+	l.env = append(when(req.Isolated, "OPENCODE_DISABLE_PROJECT_CONFIG=1"), opencodeConfigVariable+"="+config)
 	l.dir, l.stdin = startElsewhere(req)
 	return l, nil
+}
+
+// opencodeConfig adds our settings to those that the user has in the environment.
+func opencodeConfig(users, plugin string) (string, error) {
+	var config jsonObject
+	if json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(users), "{}")), &config) != nil || config == nil {
+		return "", fmt.Errorf("cannot add to %s, which is not a plain JSON object; move it to a file, and name that in OPENCODE_CONFIG", opencodeConfigVariable)
+	}
+	config["agent"] = withMember(config["agent"], opencodeReadOnly, opencodeReadOnlyAgent)
+
+	// Otherwise the turn ends at the first call that would need a person's permission.
+	config["experimental"] = withMember(config["experimental"], "continue_loop_on_deny", "true")
+
+	// A run that an agent has started finds the plugin of that agent's run here.
+	var plugins []json.RawMessage
+	_ = json.Unmarshal(config["plugin"], &plugins) // There may be none.
+	plugins = slices.DeleteFunc(plugins, func(p json.RawMessage) bool { return bytes.Contains(p, []byte(opencodePluginFile)) })
+	address := url.URL{Scheme: "file", Path: plugin}
+	config["plugin"] = encode(append(plugins, encode(address.String())))
+	return string(encode(config)), nil
+}
+
+// withMember returns a JSON object, which may be missing, with one member set.
+func withMember(object json.RawMessage, key, value string) json.RawMessage {
+	var old jsonObject
+	parse(object, &old)
+	members := jsonObject{}
+	maps.Copy(members, old)
+	members[key] = json.RawMessage(value)
+	return encode(members)
 }
 
 // models reads a listing in which each id is followed by an indented JSON object.
@@ -97,90 +146,4 @@ func (opencode) defaultModel(ctx context.Context, h *Harness) (string, error) {
 		return "", err
 	}
 	return rows[0].ID, nil
-}
-
-// opencodeTurn reads a stream that has no first event and no last, so the exit ends the turn.
-type opencodeTurn struct {
-	session, answer, reason string
-	failure                 *model.Failure // not final: after an overflow opencode compacts and goes on
-}
-
-type opencodeEvent struct {
-	Type, SessionID string
-	Part            struct {
-		Text, Tool, CallID, Reason string
-		Cost                       float64
-		Tokens                     struct {
-			Input, Output, Reasoning int64
-			Cache                    struct{ Read, Write int64 }
-		}
-		State struct {
-			Status, Output, Error string
-			Input                 json.RawMessage
-			Metadata              struct{ Exit int }
-		}
-	}
-	Error struct {
-		Name string
-		Data struct {
-			Message, ResponseBody string
-			StatusCode            int
-			ResponseHeaders       map[string]string
-		}
-	}
-}
-
-func (o *opencodeTurn) decode(line []byte) (events []model.Event) {
-	var e opencodeEvent
-	if !parse(line, &e) {
-		return say(model.Notice, string(line))
-	}
-	events = alive()
-	if o.session == "" && e.SessionID != "" {
-		o.session, events = e.SessionID, []model.Event{{Kind: model.Started, Session: e.SessionID}}
-	}
-	switch p := e.Part; e.Type {
-	case "step_start":
-		o.answer, o.reason = "", ""
-	case "text":
-		o.answer = p.Text
-		return append(events, say(model.Text, p.Text)...)
-	case "tool_use": // reported only once it is over
-		open := calls{}
-		events = append(events, open.start(newTool(p.CallID, p.Tool, p.State.Input)))
-		return append(events, open.end(p.CallID, cmp.Or(p.State.Output, p.State.Error), p.State.Status == "error" || p.State.Metadata.Exit != 0)...)
-	case "step_finish":
-		u := priced(model.Usage{Input: p.Tokens.Input, Output: p.Tokens.Output + p.Tokens.Reasoning, CacheRead: p.Tokens.Cache.Read, CacheWrite: p.Tokens.Cache.Write}, p.Cost)
-		u.Context = u.Tokens()
-		o.reason, o.failure = p.Reason, nil
-		return append(events, model.Event{Kind: model.Used, Usage: u})
-	case "error":
-		d := e.Error.Data
-		o.failure = &model.Failure{
-			Message: cmp.Or(d.Message, e.Error.Name, "opencode failed"), Status: d.StatusCode,
-			Code: cmp.Or(errorCode(d.ResponseBody), e.Error.Name), RetryAfter: retryAfter(d.ResponseHeaders["retry-after"]),
-		}
-	}
-	return events
-}
-
-var opencodeLogged = lazy(`message="stream error".* small=false .*error\.error=("(?:[^"\\]|\\.)*")`)
-
-func (o *opencodeTurn) decodeStderr(line []byte) []model.Event {
-	m := opencodeLogged().FindSubmatch(line)
-	if m == nil {
-		return nil
-	}
-	message, _ := strconv.Unquote(string(m[1]))
-	return []model.Event{{Kind: model.Retry, Failure: &model.Failure{Message: cmp.Or(message, string(m[1]))}}}
-}
-
-func (o *opencodeTurn) exited(status int, stderr string) model.Event {
-	switch {
-	case o.failure != nil && endingSignals[status] == "":
-		return model.Event{Kind: model.Failed, Failure: o.failure}
-	case o.failure == nil && o.reason == "stop" && (status == 0 || o.answer != ""):
-		return model.Event{Kind: model.TurnEnd, Text: o.answer}
-	}
-	return exitFailure(status, stderr) // as after a permission that nobody was there to grant
 }

@@ -37,7 +37,11 @@ func piTools(req Request) []string {
 }
 
 func (pi) models(ctx context.Context, h *Harness) ([]Model, error) {
-	return piModels(ctx, h)
+	out, err := h.output(ctx, piListModels, "--mode", "rpc", "--no-session")
+	if err != nil {
+		return nil, err
+	}
+	return readPiModels(out)
 }
 
 func (pi) defaultModel(ctx context.Context, h *Harness) (string, error) {
@@ -68,16 +72,19 @@ type piModel struct {
 	Thinking              *struct{ Efforts []string } // omp
 }
 
-// piModels asks over RPC, since the listing command rounds numbers and leaves out endpoints.
-func piModels(ctx context.Context, h *Harness, args ...string) ([]Model, error) {
-	out, err := h.output(ctx, `{"type":"get_available_models"}`+"\n", append(args, "--mode", "rpc", "--no-session")...)
-	if err != nil {
-		return nil, err
-	}
-	var models []Model
+// piListModels asks over RPC, since the listing command rounds numbers and leaves out endpoints.
+const piListModels = `{"type":"get_available_models"}` + "\n"
+
+func readPiModels(out []byte) (models []Model, err error) {
 	for line := range bytes.Lines(out) {
-		var reply struct{ Data struct{ Models []piModel } }
+		var reply struct {
+			Command, Error string
+			Data           struct{ Models []piModel }
+		}
 		parse(line, &reply)
+		if reply.Command == "get_available_models" && reply.Error != "" {
+			return nil, errors.New(reply.Error)
+		}
 		for _, m := range reply.Data.Models {
 			models = append(models, Model{
 				ID: m.Provider + "/" + m.ID, ContextWindow: m.ContextWindow, Efforts: m.efforts(),

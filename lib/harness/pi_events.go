@@ -46,6 +46,10 @@ type piEvent struct {
 		Content blocks
 		Usage   *piUsage
 	}
+	Payload struct { // of a subagent of omp
+		ID    string
+		Event *piEvent
+	}
 }
 
 type piMessage struct {
@@ -64,6 +68,9 @@ type piUsage struct {
 func newPiTurn(req Request, fork bool) *piTurn {
 	p := &piTurn{fork: fork, open: calls{}}
 	p.post(piCommand{Type: "get_state"})
+	if fork {
+		p.post(piCommand{Type: "set_subagent_subscription", Level: "events"})
+	}
 	_ = p.send(req.Prompt)
 	return p
 }
@@ -99,10 +106,10 @@ func (p *piTurn) decode(line []byte) []model.Event {
 		return p.response(e)
 	case "message_end":
 		return p.message(e.Message)
-	case "tool_execution_start":
-		return []model.Event{p.open.start(newTool(e.ToolCallID, e.ToolName, e.Args))}
-	case "tool_execution_end":
-		return p.open.end(e.ToolCallID, e.Result.Content.text(), e.IsError)
+	case "tool_execution_start", "tool_execution_end":
+		return p.tool("", e)
+	case "subagent_event":
+		return p.subagent(e.Payload.ID, e.Payload.Event)
 	case "auto_retry_start":
 		f := piFailure(e.ErrorMessage, 0)
 		f.RetryAfter = max(f.RetryAfter, milliseconds(e.DelayMs))
@@ -124,6 +131,26 @@ func (p *piTurn) decode(line []byte) []model.Event {
 		if p.fork && (e.IsTerminal == nil || *e.IsTerminal) {
 			return p.settle()
 		}
+	}
+	return alive()
+}
+
+func (p *piTurn) tool(subagent string, e piEvent) []model.Event {
+	id := subagent + e.ToolCallID // Some providers number the calls of each conversation alike.
+	if e.Type == "tool_execution_end" {
+		return p.open.end(id, e.Result.Content.text(), e.IsError)
+	}
+	return []model.Event{p.open.startBy(subagent, newTool(id, e.ToolName, e.Args))}
+}
+
+// subagent passes on a subagent's calls and usage. Its words and its failures are for the agent to deal with.
+func (p *piTurn) subagent(id string, e *piEvent) []model.Event {
+	switch {
+	case e == nil:
+	case e.Type == "tool_execution_start" || e.Type == "tool_execution_end":
+		return p.tool(id, *e)
+	case e.Type == "message_end" && e.Message.Role == "assistant":
+		return []model.Event{{Kind: model.Used, Usage: e.Message.Usage.usage()}}
 	}
 	return alive()
 }

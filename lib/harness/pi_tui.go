@@ -20,11 +20,8 @@ func (pi) beginInteractive(_ *Harness, req Request, trusted bool) (terminalLaunc
 
 func (omp) beginInteractive(_ *Harness, req Request, _ bool) (terminalLaunch, error) {
 	s := piTerminalLaunch(req, true)
-	settings := filepath.Join(req.Scratch, "omp-settings.yml")
-	s.files[settings] = ompSettings
 	s.env = append(s.env, "FLEET_EXTENSION_FORK=1")
-	s.args = slices.Concat(s.args, []string{"--config", settings}, option("--resume", req.Session),
-		when(req.Permissions == model.ReadOnly, "--tools read,grep,glob --no-lsp"), when(req.Permissions == model.Bypass, "--auto-approve"))
+	s.args = append(s.args, ompSetup(req, s.files)...)
 	return s, nil
 }
 

@@ -9,8 +9,12 @@ export default function (pi) {
   let attended = false; // subagents load extensions too, and have no interface
   let lastError = null;
   let lastUpdate = 0;
+  let session;
 
-  const tell = (event) => attended && appendFileSync(`${dir}/events.jsonl`, JSON.stringify(event) + "\n");
+  const tell = (event) => {
+    const told = attended ? event : { type: "subagent_event", payload: { id: session, event } };
+    appendFileSync(`${dir}/events.jsonl`, JSON.stringify(told) + "\n");
+  };
 
   const collect = () => {
     if (statSync(`${dir}/inbox.jsonl`, { throwIfNoEntry: false })?.size > shared.offset) {
@@ -25,10 +29,11 @@ export default function (pi) {
 
   const start = (_event, context) => {
     attended = context.hasUI;
+    session = context.sessionManager.getSessionId();
     if (!attended) return;
     clearInterval(shared.timer);
     shared.timer = setInterval(collect, 50).unref();
-    tell({ type: "session", id: context.sessionManager.getSessionId() });
+    tell({ type: "session", id: session });
   };
   pi.on("session_start", start);
   pi.on("session_switch", start);

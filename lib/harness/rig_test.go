@@ -21,6 +21,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	serveScribe()
 	rig.Offline()
 	rig.LeaveTmp()
 	if !rig.Real() {
@@ -204,4 +205,10 @@ func (b *bench) lastRequest() scripted.Request {
 		b.Fatal("the model was never asked")
 	}
 	return all[len(all)-1]
+}
+
+// has reports whether a file is in the repository.
+func (b *bench) has(name string) bool {
+	_, err := os.Stat(b.dir + "/" + name)
+	return err == nil
 }

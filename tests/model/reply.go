@@ -44,10 +44,11 @@ func (e *events) named(name string, fields obj) {
 
 // midway hangs or cuts the stream if the step says so. Each API calls it in the middle of its reply.
 func (e *events) midway() {
-	if e.verb == "hang" {
+	switch e.verb {
+	case "hang", "think":
 		<-e.r.Context().Done()
-	}
-	if e.verb == "hang" || e.verb == "cut" {
+		panic(http.ErrAbortHandler)
+	case "cut":
 		panic(http.ErrAbortHandler)
 	}
 }
@@ -113,7 +114,13 @@ func streamResponses(e *events, r reply) {
 	} else if r.call != nil {
 		item = obj{"type": "function_call", "call_id": "call_" + r.id, "name": r.call.name, "arguments": r.call.input}
 	}
+	if r.call != nil && r.call.namespace != "" {
+		item["namespace"] = r.call.namespace
+	}
 	e.named("response.created", obj{"response": obj{"id": "resp_" + r.id, "model": r.model}})
+	if e.verb == "think" {
+		e.named("response.output_item.added", obj{"output_index": 0, "item": obj{"type": "reasoning", "id": "rs_" + r.id, "summary": []obj{}}})
+	}
 	e.midway()
 	if r.call == nil {
 		e.named("response.output_item.added", obj{"output_index": 0, "item": obj{"type": "message", "id": item["id"], "role": "assistant", "content": []obj{}}})

@@ -22,8 +22,9 @@ type Request struct {
 	System  string    `json:"system"`
 	Step    string    `json:"step"` // what it was answered with, such as "say" or "fail quota"
 
-	stream bool
-	raw    string
+	stream     bool
+	raw        string
+	namespaces map[string]string // by tool
 }
 
 // Message is one entry of the history. A tool call is an assistant's message that holds the arguments.
@@ -92,20 +93,21 @@ func readRequest(api string, r *http.Request) (*Request, error) {
 		Effort: cmp.Or(b.ReasoningEffort, b.Reasoning.Effort, b.OutputConfig.Effort),
 		Key:    cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")),
 		System: b.Instructions + part{Content: b.System}.text(),
-		Tools:  []string{}, stream: b.Stream, raw: string(raw),
+		Tools:  []string{}, stream: b.Stream, raw: string(raw), namespaces: map[string]string{},
 	}
-	req.addTools(b.Tools)
+	req.addTools("", b.Tools)
 	for _, p := range slices.Concat(b.Messages, b.Input) {
 		req.add(p)
 	}
 	return req, nil
 }
 
-func (r *Request) addTools(tools []tool) {
+func (r *Request) addTools(namespace string, tools []tool) {
 	for _, t := range tools {
-		r.addTools(t.Tools)
+		r.addTools(t.Name, t.Tools)
 		if t.Tools == nil {
 			r.Tools = append(r.Tools, cmp.Or(t.Name, t.Function.Name))
+			r.namespaces[t.Name] = namespace
 		}
 	}
 }
@@ -113,7 +115,7 @@ func (r *Request) addTools(tools []tool) {
 func (r *Request) add(p part) {
 	switch {
 	case p.Tools != nil:
-		r.addTools(p.Tools)
+		r.addTools("", p.Tools)
 	case p.Role == "system" || p.Role == "developer":
 		r.System += "\n" + p.text()
 	case strings.HasSuffix(p.Type, "_output") || p.Type == "tool_result":

@@ -58,7 +58,7 @@ func parse(script string) ([]rule, error) {
 				break
 			}
 			last.steps[len(last.steps)-1].text += rest + "\n"
-		case "say", "run", "todo", "hang", "cut":
+		case "say", "run", "background", "delegate", "todo", "hang", "think", "cut":
 			arg, text = "", rest
 			fallthrough
 		case "write", "read", "call", "fail":
@@ -111,7 +111,7 @@ func (r rule) step(n int) step {
 }
 
 func (s step) calls() bool {
-	return slices.Contains([]string{"write", "run", "read", "todo", "call"}, s.verb)
+	return slices.Contains([]string{"write", "run", "read", "todo", "call", "background", "delegate"}, s.verb)
 }
 
 func (s step) answers() bool { return s.verb == "say" || s.calls() }

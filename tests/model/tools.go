@@ -12,6 +12,7 @@ type obj = map[string]any
 // call is a tool call. The input is JSON, or free text for a custom tool.
 type call struct {
 	name, input string
+	namespace   string
 	custom      bool
 }
 
@@ -40,9 +41,6 @@ func toolCall(req *Request, s step) *call {
 	if s.verb == "todo" {
 		return todoCall(req, s.text)
 	}
-	if s.verb == "call" && req.API != "responses" {
-		return &call{name: s.arg, input: s.text}
-	}
 	if req.API == "responses" {
 		return codexCall(req, s)
 	}
@@ -53,6 +51,10 @@ func toolCall(req *Request, s step) *call {
 		names = opencodeNames
 	}
 	switch s.verb {
+	case "call":
+		return &call{name: s.arg, input: s.text}
+	case "delegate":
+		return delegateCall(names, s.text)
 	case "write":
 		return function(names.write, obj{names.path: s.arg, "content": s.text})
 	case "read":
@@ -62,7 +64,20 @@ func toolCall(req *Request, s step) *call {
 	if names == opencodeNames {
 		args["description"] = "Run a command"
 	}
+	if s.verb == "background" && strings.Contains(req.raw, `"run_in_background":{`) {
+		args["run_in_background"] = true
+	}
 	return function(names.run, args)
+}
+
+func delegateCall(names toolNames, prompt string) *call {
+	switch names {
+	case claudeNames:
+		return function("Agent", obj{"description": "Help", "prompt": prompt})
+	case opencodeNames:
+		return function("task", obj{"description": "Help", "prompt": prompt, "subagent_type": "general"})
+	}
+	return function("task", obj{"i": "Help", "context": "None.", "tasks": []obj{{"task": prompt}}})
 }
 
 func codexCall(req *Request, s step) *call {
@@ -73,6 +88,10 @@ func codexCall(req *Request, s step) *call {
 		return inCode(req, &call{name: "apply_patch", input: patch + "*** End Patch", custom: true})
 	case "call":
 		return inCode(req, &call{name: s.arg, input: s.text})
+	case "delegate":
+		return inCode(req, function("spawn_agent", obj{"task_name": "helper", "message": s.text, "fork_turns": "none"}))
+	case "background":
+		return inCode(req, function("exec_command", obj{"cmd": s.text, "login": false, "yield_time_ms": 250}))
 	case "read":
 		s.text = "cat " + s.arg
 	}
@@ -82,6 +101,7 @@ func codexCall(req *Request, s step) *call {
 // inCode wraps a call in JavaScript where that is the only way to reach a tool.
 func inCode(req *Request, c *call) *call {
 	if req.offers(c.name) {
+		c.namespace = req.namespaces[c.name]
 		return c
 	}
 	if c.custom {
