@@ -52,7 +52,7 @@ func (at *attempt) request() harness.Request {
 	}
 	at.resumed = req.Session != ""
 	if at.resumed {
-		req.Spent, req.WasReadOnly = at.sessionSoFar(req.Session)
+		req.WasReadOnly = at.wasReadOnly(req.Session)
 	} else {
 		at.outputs = outputs{}
 	}
@@ -79,19 +79,18 @@ func (at *attempt) carry(session string) bool {
 	return err == nil
 }
 
-// sessionSoFar sums up the earlier attempts in a session of this member's harness.
-func (at *attempt) sessionSoFar(session string) (spent model.Usage, wasReadOnly bool) {
+// wasReadOnly reports whether an earlier attempt in a session was read-only.
+func (at *attempt) wasReadOnly(session string) bool {
 	for _, a := range at.history.Attempts {
 		if a.Session != session || a.Harness != at.member.Harness {
 			continue
 		}
-		spent = spent.Plus(a.Usage)
 		planned := a.Then != nil && a.Then.After == model.Plan
 		if planned || a.Permissions == model.ReadOnly {
-			wasReadOnly = true
+			return true
 		}
 	}
-	return spent, wasReadOnly
+	return false
 }
 
 func (a *Asker) resumes(h *harness.Harness, req harness.Request) bool {

@@ -16,7 +16,7 @@ func TestTurnsContinueOneConversation(t *testing.T) {
 	r.answers("BRIEF", "a")
 	r.told(0, "", "!HANDOVER")
 	r.answers("MORE", "a")
-	if req := r.asked[0]; req.Prompt != "MORE" || req.Session != "s" || req.Spent.Output != 10 {
+	if req := r.asked[0]; req.Prompt != "MORE" || req.Session != "s" {
 		t.Errorf("asked %+v", req)
 	}
 	h, lines := r.journal.history, r.ledger(ledger.Attempt)

@@ -11,12 +11,13 @@ import (
 // claudeTurn speaks claude's stream-json.
 type claudeTurn struct {
 	outbox
-	unheard  unheard
-	open     calls
-	refusals refusals
-	errCode  string      // of the latest API error, which the result does not repeat
-	call     claudeUsage // of the reply that is streaming
-	counted  model.Usage // since the latest result
+	unheard   unheard
+	open      calls
+	refusals  refusals
+	errCode   string      // of the latest API error, which the result does not repeat
+	call      claudeUsage // of the reply that is streaming
+	counted   model.Usage // since the latest result
+	subagents claudeSubagents
 }
 
 type claudeCommand struct {
@@ -68,9 +69,9 @@ type claudeEvent struct {
 }
 
 type claudeMessage struct {
-	Model   string
-	Content blocks
-	Usage   claudeUsage
+	ID, Model string
+	Content   blocks
+	Usage     claudeUsage
 }
 
 type claudeUsage struct {
@@ -80,8 +81,12 @@ type claudeUsage struct {
 	CacheWrite int64 `json:"cache_creation_input_tokens"`
 }
 
+func (u claudeUsage) usage() model.Usage {
+	return model.Usage{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}
+}
+
 func newClaudeTurn(req Request) *claudeTurn {
-	c := &claudeTurn{open: calls{}, refusals: refusals{expected: req.Permissions == model.ReadOnly}}
+	c := &claudeTurn{open: calls{}, subagents: claudeSubagents{}, refusals: refusals{expected: req.Permissions == model.ReadOnly}}
 	_ = c.send(req.Prompt)
 	return c
 }
@@ -115,8 +120,8 @@ func (c *claudeTurn) decode(line []byte) []model.Event {
 	switch {
 	case !parse(line, &e):
 		return say(model.Notice, string(line))
-	case e.Parent != "": // a subagent's work counts as one tool call
-		return alive()
+	case e.Parent != "":
+		return c.subagent(e)
 	}
 	switch e.Type {
 	case "system":
@@ -208,7 +213,18 @@ func (c *claudeTurn) user(e claudeEvent) (events []model.Event) {
 	return events
 }
 
-// remainingUsage reports the cost, and the tokens that were not streamed: subagents' and compactions'.
+// subagent takes in a message of a subagent. Its replies are not streamed, so their usage is as at their start.
+func (c *claudeTurn) subagent(e claudeEvent) []model.Event {
+	events := c.subagents.see(e.Parent, e.Message, c.open)
+	for _, each := range events {
+		if each.Kind == model.Used {
+			c.counted = c.counted.Plus(*each.Usage)
+		}
+	}
+	return append(c.refusals.see(events), alive()...)
+}
+
+// remainingUsage reports the cost, and the tokens that were not streamed: subagents' output, and compactions'.
 func (c *claudeTurn) remainingUsage(e claudeEvent) []model.Event {
 	var all model.Usage
 	for _, m := range e.Spent {

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"os"
+	"strings"
 	"time"
 
 	"fleetkit/lib/disk"
@@ -13,7 +14,10 @@ func (claude) beginInteractive(h *Harness, req Request, _ bool) (terminalLaunch,
 		args: claudeArgs(req), env: claudeEnv(req),
 		// It submits a piped prompt after its dialogs, whole, and then reads the terminal. A paste would lose its tabs.
 		stdin: req.Prompt, told: true, interrupt: escape, clear: ctrlC,
-		observer: &claudeObserver{config: h.configDir(), dir: req.Dir, started: time.Now().Truncate(time.Millisecond), open: calls{}},
+		observer: &claudeObserver{
+			config: h.configDir(), dir: req.Dir, started: time.Now().Truncate(time.Millisecond),
+			open: calls{}, subagents: claudeSubagents{}, sidechains: map[string]*follower{},
+		},
 	}, nil
 }
 
@@ -27,6 +31,8 @@ type claudeObserver struct {
 	status     claudeStatus
 	session    string // of the transcript
 	transcript follower
+	subagents  claudeSubagents
+	sidechains map[string]*follower // the subagents' transcripts, by path
 	open       calls
 	reply      string    // the id of the latest reply; each of its blocks repeats its usage
 	active     time.Time // when it was last seen to be doing something
@@ -38,7 +44,7 @@ type claudeStatus struct {
 }
 
 type claudeEntry struct {
-	Type, Error                            string
+	Type, Error, AgentID                   string
 	Timestamp                              time.Time
 	IsSidechain, IsMeta, IsAPIErrorMessage bool
 	IsCompactSummary                       bool
@@ -50,7 +56,6 @@ type claudeEntry struct {
 	}
 	Message struct {
 		claudeMessage
-		ID         string
 		StopReason string `json:"stop_reason"`
 	}
 }
@@ -62,6 +67,7 @@ func (c *claudeObserver) observe(v *view) {
 			c.session, c.transcript = c.status.SessionID, follower{path: found[0]}
 		}
 	}
+	c.readSubagents(v)
 	c.transcript.read(func(line []byte) {
 		var e claudeEntry
 		if parse(line, &e) && !e.IsSidechain && !e.Timestamp.Before(c.started) {
@@ -80,6 +86,24 @@ func (c *claudeObserver) observe(v *view) {
 		v.outcome = nil
 	case v.outcome == nil && time.Since(c.active) > 2*time.Second: // an interrupt leaves no sure trace
 		v.report(failed(model.Aborted, "interrupted"))
+	}
+}
+
+// readSubagents follows the transcripts that subagents keep in a directory beside the session's.
+func (c *claudeObserver) readSubagents(v *view) {
+	if c.session == "" {
+		return
+	}
+	for _, path := range find(strings.TrimSuffix(c.transcript.path, ".jsonl"), "subagents/*.jsonl") {
+		if c.sidechains[path] == nil {
+			c.sidechains[path] = &follower{path: path}
+		}
+		c.sidechains[path].read(func(line []byte) {
+			var e claudeEntry
+			if parse(line, &e) && !e.Timestamp.Before(c.started) {
+				v.report(c.subagents.see(e.AgentID, e.Message.claudeMessage, c.open)...)
+			}
+		})
 	}
 }
 
@@ -120,7 +144,7 @@ func (c *claudeObserver) enter(v *view, e claudeEntry) {
 	case e.Type == "assistant" && m.Model != "<synthetic>":
 		v.outcome = nil
 		if m.ID != c.reply {
-			u := model.Usage{Input: m.Usage.Input, Output: m.Usage.Output, CacheRead: m.Usage.CacheRead, CacheWrite: m.Usage.CacheWrite}
+			u := m.Usage.usage()
 			u.Context, c.reply = u.Tokens(), m.ID
 			v.report(model.Event{Kind: model.Used, Model: m.Model, Usage: &u})
 		}

@@ -18,10 +18,13 @@ type codexTurn struct {
 	unheard      unheard
 	open         calls
 	refusals     refusals
-	total        int64 // the conversation's tokens so far
+	total        int64 // the tokens of the agent's own thread so far
 	answer       string
-	begun        bool // codex has taken the prompt
-	converting   bool // the previous model is compacting the conversation for this one
+	subagents    map[string]*codexSubagent // by thread
+	awaiting     bool                      // the agent has answered, and its subagents are still at work
+	reasoning    bool                      // the model is at that, and codex passes on nothing of it
+	begun        bool                      // codex has taken the prompt
+	converting   bool                      // the previous model is compacting the conversation for this one
 }
 
 type codexCommand struct {
@@ -88,7 +91,8 @@ type codexItem struct {
 type codexUsage struct{ InputTokens, CachedInputTokens, CacheWriteInputTokens, OutputTokens int64 }
 
 func newCodexTurn(req Request, sandbox string) *codexTurn {
-	c := &codexTurn{req: req, sandbox: sandbox, open: calls{}, total: req.Spent.Tokens(), refusals: refusals{expected: req.Permissions == model.ReadOnly}}
+	c := &codexTurn{req: req, sandbox: sandbox, open: calls{}, subagents: map[string]*codexSubagent{}}
+	c.refusals.expected = req.Permissions == model.ReadOnly
 	c.unheard.add(req.Prompt)
 	c.call("initialize", codexParams{ClientInfo: map[string]string{"name": "fleetkit", "version": "1"}})
 	return c
@@ -101,13 +105,16 @@ func (c *codexTurn) call(method string, params codexParams) {
 // startTurn sends every message that codex has not taken in.
 func (c *codexTurn) startTurn() {
 	c.turn = ""
+	c.awaiting = false
 	c.call("turn/start", codexParams{ThreadID: c.thread, Effort: c.req.Effort, Input: []codexInput{{"text", strings.Join(c.unheard, "\n\n")}}})
 }
 
 // send can fail or come too early to steer; the message then starts a turn after this one.
 func (c *codexTurn) send(text string) error {
 	text = c.unheard.add(text)
-	if c.turn != "" {
+	if c.awaiting {
+		c.startTurn()
+	} else if c.turn != "" {
 		c.call("turn/steer", codexParams{ThreadID: c.thread, ExpectedTurnID: c.turn, Input: []codexInput{{"text", text}}})
 	}
 	return nil
@@ -116,6 +123,7 @@ func (c *codexTurn) send(text string) error {
 func (c *codexTurn) setModel(string, string) error { return errors.ErrUnsupported }
 
 func (c *codexTurn) abort() {
+	c.awaiting = false
 	c.call("turn/interrupt", codexParams{ThreadID: c.thread, TurnID: c.turn})
 }
 
@@ -131,8 +139,10 @@ func (c *codexTurn) decode(line []byte) []model.Event {
 	case e.ID != nil:
 		c.post(codexCommand{ID: e.ID, Error: &codexError{Code: -32601, Message: "nobody is there to answer"}})
 		return say(model.Notice, "declined codex's request "+e.Method)
-	case e.Params.ThreadID != c.thread: // it is about a subagent, or about no conversation
-		return alive()
+	case e.Params.ThreadID == "":
+		return c.alive()
+	case e.Params.ThreadID != c.thread:
+		return c.subagent(e)
 	}
 	switch p := e.Params; e.Method {
 	case "turn/started":
@@ -144,12 +154,15 @@ func (c *codexTurn) decode(line []byte) []model.Event {
 	case "turn/plan/updated":
 		return append([]model.Event{c.open.start(newTool("plan", "update_plan", p.Plan))}, c.open.end("plan", "", false)...)
 	case "thread/tokenUsage/updated":
-		return c.used(p.TurnID, p.TokenUsage.Total, p.TokenUsage.Last)
+		last := p.TokenUsage.Last.usage()
+		last.Context = last.Tokens()
+		return countOnce(&c.total, p.TokenUsage.Total, last, p.TurnID == c.turn)
 	case "model/rerouted":
 		return []model.Event{{Kind: model.Notice, Model: p.ToModel, Text: "the provider answered with " + p.ToModel}}
 	case "warning":
 		return say(model.Notice, p.Message)
 	case "error":
+		c.reasoning = false
 		if c.converting { // the error is not this model's
 			return []model.Event{failed(model.ResumeFailed, "the previous model could not compact the conversation: "+p.Error.failure().Message)}
 		}
@@ -159,7 +172,11 @@ func (c *codexTurn) decode(line []byte) []model.Event {
 	case "turn/completed":
 		return c.end(p.Turn.Status, p.Turn.Error)
 	}
-	return alive()
+	return c.alive()
+}
+
+func (c *codexTurn) alive() []model.Event {
+	return []model.Event{{Kind: model.Progress, Reasoning: c.reasoning}}
 }
 
 func (c *codexTurn) response(e codexEvent) []model.Event {
@@ -200,6 +217,7 @@ func (i codexItem) tool() (model.Tool, bool) {
 }
 
 func (c *codexTurn) started(i codexItem) []model.Event {
+	c.reasoning = i.Type == "reasoning"
 	switch i.Type {
 	case "userMessage":
 		c.begun = true
@@ -211,13 +229,16 @@ func (c *codexTurn) started(i codexItem) []model.Event {
 	if t, ok := i.tool(); ok {
 		return []model.Event{c.open.start(t)}
 	}
-	return alive()
+	return c.alive()
 }
 
 func (c *codexTurn) completed(i codexItem) []model.Event {
 	switch i.Type {
 	case "userMessage":
 		c.unheard.heard(i.Content.text())
+	case "reasoning":
+		c.reasoning = false
+		return c.alive()
 	case "agentMessage":
 		c.answer = i.Text
 		return say(model.Text, i.Text)
@@ -225,6 +246,10 @@ func (c *codexTurn) completed(i codexItem) []model.Event {
 		c.converting = false
 		return say(model.Notice, "compacted the conversation")
 	}
+	return c.toolEnded(i)
+}
+
+func (c *codexTurn) toolEnded(i codexItem) []model.Event {
 	bad := i.Status == "failed" || i.Status == "declined"
 	if i.Type == "fileChange" && bad { // a patch that merely does not fit never becomes an item
 		c.refusals.refuse(c.open[i.ID])
@@ -232,17 +257,22 @@ func (c *codexTurn) completed(i codexItem) []model.Event {
 	return c.refusals.see(c.open.end(i.ID, cmp.Or(i.AggregatedOutput, i.Result.Content.text()), bad))
 }
 
-// used counts a call once: codex repeats its figures after a resume, a compaction or an error.
-func (c *codexTurn) used(turn string, total, last codexUsage) []model.Event {
-	before := c.total
-	c.total = total.InputTokens + total.OutputTokens
-	if c.total <= before || turn != c.turn {
+func (u codexUsage) usage() model.Usage {
+	return model.Usage{
+		Input: max(0, u.InputTokens-u.CachedInputTokens-u.CacheWriteInputTokens), Output: u.OutputTokens,
+		CacheRead: u.CachedInputTokens, CacheWrite: u.CacheWriteInputTokens,
+	}
+}
+
+// countOnce reports a thread's last call if it is of the present turn and has raised the thread's total
+// above known. codex repeats its figures after a resume, a compaction or an error.
+func countOnce(known *int64, total codexUsage, last model.Usage, present bool) []model.Event {
+	before := *known
+	*known = total.InputTokens + total.OutputTokens
+	if *known <= before || !present {
 		return nil
 	}
-	return []model.Event{{Kind: model.Used, Usage: &model.Usage{
-		Input: max(0, last.InputTokens-last.CachedInputTokens-last.CacheWriteInputTokens), Output: last.OutputTokens,
-		CacheRead: last.CachedInputTokens, CacheWrite: last.CacheWriteInputTokens, Context: last.InputTokens + last.OutputTokens,
-	}}}
+	return []model.Event{{Kind: model.Used, Usage: &last}}
 }
 
 func (c *codexTurn) end(status string, cause codexError) []model.Event {
@@ -255,6 +285,10 @@ func (c *codexTurn) end(status string, cause codexError) []model.Event {
 		c.answer = ""
 		c.startTurn()
 		return nil
+	case c.subagentsAreWorking():
+		c.awaiting = true
+		c.answer = ""
+		return say(model.Notice, "waiting for the agent's subagents")
 	case c.answer == "":
 		return []model.Event{failed(model.StoppedEarly, "codex ended its turn without an answer")}
 	}

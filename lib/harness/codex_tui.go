@@ -43,24 +43,26 @@ type codexObserver struct {
 	config, dir string
 	started     time.Time
 
-	session  string
-	rollout  follower
-	examined map[string]bool // rollouts, by path
-	searched time.Time
-	ready    bool
-	working  bool
-	open     calls
+	session   string
+	rollout   follower
+	subagents []*codexSubagentLog
+	examined  map[string]bool // rollouts, by path
+	searched  time.Time
+	ready     bool
+	working   bool
+	open      calls
 }
 
 type codexEntry struct {
 	Type      string
 	Timestamp time.Time
 	Payload   struct {
-		Type, ID, CWD, Source, Name, Input, Arguments string
-		CallID                                        string `json:"call_id"`
-		Answer                                        string `json:"last_agent_message"`
-		Output                                        codexTexts
-		Item                                          struct {
+		Type, ID, CWD, Name, Input, Arguments string
+		Source                                json.RawMessage // a word, or for a subagent an object
+		CallID                                string          `json:"call_id"`
+		Answer                                string          `json:"last_agent_message"`
+		Output                                codexTexts
+		Item                                  struct {
 			Type, ID, Status string
 			Content          codexTexts
 			Changes          json.RawMessage
@@ -77,6 +79,11 @@ type codexEntry struct {
 	}
 }
 
+func (e codexEntry) usage() model.Usage {
+	u := e.Payload.Usage
+	return model.Usage{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Output}
+}
+
 // codexTexts is content, whose blocks of text go by several names.
 type codexTexts struct{ blocks }
 
@@ -88,8 +95,13 @@ func (c codexTexts) text() (text string) {
 }
 
 func (c *codexObserver) observe(v *view) {
-	if !c.working && time.Since(c.searched) > time.Second/4 {
+	if time.Since(c.searched) > time.Second/4 {
 		c.search()
+	}
+	subagentsAreWorking := false
+	for _, s := range c.subagents {
+		s.read(v)
+		subagentsAreWorking = subagentsAreWorking || s.working
 	}
 	c.rollout.read(func(line []byte) {
 		var e codexEntry
@@ -106,7 +118,7 @@ func (c *codexObserver) observe(v *view) {
 	switch {
 	case v.showsDialog(footer):
 		v.state = stateDialog
-	case c.working:
+	case c.working || subagentsAreWorking:
 		v.state = stateBusy
 	case c.ready:
 		v.state = stateIdle
@@ -115,8 +127,8 @@ func (c *codexObserver) observe(v *view) {
 	}
 }
 
-// search looks for a new session in our directory. codex makes its file at the first message,
-// and another after /new.
+// search looks for new sessions in our directory. codex makes a file at the first message,
+// another after /new, and one for each subagent.
 func (c *codexObserver) search() {
 	c.searched = time.Now()
 	for _, day := range slices.Compact([]string{c.started.Format("2006/01/02"), c.searched.Format("2006/01/02")}) {
@@ -126,8 +138,14 @@ func (c *codexObserver) search() {
 				continue
 			}
 			c.examined[path] = true
-			if meta.Payload.Source == "cli" && !meta.Timestamp.Before(c.started) && disk.Same(meta.Payload.CWD, c.dir) {
+			if meta.Timestamp.Before(c.started) || !disk.Same(meta.Payload.CWD, c.dir) {
+				continue
+			}
+			switch source := string(meta.Payload.Source); {
+			case source == `"cli"`:
 				c.session, c.rollout = meta.Payload.ID, follower{path: path}
+			case strings.Contains(source, `"thread_spawn"`):
+				c.subagents = append(c.subagents, &codexSubagentLog{rollout: follower{path: path}})
 			}
 		}
 	}
@@ -161,8 +179,9 @@ func (c *codexObserver) enter(v *view, e codexEntry) {
 	case "function_call_output", "custom_tool_call_output":
 		v.report(c.open.end(p.CallID, p.Output.text(), false)...)
 	case "token_usage_record":
-		u := p.Usage
-		v.report(model.Event{Kind: model.Used, Usage: &model.Usage{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Output, Context: u.Input + u.Output}})
+		u := e.usage()
+		u.Context = u.Tokens()
+		v.report(model.Event{Kind: model.Used, Usage: &u})
 	case "turn_aborted":
 		c.working = false
 		v.report(failed(model.Aborted, "interrupted"))

@@ -47,7 +47,7 @@ func TestWorkThenResume(t *testing.T) {
 			b.Errorf("usage: %+v", spent)
 		}
 
-		resume := harness.Request{Prompt: "Go on.", Model: b.cli.Small, Session: session, Spent: spent}
+		resume := harness.Request{Prompt: "Go on.", Model: b.cli.Small, Session: session}
 		second := b.run("usage 50 5\nsay Still here.", resume, nil)
 		second.answered(b.T, "Still here.")
 		b.record("resume", second)
@@ -151,8 +151,8 @@ func TestInterruptThenResume(t *testing.T) {
 		if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.Aborted {
 			b.Fatal("the turn did not end as aborted")
 		}
-		session, _, spent := events.summary()
-		b.run("say Back.", harness.Request{Session: session, Spent: spent}, nil).answered(b.T, "Back.")
+		session, _, _ := events.summary()
+		b.run("say Back.", harness.Request{Session: session}, nil).answered(b.T, "Back.")
 		if !b.lastRequest().Mentions("Remember the otter.") {
 			b.Error("the history was lost")
 		}

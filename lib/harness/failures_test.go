@@ -97,8 +97,8 @@ func TestCodexBlamesTheOldModelForAFailedResume(t *testing.T) {
 	b := named(t, "codex")
 	before, err := os.ReadFile(b.home + "/.codex/config.toml")
 	check(t, err)
-	session, _, spent := b.run("say One.", harness.Request{Model: "gpt-5.5"}, nil).summary()
-	events := b.run("on gpt-5.5\nfail quota\non *\nsay Two.", harness.Request{Session: session, Spent: spent}, nil)
+	session, _, _ := b.run("say One.", harness.Request{Model: "gpt-5.5"}, nil).summary()
+	events := b.run("on gpt-5.5\nfail quota\non *\nsay Two.", harness.Request{Session: session}, nil)
 	if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.ResumeFailed {
 		t.Error("the turn did not end as a failure to resume")
 	}

@@ -66,14 +66,13 @@ type Request struct {
 	Prompt        string
 	Model, Effort string // empty for the harness's own default
 	Permissions   model.Permissions
-	Isolated      bool        // load no instructions, hooks or extensions from Dir
-	Session       string      // the conversation to continue; empty for a new one
-	WasReadOnly   bool        // an earlier turn of Session was
-	Spent         model.Usage // counted so far in Session, for harnesses that report running totals
-	MaxUSD        float64     // left of the budget, for a harness that names its cost only when the turn ends
-	Dir           string      // where the agent works
-	Repo          string      // the repository that Dir is a clone of, if Dir is to be trusted as that is
-	Scratch       string      // a private directory that lasts as long as the conversation
+	Isolated      bool    // load no instructions, hooks or extensions from Dir
+	Session       string  // the conversation to continue; empty for a new one
+	WasReadOnly   bool    // an earlier turn of Session was
+	MaxUSD        float64 // left of the budget, for a harness that names its cost only when the turn ends
+	Dir           string  // where the agent works
+	Repo          string  // the repository that Dir is a clone of, if Dir is to be trusted as that is
+	Scratch       string  // a private directory that lasts as long as the conversation
 	Env           []string
 	Policy        confine.Policy // what it may write to
 }

@@ -15,18 +15,18 @@ func (r *refusals) refuse(t model.Tool) {
 	}
 }
 
-// see passes on the ends of tool calls.
-func (r *refusals) see(ends []model.Event) []model.Event {
-	for _, e := range ends {
+// see passes on events, and takes note of the tool calls that end in them.
+func (r *refusals) see(events []model.Event) []model.Event {
+	for _, e := range events {
 		switch {
-		case e.Tool.Failed:
+		case e.Kind != model.ToolEnd || e.Tool.Failed:
 		case e.Tool.Effect == model.Edits:
 			r.edited = true
 		case e.Tool.Effect == model.Runs:
 			r.standing = ""
 		}
 	}
-	return ends
+	return events
 }
 
 // lastEvent is the last event of a turn that the harness calls a success.

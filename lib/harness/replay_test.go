@@ -17,10 +17,10 @@ import (
 
 // scrub drops the vendors' prompts, facts about the machine, and repetition.
 const scrub = `select((.message.role? // "") != "system")
-	| select(.type // .method // "" | test("^(message_(start|update)|turn_end|available_commands_update|remoteControl.*|account.*|configWarning)$") | not)
+	| select(.payload.event.type // .type // .method // "" | test("^(message_(start|update)|turn_end|subagent_progress|tool_execution_update|available_commands_update|remoteControl.*|account.*|configWarning)$") | not)
 	| if .command == "get_state" then .data |= {sessionId} elif .subtype == "init" then {type, subtype, session_id, model}
 	  elif .result.thread? // false then .result = {thread: {id: .result.thread.id}} elif .id == "initialize" then .result = {} else . end
-	| del(.messages, .params.thread, .tool_use_result, .modelUsage, .subagent_stats)`
+	| del(.messages, .payload.event.messages, .params.thread, .tool_use_result, .modelUsage, .subagent_stats)`
 
 // recording is read early, as a bench empties the environment.
 var recording = os.Getenv("FLEETKIT_RECORD") != ""
