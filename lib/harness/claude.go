@@ -1,11 +1,7 @@
 package harness
 
 import (
-	"bytes"
-	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,67 +78,4 @@ func claudeEnv(req Request) []string {
 		env = append(env, "CLAUDE_CODE_TMPDIR="+req.Policy.Temp())
 	}
 	return env
-}
-
-var claudePrice = lazy(`\$([\d.]+)/\$([\d.]+) per Mtok`)
-
-// askClaude sends one control request. It must not pass --model, as claude would add whatever
-// that names to its catalog.
-func askClaude(ctx context.Context, h *Harness, subtype string) ([]byte, error) {
-	var requests outbox
-	requests.post(claudeControl(claudeRequest{Subtype: subtype}))
-	return h.output(ctx, string(requests.take()), strings.Fields(claudeStream+" --no-session-persistence --safe-mode --strict-mcp-config")...)
-}
-
-// defaultModel does not go by the catalog's row "default", which ignores the user's settings.
-func (claude) defaultModel(ctx context.Context, h *Harness) (string, error) {
-	out, err := askClaude(ctx, h, "get_settings")
-	for line := range bytes.Lines(out) {
-		var reply struct {
-			Response struct {
-				Response struct{ Applied struct{ Model string } }
-			}
-		}
-		parse(line, &reply)
-		if id := reply.Response.Response.Applied.Model; id != "" {
-			return id, nil
-		}
-	}
-	return "", err
-}
-
-func (claude) models(ctx context.Context, h *Harness) ([]Model, error) {
-	out, err := askClaude(ctx, h, "initialize")
-	if err != nil {
-		return nil, err
-	}
-	var models []Model
-	for line := range bytes.Lines(out) {
-		var reply struct {
-			Response struct {
-				Response struct {
-					Models []struct {
-						Value, ResolvedModel, Description string
-						SupportedEffortLevels             []string
-					}
-				}
-			}
-		}
-		parse(line, &reply)
-		for _, m := range reply.Response.Response.Models {
-			var price model.Price
-			if prose := claudePrice().FindStringSubmatch(m.Description); prose != nil {
-				price.Input, _ = strconv.ParseFloat(prose[1], 64)
-				price.Output, _ = strconv.ParseFloat(prose[2], 64)
-			}
-			models = append(models, Model{
-				ID: m.Value, ResolvedID: m.ResolvedModel, Efforts: append([]string{}, m.SupportedEffortLevels...),
-				Endpoint: os.Getenv("ANTHROPIC_BASE_URL"), Price: price.Known(), Description: m.Description,
-			})
-		}
-	}
-	if models == nil {
-		return nil, errors.New("it lists no models; upgrade it")
-	}
-	return models, nil
 }

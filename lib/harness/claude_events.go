@@ -33,6 +33,7 @@ type claudeCommand struct {
 type claudeRequest struct {
 	Subtype  string            `json:"subtype"`
 	Model    string            `json:"model,omitzero"`
+	Detail   string            `json:"detail,omitzero"`
 	Settings map[string]string `json:"settings,omitzero"`
 }
 

@@ -180,7 +180,7 @@ func TestCatalog(t *testing.T) {
 		if b.cli.Big == "mock/big" && (m.ContextWindow != 200000 || m.Price.Output != 50) {
 			b.Errorf("listed as %+v", m)
 		}
-		if b.cli.Name == "codex" && m.ContextWindow == 0 {
+		if m.ContextWindow == 0 {
 			b.Errorf("listed as %+v", m)
 		}
 		if slices.Contains([]string{"pi", "omp", "claude"}, b.cli.Name) && !strings.HasPrefix(m.Endpoint, b.model.URL) {

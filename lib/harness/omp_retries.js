@@ -37,10 +37,11 @@ function watchHTTPS(asksModel) {
   };
 }
 
+// omp may drop the reply unread, and then only its status and headers are known.
 function overhear(response) {
   const chunks = [];
   response.on("data", (chunk) => chunks.push(chunk));
-  response.once("end", () => {
+  response.once("close", () => {
     let body = Buffer.concat(chunks);
     try {
       body = decoders[response.headers["content-encoding"]]?.(body) ?? body;

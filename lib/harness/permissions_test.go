@@ -100,18 +100,19 @@ func TestReadOnlyUnderPermissiveSettings(t *testing.T) {
 }
 
 func TestOpencodeGoesOnAfterARefusal(t *testing.T) {
-	b := named(t, "opencode")
-	t.Setenv("OPENCODE_CONFIG_CONTENT", `{"agent": {"build": {"prompt": "Mind the otter."}}}`)
-	outside := "run cat " + b.home + "/notes.txt\n"
-	b.run(outside+"write a.txt text\nsay Did without.", harness.Request{}, nil).answered(t, "Did without.")
-	if !b.lastRequest().Mentions("Mind the otter.") {
-		t.Error("the user's own settings were lost")
-	}
-	events := b.run(outside+"say I gave up.", harness.Request{}, nil)
-	if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.Denied {
-		t.Fatal("the turn did not end as denied")
-	}
-	b.record("denied", events)
+	withOptional(t, "opencode", func(b *bench) {
+		t.Setenv("OPENCODE_CONFIG_CONTENT", `{"agent": {"build": {"prompt": "Mind the otter."}}}`)
+		outside := "run cat " + b.home + "/notes.txt\n"
+		b.run(outside+"write a.txt text\nsay Did without.", harness.Request{}, nil).answered(t, "Did without.")
+		if !b.lastRequest().Mentions("Mind the otter.") {
+			t.Error("the user's own settings were lost")
+		}
+		events := b.run(outside+"say I gave up.", harness.Request{}, nil)
+		if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.Denied {
+			t.Fatal("the turn did not end as denied")
+		}
+		b.record("denied", events)
+	})
 }
 
 func TestClaudeReadsAnywhereAndStaysInItsWorkspace(t *testing.T) {

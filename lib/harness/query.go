@@ -17,6 +17,8 @@ type query struct {
 	// answered is for a program that drops its requests when stdin ends. Stdin then stays open
 	// until this is true of the output so far.
 	answered func(stdout []byte) bool
+	// followUp, beside answered, returns what the output so far calls for on stdin, if anything.
+	followUp func(stdout []byte) string
 }
 
 // output is ask for a query that has only arguments and stdin.
@@ -46,10 +48,10 @@ func (h *Harness) ask(ctx context.Context, q query) ([]byte, error) {
 	cmd.Stdin = strings.NewReader(q.stdin)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	if q.answered != nil {
-		rest, endStdin := io.Pipe()
-		defer endStdin.Close()
+		rest, more := io.Pipe()
+		defer more.Close()
 		cmd.Stdin = io.MultiReader(cmd.Stdin, rest)
-		cmd.Stdout = io.MultiWriter(stdout, &answerWatcher{answered: q.answered, stdin: endStdin})
+		cmd.Stdout = io.MultiWriter(stdout, &answerWatcher{query: q, more: more})
 	}
 	if err := proc.Run(ctx, cmd); err != nil {
 		return nil, fmt.Errorf("%s %s: %w%s", h.Command, strings.Join(q.args, " "), err, strings.TrimSuffix(": "+stderr.String(), ": "))
@@ -57,17 +59,21 @@ func (h *Harness) ask(ctx context.Context, q query) ([]byte, error) {
 	return os.ReadFile(stdout.Name())
 }
 
-// answerWatcher collects a program's output, and closes its stdin once that holds the answer.
+// answerWatcher collects a program's output. It sends the query's follow-ups, and closes stdin once it has the answer.
 type answerWatcher struct {
-	stdout   []byte
-	answered func(stdout []byte) bool
-	stdin    io.Closer
+	query
+	stdout []byte
+	more   io.WriteCloser // the rest of stdin
 }
 
 func (w *answerWatcher) Write(p []byte) (int, error) {
 	w.stdout = append(w.stdout, p...)
 	if w.answered(w.stdout) {
-		return len(p), w.stdin.Close()
+		return len(p), w.more.Close()
+	}
+	if w.followUp != nil {
+		// Nobody may be reading any more, and then the write ends only with the query.
+		go io.WriteString(w.more, w.followUp(w.stdout)) //nolint:errcheck // The program's exit tells of that.
 	}
 	return len(p), nil
 }

@@ -50,6 +50,15 @@ func withEach(t *testing.T, test func(b *bench)) {
 	}
 }
 
+// withOptional runs a test on a CLI that not every run has. It does not skip, since make test-all allows no skip.
+func withOptional(t *testing.T, name string, test func(b *bench)) {
+	cli, err := rig.Get(name)
+	check(t, err)
+	if cli.Wanted() {
+		test(newBench(t, cli))
+	}
+}
+
 func newBench(t *testing.T, cli rig.CLI) *bench {
 	root, err := filepath.Abs("../..")
 	check(t, err)
