@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
 )
 
 // login says where a harness keeps its account, and what in the environment takes precedence.
@@ -20,7 +22,8 @@ type login struct {
 	files        []string // relative to that directory, and
 	subscription pattern  // what one of them holds after a subscription login
 	keys         []string // API keys that win over that login
-	tokens       []string // other credentials that win
+	settings     string   // a file in that directory that can set those keys too
+	tokens       []string // other credentials that a pin withholds
 	nested       []string // set inside the harness's own shell, and fatal to another copy of it
 }
 
@@ -76,12 +79,23 @@ func (h *Harness) configDir() string {
 	return cmp.Or(h.Account, os.Getenv(h.login.variable), filepath.Join(os.Getenv("HOME"), h.login.home))
 }
 
+// namedDir returns the value that the harness gets for its directory's variable. A pin of the default
+// directory leaves that unset, or claude would look for another .claude.json and another keychain entry.
+func (h *Harness) namedDir() string {
+	if h.Account != "" && disk.Same(h.Account, filepath.Join(os.Getenv("HOME"), h.login.home)) {
+		return ""
+	}
+	return cmp.Or(h.Account, os.Getenv(h.login.variable))
+}
+
 // Environ returns env as the harness must get it: with its pinned account, and nothing that would override that.
 func (h *Harness) Environ(env []string) []string {
 	dropped, added := h.login.nested, []string(nil)
 	if h.Account != "" {
 		dropped = slices.Concat(dropped, h.login.keys, h.login.tokens, []string{h.login.variable})
-		added = []string{h.login.variable + "=" + h.Account}
+	}
+	if dir := h.namedDir(); dir != "" && h.Account != "" {
+		added = []string{h.login.variable + "=" + dir}
 	}
 	return append(slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -90,17 +104,41 @@ func (h *Harness) Environ(env []string) []string {
 }
 
 // Warning says what a person should know before the harness is used, if anything: that we have
-// never run it, or that a key in this process's environment would be charged despite a subscription.
+// never run it, or that an API key would be charged despite a subscription.
 func (h *Harness) Warning() string {
 	if h.untried {
 		return fmt.Sprintf("harness %s is not verified: its command line has never been run; if it is wrong, define yours under harnesses in fleet.json", h.Name)
 	}
-	key := slices.IndexFunc(h.login.keys, func(name string) bool { return os.Getenv(name) != "" })
-	if key < 0 || h.Account != "" || !h.subscribed() {
+	where, cure := h.overridingKey()
+	if where == "" || !h.subscribed() {
 		return ""
 	}
-	return fmt.Sprintf("%s is set, so %s will charge that key instead of using its subscription; unset it, or pin the login under accounts in fleet.json",
-		h.login.keys[key], h.Name)
+	return fmt.Sprintf("%s is set, so %s will charge that key instead of using its subscription; %s", where, h.Name, cure)
+}
+
+// overridingKey says where an API key is set that wins over a login, if one is, and how to be rid of it.
+func (h *Harness) overridingKey() (where, cure string) {
+	var settings struct {
+		Env          map[string]string
+		APIKeyHelper string
+	}
+	path := filepath.Join(h.configDir(), h.login.settings)
+	if h.login.settings != "" {
+		text, _ := jsonx.ReadFile(path, jsonx.MaxConfig) // The harness itself says what is wrong with the file.
+		parse(jsonx.Text(text), &settings)
+	}
+	if settings.APIKeyHelper != "" {
+		return "apiKeyHelper in " + path, "remove it"
+	}
+	for _, name := range h.login.keys {
+		switch {
+		case settings.Env[name] != "":
+			return "env." + name + " in " + path, "remove it"
+		case os.Getenv(name) != "" && h.Account == "":
+			return name, "unset it, or pin the login under accounts in fleet.json"
+		}
+	}
+	return "", ""
 }
 
 func (h *Harness) subscribed() bool {

@@ -27,6 +27,16 @@ func TestPinnedAccount(t *testing.T) {
 	}
 }
 
+func TestPinOfTheDefaultDirectoryLeavesItsVariableUnset(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	write(t, home+"/.claude/settings.json", "{}")
+	h := load(t, `{"accounts": {"claude": {"dir": "~/.claude/"}}}`, "claude")
+	if got := h.Environ([]string{"A=1", "ANTHROPIC_API_KEY=k", "CLAUDE_CONFIG_DIR=/other"}); !slices.Equal(got, []string{"A=1"}) {
+		t.Errorf("environment %q", got)
+	}
+}
+
 func TestRealPiUsesItsPinnedAccount(t *testing.T) {
 	b := named(t, "pi")
 	write(t, b.home+"/work/models.json", `{"providers": {"mock": {"baseUrl": "`+b.model.URL+`/v1", "api": "openai-completions", "apiKey": "work-key", "models": [{"id": "big"}]}}}`)

@@ -22,7 +22,7 @@ func newClaude() *Harness {
 			// The tokens may be in a keychain, but the profile beside the directory tells of them.
 			files: []string{".credentials.json", ".claude.json", "../.claude.json"}, subscription: lazy(`"(claudeAiOauth|oauthAccount)"`),
 			keys: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, tokens: []string{"CLAUDE_CODE_OAUTH_TOKEN"},
-			nested: []string{"CLAUDECODE"},
+			settings: "settings.json", nested: []string{"CLAUDECODE"},
 		},
 	}
 }

@@ -87,7 +87,7 @@ func claudeLimitEvent(line []byte) []model.Event {
 
 func (claude) quota(ctx context.Context, h *Harness) ([]model.Quota, error) {
 	const request = `{"type": "control_request", "request_id": "usage", "request": {"subtype": "get_usage", "skip_behaviors": true}}` + "\n"
-	out, err := h.output(ctx, request, strings.Fields(claudeStream+" --no-session-persistence --safe-mode --strict-mcp-config")...)
+	out, err := h.output(ctx, request, claudeQueryArgs()...)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func (claude) inherit(h *Harness, req Request, p paths) (inheritance, error) {
 	if p.repo == "" {
 		return inheritance{}, nil
 	}
-	config := claudeConfig(filepath.Join(cmp.Or(h.Account, os.Getenv(h.login.variable), os.Getenv("HOME")), ".claude.json"))
+	config := claudeConfig(filepath.Join(cmp.Or(h.namedDir(), os.Getenv("HOME")), ".claude.json"))
 	_, projects, _ := config.read() // claude deals with a broken file itself.
 	var i inheritance
 	files := map[string]string{}
@@ -77,7 +77,7 @@ func (claude) inherit(h *Harness, req Request, p paths) (inheritance, error) {
 func claudeLocalSettings(repo string, entry jsonObject) jsonObject {
 	var local jsonObject
 	text, _ := jsonx.ReadFile(filepath.Join(repo, claudeLocalFile), jsonx.MaxConfig)
-	parse(text, &local)
+	parse(jsonx.Text(text), &local)
 	settings := jsonObject{}
 	maps.Copy(settings, local)
 	for _, key := range []string{claudeEnabled, claudeDisabled} {

@@ -21,8 +21,7 @@ func newCodex() *Harness {
 		Traits: Traits{Resumes: true, CountsTokens: true, HasTodo: true},
 		login: login{
 			variable: "CODEX_HOME", home: ".codex",
-			files: []string{"auth.json"}, subscription: lazy(`"refresh_token"`),
-			keys: []string{"CODEX_API_KEY"},
+			tokens: []string{"CODEX_API_KEY"}, // The app server ignores it, but a codex exec that the agent starts would not.
 		},
 	}
 }

@@ -25,6 +25,8 @@ type codexConfig struct {
 		Roots   []string `toml:"writable_roots"`
 		Network *bool    `toml:"network_access"`
 	} `toml:"sandbox_workspace_write"`
+
+	broken error // why the file could not be read in full
 }
 
 type codexProject struct {
@@ -44,10 +46,13 @@ type codexHook struct {
 	Enabled *bool  `toml:"enabled,omitempty" json:"enabled,omitempty"`
 }
 
-// readCodexConfig takes a missing or broken file for an empty one. codex itself says what is wrong with it.
+// readCodexConfig takes a missing file for an empty one. Of a broken one it keeps what it can.
 func readCodexConfig(dir string) (config codexConfig) {
-	text, _ := jsonx.ReadFile(filepath.Join(dir, "config.toml"), jsonx.MaxConfig)
-	_ = toml.Unmarshal(text, &config)
+	path := filepath.Join(dir, "config.toml")
+	text, _ := jsonx.ReadFile(path, jsonx.MaxConfig)
+	if err := toml.Unmarshal(jsonx.Text(text), &config); err != nil {
+		config.broken = fmt.Errorf("%s: %w", path, err)
+	}
 	for i, root := range config.Sandbox.Roots {
 		if !filepath.IsAbs(home.Expand(root)) { // On the command line it would start from elsewhere.
 			config.Sandbox.Roots[i] = filepath.Join(dir, root)
@@ -85,62 +90,13 @@ func (codex) inherit(h *Harness, req Request, p paths) (i inheritance, err error
 		if !req.Isolated {
 			configs = append(configs, readCodexConfig(filepath.Join(req.Dir, ".codex")))
 		}
-		i.args = append(i.args, codexReadOnly(configs)...)
-		return i, nil
+		readOnly, err := codexReadOnly(configs)
+		i.args = append(i.args, readOnly...)
+		return i, err
 	}
 	sandbox, err := codexSandbox(req, configs)
 	i.args = append(i.args, sandbox...)
 	return i, err
-}
-
-// codexReadOnly returns the settings that close the two ways out of the read-only sandbox. A command
-// that one of the user's rules allows runs outside it, unless the permission profile denies some
-// path. So do MCP servers, apps and plugins, and no setting turns all servers off.
-func codexReadOnly(configs []codexConfig) []string {
-	args := strings.Fields(`-c default_permissions="fleetkit" -c permissions.fleetkit={extends=":read-only",filesystem={"/fleetkit-denied"="deny"}}
-		-c features.apps=false -c features.plugins=false`)
-
-	// Each entry must be whole, as codex may not load the config that has the server. The real
-	// command or address could hold a secret, so it stays off the command line.
-	off := map[string]codexServer{}
-	for _, config := range configs {
-		for name, server := range config.Servers {
-			if _, named := off[name]; named {
-				continue
-			}
-			if server.URL != "" {
-				off[name] = codexServer{URL: "http://disabled.invalid"}
-			} else {
-				off[name] = codexServer{Command: "false"}
-			}
-		}
-	}
-	if len(off) > 0 {
-		args = append(args, override("mcp_servers", off)...)
-	}
-	return args
-}
-
-// codexSandbox returns the settings with which builds work in the sandbox of codex. They keep what
-// the user's config and then the project's have set, except that a project cannot widen a confined run.
-func codexSandbox(req Request, configs []codexConfig) (args []string, err error) {
-	roots, err := req.Policy.Roots()
-	if err != nil {
-		return nil, err
-	}
-	networkIsSet := false
-	for i, config := range configs {
-		if i == 0 || !req.Policy.Confined() {
-			roots = append(roots, config.Sandbox.Roots...)
-		}
-		networkIsSet = networkIsSet || config.Sandbox.Network != nil
-	}
-	if len(roots) > 0 {
-		args = override("sandbox_workspace_write.writable_roots", roots)
-	}
-	return slices.Concat(args,
-		when(!networkIsSet, "-c sandbox_workspace_write.network_access=true"),
-		when(req.Policy.Confined(), "-c sandbox_workspace_write.exclude_slash_tmp=true -c sandbox_workspace_write.exclude_tmpdir_env_var=false")), nil
 }
 
 // override returns the arguments that give a setting a value, which is merged into the user's if it is a table.

@@ -99,6 +99,21 @@ func TestReadOnlyUnderPermissiveSettings(t *testing.T) {
 	})
 }
 
+func TestCodexIsNotReadOnlyWithServersUnknown(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("CODEX_HOME", dir)
+	h, scout := load(t, "{}", "codex"), harness.Request{Permissions: model.ReadOnly, Dir: dir}
+	write(t, dir+"/config.toml", "\ufeff[mcp_servers.scribe]\r\nurl = 'https://example.com/secret'\r\n")
+	argv, err := h.Argv(scout)
+	if line := strings.Join(argv, " "); !strings.Contains(line, "scribe") || strings.Contains(line, "secret") {
+		t.Errorf("%s: %v", line, err)
+	}
+	write(t, dir+"/config.toml", "[mcp_servers.scribe")
+	if _, err := h.Argv(scout); err == nil || !strings.Contains(err.Error(), "config.toml") {
+		t.Errorf("a broken config gives %v", err)
+	}
+}
+
 func TestOpencodeGoesOnAfterARefusal(t *testing.T) {
 	withOptional(t, "opencode", func(b *bench) {
 		t.Setenv("OPENCODE_CONFIG_CONTENT", `{"agent": {"build": {"prompt": "Mind the otter."}}}`)

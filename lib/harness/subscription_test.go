@@ -75,3 +75,27 @@ func TestClaudeCatalogOnASubscription(t *testing.T) {
 		}
 	}
 }
+
+// TestKeyWarningTellsTheTruth compares each warning with the key that the real CLI then sends.
+func TestKeyWarningTellsTheTruth(t *testing.T) {
+	for _, c := range []struct{ name, cli, variable, settings string }{
+		{name: "codex variable", cli: "codex", variable: "CODEX_API_KEY"},
+		{name: "claude variable", cli: "claude", variable: "ANTHROPIC_API_KEY"},
+		{name: "claude settings", cli: "claude", settings: "\ufeff" + `{"env": {"ANTHROPIC_API_KEY": "dummy"}}`},
+		{name: "claude helper", cli: "claude", settings: `{"apiKeyHelper": "echo dummy"}`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			b := named(t, c.cli)
+			b.subscribe()
+			if c.variable != "" {
+				t.Setenv(c.variable, "dummy")
+			} else {
+				write(t, b.home+"/.claude/settings.json", c.settings)
+			}
+			b.run("say Hello.", harness.Request{}, nil).answered(t, "Hello.")
+			if warning := b.harness.Warning(); b.usedSubscription() != (warning == "") {
+				t.Errorf("it sent the key %s, and the warning is %q", b.lastRequest().Key, warning)
+			}
+		})
+	}
+}

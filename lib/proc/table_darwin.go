@@ -44,7 +44,8 @@ func environ(pid int) []byte {
 // Inside lists nothing: macOS tells a process's working directory only through cgo.
 func Inside(string) []ID { return nil }
 
-// macOS has no subreaper, so there the mark does all the work.
+// macOS has no subreaper, so only the mark finds an orphan. The mark cannot be read from a system
+// program such as /bin/sh, whose environment the kernel leaves out.
 func becomeSubreaper() bool { return false }
 func childPIDs() []int      { return nil }
 func hasChildren() bool     { return true }
