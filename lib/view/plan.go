@@ -37,8 +37,10 @@ type Plans []*Leaf
 // Plans lists the tasks of plans: the runs, the escalated tasks, and those of the removed runs whose
 // goals have any of the others left.
 func (f *Fleet) Plans(removed []*Run) (plans Plans) {
+	listed := map[string]bool{}
 	for _, r := range f.Runs {
 		if r.Task.Plan != nil {
+			listed[r.Key()] = true
 			plans = append(plans, leafOf(r))
 		}
 	}
@@ -50,7 +52,7 @@ func (f *Fleet) Plans(removed []*Run) (plans Plans) {
 	goals := plans.Goals()
 	for _, r := range removed {
 		// A run that was removed after this fleet was made is in both.
-		if slices.Contains(goals, r.Task.Plan.Goal) && f.Find(r.Key()) == nil {
+		if slices.Contains(goals, r.Task.Plan.Goal) && !listed[r.Key()] {
 			plans = append(plans, leafOf(r))
 		}
 	}
