@@ -51,7 +51,6 @@ func (at *attempt) see(e model.Event) error {
 	case model.Metered:
 		if e.Quota != nil {
 			at.metered(*e.Quota)
-			at.leaveIfHeld() // Some harnesses say it only when the request's tool calls are over.
 		}
 	case model.Used:
 		if e.Usage != nil {

@@ -48,8 +48,8 @@ func TestMemberCooledByInferenceIsTriedOnce(t *testing.T) {
 	for _, id := range []string{"a", "b", "c"} {
 		r.play(id, failure(weekly))
 	}
-	r.waits("a", "b", "c")
-	r.sibling().waits()
+	_ = r.waits("a", "b", "c")
+	_ = r.sibling().waits()
 
 	r = newRig(t, "", "one:a", "one:b")
 	r.play("a", failure(badKey))
@@ -96,7 +96,7 @@ func TestFullAccountIsLeftOnlyForAnother(t *testing.T) {
 	r := newRig(t, "", "one:a")
 	r.play("a", session("s"), used(100), tool("", "x"), done("ok"))
 	r.answers("BRIEF", "a")
-	r.sibling().waits()
+	_ = r.sibling().waits()
 
 	r = newRig(t, "", "one:a", "two:b")
 	r.play("a", session("s"), used(100), tool("", "x"))
@@ -170,5 +170,21 @@ func TestWhichFailuresMoveToAnotherAccount(t *testing.T) {
 			t.Errorf("%q: the accounts are %q, want %q", message, got, want)
 		}
 		r.told(len(want)-1, "", "HANDOVER") // No account has a transcript to carry.
+	}
+}
+
+func TestProviderLendsItsQuota(t *testing.T) {
+	r := newRig(t, "", "one:a", "one:b")
+	r.chain[0].Provider = "codex"
+	r.hasUsed("codex", 100)
+	r.answers("BRIEF", "b")
+}
+
+func TestRefusalInMidTurnIsOnTheRecord(t *testing.T) {
+	r := newRig(t, "", "one:a", "two:b")
+	r.play("a", session("s"), tool("", "x"), used(100), failure(weekly))
+	r.answers("BRIEF", "a", "b")
+	if f := r.journal.history.Attempts[0].Failure; f == nil || !f.RetryAt.Equal(reset) {
+		t.Errorf("the failure is %+v", f)
 	}
 }

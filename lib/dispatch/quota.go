@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -48,6 +49,7 @@ func (r *Router) downToFloor(ctx context.Context, floor model.Floor) (why string
 			return "", err
 		}
 	}
+	floor.Scope = cmp.Or(floor.Scope, "all_models") // A rule has no one model.
 	readings, err := quota.Read(r.home)
 	for _, account := range agent.Accounts() {
 		reading := readings.Find(quota.AccountOf(account), "").At(time.Now())

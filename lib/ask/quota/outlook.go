@@ -85,11 +85,11 @@ func AtFloor(r Reading, floor model.Floor, m model.Member) []model.Window {
 	if !floor.Applies() || forAnother {
 		return nil
 	}
-	ids := []string{m.Model, m.ResolvedID}
+	windows := mayBound(r.Windows, m)
 	if floor.Scope != "" {
-		ids = []string{floor.Model()}
+		windows = bounding(r.Windows, floor.Model())
 	}
-	return slices.DeleteFunc(bounding(r.Windows, ids...), func(w model.Window) bool { return left(w) > floor.MinPercent })
+	return slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return left(w) > floor.MinPercent })
 }
 
 // Refusing returns the full window that explains why a member was refused, from what its harness

@@ -56,6 +56,7 @@ func TestHolds(t *testing.T) {
 		"at the floor":              {quota: said(session(80, time.Hour)), member: floor("", ""), want: time.Hour},
 		"floor, with no scope":      {quota: said(lowOpus), member: floor("opus", ""), want: 72 * time.Hour},
 		"another provider's floor":  {quota: said(session(90, time.Hour)), member: model.Member{Steering: model.Steering{Floor: model.Floor{Provider: "codex", MinPercent: 20}}}},
+		"floor on the default":      {quota: said(lowOpus), member: floor("", ""), want: 72 * time.Hour},
 		"floor on all models":       {quota: said(lowOpus), member: floor("opus", "all_models")},
 		"floor on another's window": {quota: said(lowOpus), member: floor("sonnet", "model:Opus"), want: 72 * time.Hour},
 	} {
