@@ -9,6 +9,7 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
+	"fleetkit/lib/job"
 	"fleetkit/lib/launch"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/supervise"
@@ -64,6 +65,7 @@ var flagsOfThisCall = []string{"file", "jq", "json", "short", "foreground", "app
 
 func main() {
 	confine.RunIfPrefix()
+	job.RunIfWarden()
 	cli.Program{Name: "spawn", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &spawn{}}.Main()
 }
 

@@ -21,6 +21,7 @@ type attempt struct {
 	member       *candidate
 	conversation harness.Conversation
 	watchdog     watchdog.Watchdog
+	placement    placement
 
 	resumed      bool    // it continues a session
 	worktree     string  // the latest fingerprint
@@ -57,6 +58,7 @@ func (at *attempt) run(ctx context.Context) error {
 		TimeLeft: at.timeLeft(), Changed: at.changed,
 	}
 	req := at.request()
+	req.Policy = at.place(ctx)
 	if c.agent.CountsTokens || c.Then != nil {
 		at.worktree = at.fingerprint()
 	}
@@ -64,6 +66,7 @@ func (at *attempt) run(ctx context.Context) error {
 		return err
 	}
 	conversation, err := at.Open(c.agent, req)
+	defer at.endJob()
 	if err != nil {
 		at.resumed = false // the session was never tried, so it is not to blame
 		at.stopped = ctx.Err() != nil

@@ -61,6 +61,8 @@ func (at *attempt) failed(ctx context.Context) error {
 	switch {
 	case at.stopped:
 		return context.Cause(ctx)
+	case at.placement.refusal != nil:
+		return at.placement.refusal
 	case at.KilledBy == string(watchdog.Budget):
 		return overBudget(f.Message)
 	case at.resumed && !at.tookUp && f.Class == task.Unknown:

@@ -3,11 +3,9 @@ package checkout
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -16,8 +14,6 @@ import (
 	"fleetkit/lib/confine"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/git"
-	"fleetkit/lib/jsonx"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
@@ -40,13 +36,18 @@ const RaiseLimit = "check_timeout in the task raises the limit"
 // The second try starts from the checkout as it was before the first, since a check that fails
 // may write what it then passes by. The commands before it are repeated too, for what they build.
 func (c Checkout) Checks(ctx context.Context, commands []string, timeout time.Duration) ([]task.Check, error) {
+	try := func() ([]task.Check, error) { return c.tryChecks(ctx, commands, timeout) }
+	return againIfLost(try, c.Restore)
+}
+
+func (c Checkout) tryChecks(ctx context.Context, commands []string, timeout time.Duration) ([]task.Check, error) {
 	if err := c.save(ctx); err != nil {
 		return nil, err
 	}
 	var results []task.Check
 	retried := 0
 	for i, command := range commands {
-		result, err := c.Check(ctx, command, fmt.Sprintf("check-%d.log", i+1), timeout)
+		result, err := c.tryCheck(ctx, command, fmt.Sprintf("check-%d.log", i+1), timeout)
 		if err != nil {
 			return results, err
 		}
@@ -66,11 +67,18 @@ func (c Checkout) retry(ctx context.Context, results []task.Check, timeout time.
 	if err := c.Restore(); err != nil {
 		return err
 	}
+
+	// Restore has used up the copy, and a job that is lost would need it again.
+	if results[0].Job != nil {
+		if err := c.save(ctx); err != nil {
+			return err
+		}
+	}
 	for i, first := range results {
 		if first.Exit == TimedOut {
 			continue
 		}
-		second, err := c.Check(ctx, first.Run, fmt.Sprintf("check-%d-retry.log", i+1), timeout)
+		second, err := c.tryCheck(ctx, first.Run, fmt.Sprintf("check-%d-retry.log", i+1), timeout)
 		if err != nil {
 			return err
 		}
@@ -84,7 +92,12 @@ func (c Checkout) retry(ctx context.Context, results []task.Check, timeout time.
 
 // Check runs one command once, in the checkout as it is, with its output in the named log.
 func (c Checkout) Check(ctx context.Context, command, logName string, timeout time.Duration) (task.Check, error) {
-	result, err := c.run(ctx, command, logName, timeout)
+	try := func() (task.Check, error) { return c.tryCheck(ctx, command, logName, timeout) }
+	return againIfLost(try, inPlace)
+}
+
+func (c Checkout) tryCheck(ctx context.Context, command, logName string, timeout time.Duration) (task.Check, error) {
+	result, err := c.run(ctx, confine.Check, command, logName, timeout)
 	if err == nil && endedFromOutside(result) {
 		err = fault.Fail(fault.Lost, "`%s` was ended by a signal, with status %d, which says nothing about the work", command, result.Exit)
 	}
@@ -102,7 +115,10 @@ func (c Checkout) Measure(ctx context.Context, command string, timeout time.Dura
 	defer out.Close()
 	c.Policy = c.Policy.With(confine.Grant{Access: confine.Existing, Path: path})
 	script := `/bin/sh -c "$0" >"$1"; status=$?; cat "$1"; exit $status`
-	result, err = c.run(ctx, script, "measure.log", timeout, command, path)
+	try := func() (task.Check, error) {
+		return c.run(ctx, confine.Check, script, "measure.log", timeout, command, path)
+	}
+	result, err = againIfLost(try, inPlace)
 	if err == nil && endedFromOutside(result) {
 		err = fault.Fail(fault.Lost, "the measure was ended by a signal, with status %d, which says nothing about the work", result.Exit)
 	}
@@ -121,54 +137,6 @@ func (c Checkout) Measure(ctx context.Context, command string, timeout time.Dura
 func endedFromOutside(result task.Check) bool {
 	signal := syscall.Signal(result.Exit - 128)
 	return signal == syscall.SIGTERM || signal == syscall.SIGHUP
-}
-
-// run runs one command once, with its output in the named log.
-func (c Checkout) run(ctx context.Context, command, logName string, timeout time.Duration, args ...string) (task.Check, error) {
-	result := task.Check{Run: command, Log: filepath.Join(c.Logs, logName)}
-	log, err := disk.Open(result.Log, os.O_WRONLY|os.O_TRUNC)
-	if err != nil {
-		return result, err
-	}
-	defer log.Close()
-	tail := &proc.Tail{Max: keptOutput}
-	bounded := &boundedLog{file: log, rest: proc.Tail{Max: keptLog}}
-	defer bounded.finish()
-	output := io.MultiWriter(tail, bounded)
-
-	cmd := exec.Command("/bin/sh", append([]string{"-c", command}, args...)...)
-	cmd.Dir = c.Dir
-	cmd.Env = append(proc.Marked(append(git.Environ(), c.Env...), c.Mark()), "PWD="+c.Dir, "FLEET_BASE="+c.Base, "FLEET_COMMIT="+c.Work)
-	cmd.Stdout, cmd.Stderr = output, output
-	if err := c.Policy.Wrap(cmd); err != nil {
-		return result, err
-	}
-	tooLong := fmt.Errorf("stopped after the limit of %s", timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooLong)
-	defer cancel()
-	err = proc.Run(ctx, cmd)
-	result.Exit = proc.ExitCode(err)
-	if errors.Is(err, tooLong) {
-		result.Exit = TimedOut
-		result.TimedOutAfter = jsonx.Duration(timeout)
-		fmt.Fprintf(output, "\n(%v)\n", tooLong)
-	}
-	result.Output = tail.String()
-	if result.Exit < 0 {
-		return result, err
-	}
-	if result.Exit == 0 {
-		return result, nil
-	}
-	start, _ := os.ReadFile(result.Log) // Without it, the end of the output is still searched.
-	all := string(start) + "\n" + result.Output
-	if result.TimedOutAfter == 0 {
-		result.FailingLine = proc.FailingLine(all)
-	}
-	if c.Policy.Confined() {
-		result.Denied = confine.Denial(all)
-	}
-	return result, nil
 }
 
 // Failure describes the first check that failed, in a line, or returns "".
@@ -205,31 +173,4 @@ func Report(checks []task.Check) string {
 		}
 	}
 	return strings.Join(parts, "\n\n")
-}
-
-// keptLog is how much of each end of a command's output is kept in its log.
-const keptLog = 4 << 20
-
-// boundedLog writes the start of some output as it comes, and the end when there is no more.
-type boundedLog struct {
-	file io.Writer
-	size int64
-	rest proc.Tail
-}
-
-// Write never fails: a full disk would otherwise pass for a failure of the command.
-func (l *boundedLog) Write(p []byte) (int, error) {
-	head := min(int64(len(p)), max(0, keptLog-l.size))
-	l.size += int64(len(p))
-	if head > 0 {
-		_, _ = l.file.Write(p[:head])
-	}
-	_, _ = l.rest.Write(p[head:])
-	return len(p), nil
-}
-
-func (l *boundedLog) finish() {
-	if l.size > keptLog {
-		fmt.Fprintln(l.file, l.rest.String())
-	}
 }

@@ -20,6 +20,7 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/home"
+	"fleetkit/lib/job"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
@@ -50,6 +51,9 @@ func Fresh(h *home.Home, t *task.Task, commit, dir, logs string) (Checkout, erro
 	c.Base, c.Work = commit, commit
 	if _, err := os.Lstat(dir); err == nil {
 		proc.Family{Mark: c.Mark()}.Sweep()
+		if err := job.Reclaim(h, dir); err != nil {
+			return c, err
+		}
 		c.Discard()
 	}
 	if err := disk.MkdirAll(filepath.Dir(dir)); err != nil {
@@ -85,7 +89,8 @@ func (c Checkout) Prepare(ctx context.Context, t *task.Task) error {
 	if setup == "" {
 		return nil
 	}
-	result, err := c.run(ctx, setup, "setup.log", SetupTimeout)
+	try := func() (task.Check, error) { return c.run(ctx, confine.Setup, setup, "setup.log", SetupTimeout) }
+	result, err := againIfLost(try, inPlace)
 	switch {
 	case err != nil, result.Exit == 0:
 		return err

@@ -4,22 +4,16 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 
 	"fleetkit/lib/disk"
-	"fleetkit/lib/proc"
 )
 
 func (c Checkout) savedDir() string { return c.Dir + ".saved" }
 
-// save copies the checkout aside, which costs less than running setup again. It uses cp, which
-// keeps the times that build tools go by.
+// save copies the checkout aside, which costs less than running setup again.
 func (c Checkout) save(ctx context.Context) error {
-	if err := disk.RemoveAll(c.savedDir()); err != nil {
-		return err
-	}
-	if output, err := exec.CommandContext(ctx, "/bin/cp", "-a", c.Dir, c.savedDir()).CombinedOutput(); err != nil {
-		return fmt.Errorf("cannot copy the checkout before its checks: %w: %s", err, proc.Gist(string(output)))
+	if err := disk.CopyTree(ctx, c.Dir, c.savedDir()); err != nil {
+		return fmt.Errorf("cannot copy the checkout before its checks: %w", err)
 	}
 	return nil
 }

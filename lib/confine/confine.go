@@ -30,6 +30,7 @@ type Policy struct {
 	dir      string
 	confined bool
 	extra    []Grant
+	start    Starter
 }
 
 // For returns the policy for a task's programs in dir, which is its workspace or a clone for its checks.

@@ -80,6 +80,14 @@ func Held(path string) bool {
 	return errors.Is(flock(f, syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
+// AwaitFree returns once the lock on path has no owner, or cannot be looked at.
+func AwaitFree(path string) {
+	if f, err := os.Open(path); err == nil {
+		_ = flock(f, syscall.LOCK_SH)
+		f.Close()
+	}
+}
+
 // File returns the locked file. A child that inherits it holds the lock too.
 func (l *Lock) File() *os.File { return l.file }
 

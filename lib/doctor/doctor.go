@@ -41,6 +41,7 @@ func Examine(ctx context.Context, set lane.Set) []Finding {
 		binaries,
 		func() []Finding { return state(h) },
 		func() []Finding { return confinement(h) },
+		func() []Finding { return placement(ctx, h) },
 		func() []Finding { return config(ctx, h) },
 		func() []Finding { return harnesses(ctx, h) },
 		func() []Finding { return lanes(ctx, set) },

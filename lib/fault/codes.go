@@ -82,6 +82,7 @@ const (
 	BadRepo       Code = "bad-repo"
 	BadBase       Code = "bad-base"
 	BranchTaken   Code = "branch-taken"
+	Slurm         Code = "slurm"
 	CannotConfine Code = "cannot-confine"
 	NestedSpawn   Code = "nested-spawn"
 	Tmux          Code = "tmux"

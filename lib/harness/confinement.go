@@ -25,6 +25,13 @@ func (h *Harness) Confinable() bool {
 
 // applyPolicy puts the harness under its run's policy. It may also write to the given files of ours.
 func (h *Harness) applyPolicy(cmd *exec.Cmd, req Request, ours ...string) error {
+	if err := h.limitWrites(cmd, req, ours); err != nil {
+		return err
+	}
+	return req.Policy.AddPrefix(cmd, confine.Agent)
+}
+
+func (h *Harness) limitWrites(cmd *exec.Cmd, req Request, ours []string) error {
 	// The sandbox of codex cannot be set up under Landlock, so it is told the same paths instead.
 	if _, isCodex := h.adapter.(codex); isCodex && req.Permissions != model.Bypass {
 		if err := req.Policy.MakeRoots(); err != nil {

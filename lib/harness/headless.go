@@ -78,7 +78,7 @@ func start(h *Harness, req Request, l launch) (*headlessTurn, error) {
 		decodeStderr := func(line []byte) { t.emit(func() []model.Event { return e.decodeStderr(line) }) }
 		cmd.Stderr = io.MultiWriter(stderr, &lines{each: decodeStderr, skipped: t.skip})
 	}
-	begin := proc.Start
+	begin := req.Policy.Start
 	if l.tty {
 		begin = onTerminal(stdout, l.stdin != "")
 	}

@@ -27,6 +27,8 @@ type Settings struct {
 	Trust     []string           `json:"trust"`
 	Confine   bool               `json:"confine"`
 	Writable  jsonx.List[string] `json:"writable"`
+	Wrap      Wrap               `json:"wrap"`
+	Slurm     *Slurm             `json:"slurm"`
 	Notify    jsonx.List[string] `json:"notify"` // One string is a shell command, and more are an argv.
 }
 
@@ -85,7 +87,7 @@ func (s *Settings) validate() error {
 			return fmt.Errorf("writable: %q must be an absolute path, or start with ~/", path)
 		}
 	}
-	return errors.Join(s.Accounts.validate(), s.Recovery.validate(), s.Budget.validate(), validateLanes(s.Lanes))
+	return errors.Join(s.Accounts.validate(), s.Recovery.validate(), s.Budget.validate(), s.Wrap.validate(), s.Slurm.validate(), validateLanes(s.Lanes))
 }
 
 // Harness defines an agent CLI, or with Command alone says where a built-in one is installed.

@@ -14,6 +14,7 @@ import (
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/job"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/model"
 	"fleetkit/lib/runs/queue"
@@ -172,6 +173,9 @@ func (l *Launcher) checkPlace(t *task.Task) (err error) {
 	}
 	t.Run.Confined, err = confine.Choose(l.Store.Home, t.Run.Project, l.Confine)
 	if err != nil {
+		return err
+	}
+	if err := job.Check(l.Store.Home); err != nil {
 		return err
 	}
 	if err := l.copies.Check(t, l.Notice); err != nil {

@@ -26,6 +26,8 @@ type Process struct {
 	ending sync.Once
 	done   chan struct{}
 	err    error
+
+	askToEnd func()
 }
 
 // Start runs cmd in a session of its own and marks its environment. When the program
@@ -74,6 +76,11 @@ func Run(ctx context.Context, cmd *exec.Cmd) error {
 	if err != nil {
 		return err
 	}
+	return p.WaitOrStop(ctx)
+}
+
+// WaitOrStop is Wait. If ctx ends first, the program is stopped and the cause returned.
+func (p *Process) WaitOrStop(ctx context.Context) error {
 	select {
 	case <-p.Done():
 		return p.Wait()
@@ -98,10 +105,30 @@ func (p *Process) Wait() error {
 	return p.err
 }
 
+// AskFirst makes Stop call ask, and send signals only if the program has not ended some time after that.
+// It is for a program that has work elsewhere to end.
+func (p *Process) AskFirst(ask func()) { p.askToEnd = ask }
+
 // Stop ends the program and its descendants, and waits for Done.
 func (p *Process) Stop() {
+	if p.askToEnd != nil && !p.isDone() {
+		p.askToEnd()
+		select {
+		case <-p.done:
+		case <-time.After(2 * Grace):
+		}
+	}
 	p.end()
 	<-p.done
+}
+
+func (p *Process) isDone() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
 }
 
 func (p *Process) end() {

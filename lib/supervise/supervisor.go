@@ -21,6 +21,7 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/job"
 	"fleetkit/lib/pipeline"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/runs"
@@ -173,6 +174,9 @@ func (s *supervisor) takeOver() (*task.Task, error) {
 	}
 	if t.Run.Family.Mark != "" {
 		t.Run.Family.Sweep()
+	}
+	if err := job.Reclaim(s.store.Home, t.Run.Worktree); err != nil {
+		return nil, err
 	}
 	env, err := s.store.Env(s.id)
 	if err != nil {

@@ -93,6 +93,7 @@ type Attempt struct {
 	Turns       int            `json:"turns,omitzero"`
 	Usage       model.Usage    `json:"usage,omitzero"`
 	Unbooked    model.Usage    `json:"unbooked,omitzero"` // the part of Usage that the ledger has yet to get
+	Job         *Job           `json:"job,omitzero"`
 	KilledBy    string         `json:"killed_by,omitzero"`
 	Failure     *Failure       `json:"failure,omitzero"`
 }

@@ -112,6 +112,8 @@ type Check struct {
 	Flaky  bool   `json:"flaky,omitzero"` // it failed, then passed
 	Log    string `json:"log,omitzero"`   // the file with all of the output
 
+	Job *Job `json:"job,omitzero"`
+
 	// OnBase is how the command ended without the work, if it was run so.
 	OnBase OnBase `json:"on_base,omitzero"`
 

@@ -36,6 +36,9 @@ func (t *Task) Next() *Next {
 	if t.Run.State == Finished || t.Run.State == Idle {
 		next = t.nextOfPipeline()
 	}
+	if job := t.Run.PendingJob(); job != nil {
+		next = waits("pending in Slurm: "+job.Pending, strings.TrimSuffix("squeue --job "+job.ID, " --job "))
+	}
 	if next == nil {
 		return nil
 	}

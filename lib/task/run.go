@@ -31,6 +31,7 @@ type Run struct {
 	Project *Project `json:"project,omitzero"` // as its repository's file had it
 
 	Confined  Confinement `json:"confined,omitzero"`
+	Job       *Job        `json:"job,omitzero"` // that is pending or running for it now
 	SpawnedBy Caller      `json:"spawned_by,omitzero"`
 
 	Repo       string `json:"repo"`

@@ -48,6 +48,9 @@ func (s *Standing) UnmarshalText(text []byte) error {
 
 // Describe brings up to date the fields that are there only for readers of the record.
 func (t *Task) Describe() {
+	if !t.Run.Supervised && t.Run.Step == "" {
+		t.Run.Job = nil // A process that was killed has left it there.
+	}
 	t.Run.Standing = t.Standing()
 	t.Run.Next = t.Next()
 	if t.Audit != nil {

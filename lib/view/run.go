@@ -100,7 +100,7 @@ func NewRun(t *task.Task) *Run {
 	if t.IsReverted() {
 		r.Since = t.Landed.Reverted.At
 	}
-	if next := t.Next(); next != nil && run.State == task.Finished && !next.Person {
+	if next := t.Next(); next != nil && !next.Person && (run.State == task.Finished || run.PendingJob() != nil) {
 		r.Doing = Gist(next.Why)
 	}
 	if run.State == task.Waiting && !run.WakeAt.IsZero() {

@@ -8,6 +8,7 @@ import (
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
+	"fleetkit/lib/job"
 	"fleetkit/lib/proc"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
@@ -39,6 +40,7 @@ func (q Queue) advance(keepTime func(time.Time) error) (Outlook, error) {
 		for _, family := range p.leftovers {
 			family.Sweep()
 		}
+		job.EndOrphans(q.Home)
 		allStarted, startErr := q.startAll(p.reserved)
 		if err != nil || startErr != nil || allStarted {
 			return p.outlook, errors.Join(err, startErr)

@@ -1,0 +1,66 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"fleetkit/lib/disk"
+	"fleetkit/lib/home"
+	"fleetkit/lib/runs"
+	"fleetkit/lib/slurm"
+	"fleetkit/lib/task"
+)
+
+// record shows a job on its run's record, or with nil that there is none.
+func (j *Job) record(shown *task.Job) {
+	// This fails for an audit that has no run, and the work does not depend on it.
+	_, _ = runs.Store{Home: j.home}.Update(j.task, func(t *task.Task) error {
+		t.Run.Job = shown
+		return nil
+	})
+}
+
+// queueLifetime is how long one answer of squeue serves all the runs of a home, to spare the controller.
+const queueLifetime = 5 * time.Second
+
+// pending says what Slurm has to say of a job that has not begun.
+func pending(ctx context.Context, h *home.Home, name string) task.Job {
+	const noReason = "None"
+	job := sharedQueue(ctx, h)[name]
+	if job.Reason == noReason {
+		job.Reason = ""
+	}
+	return task.Job{ID: job.ID, Pending: cmp.Or(job.Reason, "no reason given yet")}
+}
+
+// sharedQueue returns the latest listing, after renewing it if it is old and nobody else is doing so.
+func sharedQueue(ctx context.Context, h *home.Home) (jobs map[string]slurm.Job) {
+	path := h.State("squeue.json")
+	if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) > queueLifetime {
+		_ = renewQueue(ctx, path) // The old one serves while the controller is down.
+	}
+	text, _ := os.ReadFile(path)
+	_ = json.Unmarshal(text, &jobs) // With none, there is no reason to show.
+	return jobs
+}
+
+func renewQueue(ctx context.Context, path string) error {
+	lock, err := disk.TryAcquire(path + ".lock")
+	if lock == nil {
+		return err
+	}
+	defer lock.Release()
+	jobs, err := slurm.Queue(ctx)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(jobs)
+	if err != nil {
+		return err
+	}
+	return disk.Write(path, text, disk.PrivateFile)
+}

@@ -1,0 +1,214 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"fleetkit/lib/confine"
+	"fleetkit/lib/disk"
+	"fleetkit/lib/fault"
+	"fleetkit/lib/home"
+	"fleetkit/lib/proc"
+	"fleetkit/lib/slurm"
+	"fleetkit/lib/task"
+)
+
+// submission is one call of srun.
+type submission struct {
+	lease string
+	lock  *disk.Lock
+	srun  *proc.Process
+	input *os.File  // the writing end of its stdin
+	said  proc.Tail // its stderr, which may be read once it is done
+
+	begun   lease
+	stopped atomic.Bool // We have asked it to end.
+}
+
+func (s *submission) name() string { return filepath.Base(s.lease) }
+
+var errNotBegun = errors.New("the job has ended before its program began")
+
+// submitUntilBegun submits a program again whenever its job leaves the queue without having run it.
+func (j *Job) submitUntilBegun(ctx context.Context, cmd *exec.Cmd, settings *home.Settings) (*submission, error) {
+	args := slices.Concat(settings.Slurm.Args, settings.Slurm.CheckArgs)
+	if j.purpose == confine.Agent {
+		args = slices.Concat(settings.Slurm.Args, settings.Slurm.AgentArgs)
+	}
+	giveUp := time.Now().Add(settings.Recovery.GiveUp.D())
+	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
+		s, err := j.submit(ctx, cmd, args)
+		if err != nil {
+			return nil, err
+		}
+		if err = j.awaitBeginning(ctx, s); err == nil {
+			err = s.feed(cmd.Stdin)
+		}
+		if err == nil {
+			return s, nil
+		}
+		s.abandon()
+		if !errors.Is(err, errNotBegun) {
+			return nil, err
+		}
+
+		said := s.said.String()
+		why := cmp.Or(slurm.Complaint(said), "its job was cancelled")
+		switch {
+		case strings.Contains(said, noLease):
+			return nil, j.errNotShared(noLease)
+		case slurm.IsRefusal(said):
+			return nil, fault.Refuse(fault.Slurm, `Slurm refuses the job: %s; correct "slurm" in %s, and try it with control doctor`, why, j.home.Config("fleet.json"))
+		case time.Now().After(giveUp):
+			return nil, fault.Fail(fault.GaveUp, "Slurm has begun no job for %s: %s", settings.Recovery.GiveUp.D(), why)
+		}
+		j.record(&task.Job{Pending: "to be submitted again, after " + why})
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (j *Job) submit(ctx context.Context, cmd *exec.Cmd, args []string) (_ *submission, err error) {
+	spawn, err := proc.Sibling("spawn")
+	if err != nil {
+		return nil, err
+	}
+	s := &submission{said: proc.Tail{Max: 1 << 10}}
+	s.lease, s.lock, err = takeLease(ctx, j.home, lease{Task: j.task, Dir: j.dir}, string(j.purpose))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.start(spawn, cmd, args); err != nil {
+		s.lock.Release()
+		return nil, errors.Join(err, disk.Remove(s.lease))
+	}
+	return s, nil
+}
+
+func (s *submission) start(spawn string, cmd *exec.Cmd, args []string) error {
+	streams := streamsApart
+	stderr := io.MultiWriter(&s.said, cmp.Or(cmd.Stderr, io.Discard))
+	if cmd.Stdout == cmd.Stderr {
+		streams = streamsMerged
+		stderr = &s.said
+	}
+	warden := slices.Concat([]string{spawn, wardenFlag, s.lease, streams, cmd.Path}, cmd.Args[1:])
+	srun, err := slurm.Run(s.name(), cmd.Dir, cmd.Environ(), args, warden)
+	if err != nil {
+		return err
+	}
+	stdin, input, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	s.input = input
+	srun.Stdin = stdin
+	srun.Stdout = cmd.Stdout
+	srun.Stderr = stderr
+	s.srun, err = proc.Start(srun)
+	if err != nil {
+		return errors.Join(err, input.Close())
+	}
+	return nil
+}
+
+// awaitBeginning keeps the reason for the wait on the run's record meanwhile.
+func (j *Job) awaitBeginning(ctx context.Context, s *submission) error {
+	var shown task.Job
+	nextLook := time.Now().Add(time.Second)
+	for pause := 5 * time.Millisecond; ; pause = min(pause*3/2, 500*time.Millisecond) {
+		isDone := false
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-s.srun.Done():
+			isDone = true
+		case <-time.After(pause):
+		}
+		l, err := readLease(s.lease)
+		switch {
+		case err != nil:
+			return err
+		case l.hasBegun():
+			s.begun = l
+			s.srun.AskFirst(s.stop)
+			return nil
+		case isDone:
+			return errNotBegun
+		case time.Now().After(nextLook):
+			if now := pending(ctx, j.home, s.name()); now != shown {
+				j.record(&now)
+				shown = now
+			}
+			nextLook = time.Now().Add(queueLifetime)
+		}
+	}
+}
+
+// feed passes the program its input. That waits for its beginning, since a job that ends before then would take some along.
+func (s *submission) feed(stdin io.Reader) error {
+	source := io.NopCloser(cmp.Or[io.Reader](stdin, strings.NewReader("")))
+
+	// A caller closes a file once its program has started, as it may with exec.Cmd.
+	if file, isFile := stdin.(*os.File); isFile {
+		copied, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			return err
+		}
+		source = os.NewFile(uintptr(copied), file.Name())
+	}
+	go func() {
+		defer source.Close()
+		defer s.input.Close()
+		_, _ = io.Copy(s.input, source) // A program need not read it all.
+	}()
+	return nil
+}
+
+// stop has the warden end the program. A signal to srun would kill the warden too, and leave no word of the ending.
+func (s *submission) stop() {
+	s.stopped.Store(true)
+	s.lock.Release()
+}
+
+// abandon ends a submission whose program is not to run.
+func (s *submission) abandon() {
+	s.stop()
+	s.srun.Stop()
+	_, _ = s.close() // What is left is an orphan, and is ended as one.
+}
+
+// relayed reports whether srun has ended as the program did, and so has passed on all its output.
+func (s *submission) relayed(last lease) bool { return last.Status == proc.ExitCode(s.srun.Wait()) }
+
+// close gives up the lease, and returns it as it was last. Srun must be done.
+func (s *submission) close() (lease, error) {
+	s.input.Close()
+
+	// Once the lease is free, another process may retire it as an orphan, so it is read first.
+	last, err := readLease(s.lease)
+	endedByItself := last.Ending == exited || last.Ending == released
+	if err == nil && endedByItself && s.relayed(last) {
+		// Srun has ended its job, so the ordinary case needs no call to Slurm.
+		defer s.lock.Release()
+		return last, disk.Remove(s.lease)
+	}
+	s.lock.Release()
+	_, retireErr := retire(s.lease, time.Now())
+	return last, cmp.Or(err, retireErr)
+}

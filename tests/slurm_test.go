@@ -1,0 +1,207 @@
+package tests
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"fleetkit/lib/task"
+)
+
+// gatedAgent notes each start, and at its first waits for the file go/ID while it prints signs of life.
+const gatedAgent = `cat >/dev/null
+echo "$FLEET_TASK $SLURMD_NODENAME" >>"$WORK/log/starts"
+if mkdir "$WORK/log/$FLEET_TASK"; then
+	echo begun >>"$FLEET_TASK.txt"
+	until [ -e "$WORK/go/$FLEET_TASK" ]; do [ "$FLEET_TASK" = silent ] || echo working; sleep 0.2; done
+fi
+echo done >>"$FLEET_TASK.txt"`
+
+func newSlurmFleet(t *testing.T, cpusEach int, settings ...string) *cluster {
+	t.Parallel()
+	c := newCluster(t, cpusEach)
+	c.agent(gatedAgent, append(settings, `"slurm": {"agent_args": ["--comment=thinks"], "check_args": ["--comment=builds"]}`)...)
+	c.sh("mkdir ../log ../go")
+	return c
+}
+
+// spawn starts a task, with more members if any are given.
+func (c *cluster) spawn(id string, members ...string) {
+	c.Helper()
+	members = append(members, fmt.Sprintf(`"id": %q, "brief": "Work"`, id))
+	c.onHost("echo '{" + strings.Join(members, ", ") + "}' | spawn")
+}
+
+func (c *cluster) want(line, want string) {
+	c.Helper()
+	if got := c.onHost(line); got != want {
+		c.Errorf("%s gives %q, want %q", line, got, want)
+	}
+}
+
+func TestSlurmQueueCountsAgainstNoLimit(t *testing.T) {
+	c := newSlurmFleet(t, 1, `"watchdogs": {"stream": "10s"}`)
+	c.needs("script")
+	c.sh("scontrol update PartitionName=main State=DOWN; touch ../go/waits")
+	c.spawn("waits", `"budget": {"time": "10s"}, "check_timeout": "10s", "setup": "echo $SLURMD_NODENAME >$WORK/log/setup"`,
+		`"done_when": {"run": "test -f waits.txt && echo out && echo err >&2 && test ! -t 1 && echo out"}`)
+	outlastLimits := func(purpose, comment string) {
+		job := c.awaitJob("waits", func(job task.Job) bool { return job.Pending == "PartitionDown" })
+		c.want("squeue -h -o '%j %k' | sed 's/[.][^.]* / /'", "fleet-waits."+purpose+" "+comment)
+		c.want("control status waits --jq '.run.next | .why + \"; \" + .command'", "pending in Slurm: PartitionDown; squeue --job "+job.ID)
+		if table := c.onHost("script -qec 'stty cols 200; control status' /dev/null"); !strings.Contains(table, "pending in Slurm: PartitionDown") {
+			t.Errorf("status does not say why it waits:\n%s", table)
+		}
+		time.Sleep(11 * time.Second) // The limits are what is being tested.
+	}
+
+	// Only setup is let through, since the partition is down again before the agent's turn.
+	c.awaitJob("waits", func(job task.Job) bool { return job.Pending != "" })
+	c.sh(`echo 'case "$*" in *.agent.*) [ -e $WORK/log/held ] || { touch $WORK/log/held; scontrol update PartitionName=main State=DOWN; } ;; esac' >../hold
+		sed -i '1r ../hold' ../bin/srun; scontrol update PartitionName=main State=UP`)
+	c.await("the agent is submitted", func() bool { return c.exists("log/held") })
+	outlastLimits("agent", "thinks")
+	c.sh("scontrol update PartitionName=main State=UP")
+	c.onHost("control wait waits")
+
+	c.sh("scontrol update PartitionName=main State=DOWN")
+	c.onHost("audit-run --checks-only waits >../audit.json 2>&1 &")
+	outlastLimits("setup", "builds")
+	c.sh("scontrol update PartitionName=main State=UP")
+	c.awaitSh(`control status waits --jq .run.standing | grep -qv auditing`)
+	c.want(`control status waits --jq '[.audit.verdict, .audit.checks[0].output, .run.job, (.run.attempts | length)]'`, `["approved","out\nerr\nout",null,1]`)
+	run := c.record("waits")
+	for _, job := range []*task.Job{run.Run.Attempts[0].Job, run.Audit.Checks[0].Job} {
+		if job == nil || job.ID == "" || !strings.HasPrefix(job.Node, "n") {
+			t.Errorf("the record has the job %v", job)
+		}
+	}
+	c.want("cut -c 1 ../log/setup", "n")
+	c.awaitNoJobs()
+}
+
+func TestSlurmIsLeftWithNoJob(t *testing.T) {
+	c := newSlurmFleet(t, 1, `"watchdogs": {"stream": "10s"}, "recovery": {"restarts": 0}`)
+	occupy := func(first, second, third string) {
+		for _, id := range []string{first, second} {
+			c.spawn(id)
+			c.awaitJob(id, isRunning)
+		}
+		c.spawn(third)
+		c.awaitJob(third, func(job task.Job) bool { return job.ID != "" })
+	}
+
+	// A stop ends a job, whether it is pending or running.
+	occupy("a", "b", "c")
+	c.want("control stop c a b --jq '[.run.state, .run.job]' | uniq", `["stopped",null]`)
+	c.awaitNoJobs()
+
+	// So does a watchdog.
+	c.spawn("silent")
+	c.awaitSh(`control status silent --jq '.run.attempts[0].killed_by' | grep -q stream-stall`)
+	c.onHost("control stop silent")
+	c.awaitNoJobs()
+
+	// A supervisor's death ends its job, with no command to help.
+	occupy("d", "e", "f")
+	for _, p := range supervisorsOf(c.work) {
+		c.must(syscall.Kill(p.pid, syscall.SIGKILL))
+	}
+	c.awaitSh(`jobs=$(squeue -h) && test -z "$jobs"`)
+	c.want("grep -c '^f ' ../log/starts || true", "0")
+	c.want("control stop d e f --jq .run.job | uniq", "null")
+	c.awaitNoJobs()
+
+	// After a reboot, Slurm still has the jobs, since no srun was left to end them.
+	occupy("g", "h", "i")
+	old := c.sh("squeue -h -o %i | xargs | tr ' ' ,")
+	c.kill("host")
+	c.bootHost()
+	c.want("squeue -h | wc -l", "3")
+	c.onHost("touch ../go/i; control resume")
+	c.want("squeue -h -t pending,running -j "+old, "")
+	c.onHost("control wait g h i")
+	c.want("cat $FLEET_HOME/state/worktrees/g/g.txt | xargs", "begun done")
+	c.awaitNoJobs()
+}
+
+// The first copy here is the worst that a failed node can leave: nothing that could end it runs any more.
+func TestSlurmFencesACopyThatCannotBeEnded(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.agent(`cat >/dev/null
+		if mkdir "$WORK/log/first"; then
+			trap '' PIPE
+			echo early >kept
+			until [ -e "$WORK/log/second" ]; do sleep 0.1; done
+			echo spoilt >>work; echo spoilt >>"$PWD/work"
+			touch "$WORK/log/tried"
+			sleep 600
+		fi
+		echo good >work; touch "$WORK/log/second"
+		until [ -e "$WORK/log/tried" ]; do sleep 0.1; done`,
+		`"slurm": {}, "confine": true, "writable": ["`+c.path("log")+`"]`)
+	c.sh("mkdir ../log")
+	c.spawn("t")
+	first := c.awaitJob("t", isRunning)
+	c.await("the first copy has done some work", func() bool { return c.exists("home/state/worktrees/t/kept") })
+	c.signalNode(first.Node, "slurmd", syscall.SIGKILL)
+	c.signalNode(first.Node, "--in-job", syscall.SIGSTOP)
+	c.signalNode(first.Node, "slurmstepd:", syscall.SIGSTOP)
+	c.sh("scontrol update State=DOWN Reason=test NodeName=" + first.Node)
+
+	c.onHost("control wait t")
+	c.want("git show fleet/t:work fleet/t:kept | xargs", "good early")
+	if attempts := c.record("t").Run.Attempts; len(attempts) != 2 || attempts[1].Job.Node == first.Node {
+		t.Errorf("the attempts are %+v", attempts)
+	}
+	c.awaitNoJobs()
+}
+
+func TestSlurmCheckIsRunAgainFromItsStart(t *testing.T) {
+	c := newSlurmFleet(t, 1)
+	c.write("bin/check", `#!/bin/sh
+		test -f t.txt && test ! -e half-done || exit
+		touch half-done
+		mkdir "$WORK/log/check" || exit 0
+		trap 'exit 1' TERM; sleep 600 & wait`)
+	c.sh("touch ../go/t")
+	c.onHost(`echo '{"id": "t", "brief": "Work"}' | spawn --check check --finish land --checks-only`)
+	c.await("the check runs", func() bool { return c.exists("log/check") })
+	c.sh("scancel " + c.awaitJob("t", isRunning).ID)
+	c.want("control wait t --jq '[.run.standing, .audit.checks[0].flaky, .run.turns]'", `["landed",null,1]`)
+	c.awaitNoJobs()
+}
+
+func TestSlurmSettingsAreTriedAndMistakesNamed(t *testing.T) {
+	c := newSlurmFleet(t, 1)
+	finding := `control doctor --jq 'select(.check == "slurm") | .status + " " + .message' || true`
+	wantPart := func(line, part string) {
+		t.Helper()
+		if got := c.onHost(line); !strings.Contains(got, part) {
+			t.Errorf("%s gives %q, which lacks %q", line, got, part)
+		}
+	}
+	wantPart(finding, "ok job ")
+
+	// From inside an allocation, a run still gets a job of its own.
+	c.sh("touch ../go/nested")
+	c.onHost(`echo '{"id": "nested", "brief": "Work"}' | SLURM_JOB_ID=99999 SLURM_NTASKS=9 spawn | control wait`)
+
+	c.agent(gatedAgent, `"slurm": {"args": ["--partition=absent"]}`)
+	wantPart(finding, "problem Slurm refuses the job: invalid partition")
+	wantPart(`echo '{"id": "t", "brief": "Work"}' | spawn | control wait --jq '.run.cause + " " + .run.reason' || true`, "slurm Slurm refuses the job")
+
+	// The nodes have directories of their own where the repository is, and then where the home is.
+	c.agent(gatedAgent, `"slurm": {}`)
+	c.needs("mount")
+	for _, hidden := range []struct{ dir, want string }{{"project", "does not see the repository"}, {"home", "every node needs the home"}} {
+		for _, node := range []string{"n1", "n2"} {
+			c.sh("nsenter --mount --target " + c.firstProcess(node) + " mount -t tmpfs none $WORK/" + hidden.dir)
+		}
+		wantPart(finding, hidden.want)
+	}
+	c.awaitNoJobs()
+}
