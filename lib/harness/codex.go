@@ -7,8 +7,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-
-	"fleetkit/lib/model"
 )
 
 // codex runs as its app server. Unlike codex exec, that reports usage after each call, gives
@@ -27,13 +25,8 @@ func newCodex() *Harness {
 }
 
 func (codex) begin(req Request) (launch, error) {
-	sandbox := "workspace-write"
-	switch req.Permissions {
-	case model.ReadOnly:
-		sandbox = "" // Naming one would override the profile of codexReadOnly.
-	case model.Bypass:
-		sandbox = "danger-full-access"
-	}
+	sandbox := codexSandboxMode(req)
+
 	// Settings go on the command line, not into thread/start, so that a dry run shows them.
 	args := slices.Concat(
 		strings.Fields("app-server -c approval_policy=never -c tools.update_plan.enabled=true"),

@@ -1,17 +1,48 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"fleetkit/lib/model"
 )
 
-// codexReadOnly returns the settings that close the two ways out of the read-only sandbox. MCP servers,
-// apps and plugins run outside it, and no setting turns all servers off. So does a command that one
-// of the user's rules allows, unless the permission profile denies some path.
+// codexSandboxMode returns codex's name for a turn's sandbox. It is empty for one that has a
+// permission profile of ours, which naming a mode would override.
+func codexSandboxMode(req Request) string {
+	switch {
+	case req.Permissions == model.Bypass:
+		return "danger-full-access"
+	case req.Permissions == model.ReadOnly || req.Policy.Confined():
+		return ""
+	}
+	return "workspace-write"
+}
+
+// codexProfile is a sandbox that no command leaves. In a plain one, a command that one of the
+// user's rules allows runs outside it. codex lets none out of a profile that denies some path.
+type codexProfile struct {
+	Extends    string            `toml:"extends"`
+	Filesystem map[string]string `toml:"filesystem"`
+	Network    struct {
+		Enabled bool `toml:"enabled"`
+	} `toml:"network"`
+}
+
+func newCodexProfile(extends string) codexProfile {
+	return codexProfile{Extends: extends, Filesystem: map[string]string{"/fleetkit-denied": "deny"}}
+}
+
+func (p codexProfile) args() []string {
+	return slices.Concat(setting("default_permissions", "fleetkit"), override("permissions.fleetkit", p))
+}
+
+// codexReadOnly returns the settings for a turn that must not write. MCP servers, apps and plugins
+// run outside the sandbox, and no setting turns all servers off.
 func codexReadOnly(configs []codexConfig) ([]string, error) {
-	args := strings.Fields(`-c default_permissions="fleetkit" -c permissions.fleetkit={extends=":read-only",filesystem={"/fleetkit-denied"="deny"}}
-		-c features.apps=false -c features.plugins=false`)
+	args := append(newCodexProfile(":read-only").args(), strings.Fields("-c features.apps=false -c features.plugins=false")...)
 
 	// Each entry must be whole, as codex may not load the config that has the server. The real
 	// command or address could hold a secret, so it stays off the command line.
@@ -44,17 +75,25 @@ func codexSandbox(req Request, configs []codexConfig) (args []string, err error)
 	if err != nil {
 		return nil, err
 	}
-	networkIsSet := false
+	var network *bool
 	for i, config := range configs {
 		if i == 0 || !req.Policy.Confined() {
 			roots = append(roots, config.Sandbox.Roots...)
 		}
-		networkIsSet = networkIsSet || config.Sandbox.Network != nil
+		network = cmp.Or(config.Sandbox.Network, network)
+	}
+
+	if req.Policy.Confined() {
+		profile := newCodexProfile(":workspace")
+		profile.Filesystem[":slash_tmp"] = "read"
+		for _, root := range roots {
+			profile.Filesystem[root] = "write"
+		}
+		profile.Network.Enabled = network == nil || *network
+		return profile.args(), nil
 	}
 	if len(roots) > 0 {
 		args = override("sandbox_workspace_write.writable_roots", roots)
 	}
-	return slices.Concat(args,
-		when(!networkIsSet, "-c sandbox_workspace_write.network_access=true"),
-		when(req.Policy.Confined(), "-c sandbox_workspace_write.exclude_slash_tmp=true -c sandbox_workspace_write.exclude_tmpdir_env_var=false")), nil
+	return append(args, when(network == nil, "-c sandbox_workspace_write.network_access=true")...), nil
 }

@@ -14,16 +14,13 @@ import (
 )
 
 func (codex) beginInteractive(h *Harness, req Request, _ bool) (terminalLaunch, error) {
-	permissions := "--sandbox workspace-write"
-	switch req.Permissions {
-	case model.ReadOnly:
-		permissions = "" // Naming a sandbox would override the profile of codexReadOnly.
-	case model.Bypass:
-		permissions = "--dangerously-bypass-approvals-and-sandbox"
+	permissions := option("--sandbox", codexSandboxMode(req))
+	if req.Permissions == model.Bypass {
+		permissions = []string{"--dangerously-bypass-approvals-and-sandbox"}
 	}
 	s := terminalLaunch{interrupt: escape, told: req.Prompt != "" && len(req.Prompt) < maxArgument && !strings.Contains(req.Prompt, "\x00")}
 	// A shared daemon would do the work outside our process family, with another environment.
-	s.args = slices.Concat(when(req.Session != "", "resume"), strings.Fields("--no-daemon -c tools.update_plan.enabled=true "+permissions),
+	s.args = slices.Concat(when(req.Session != "", "resume"), strings.Fields("--no-daemon -c tools.update_plan.enabled=true"), permissions,
 		option("--model", req.Model), setting("model_reasoning_effort", req.Effort))
 	s.args = append(s.args, when(req.Session != "", req.Session)...)
 	if s.told {
