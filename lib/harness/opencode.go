@@ -55,6 +55,9 @@ func (opencode) begin(req Request) (launch, error) {
 		when(req.Permissions == model.ReadOnly, "--agent "+opencodeReadOnly),
 		when(req.Permissions == model.Bypass, "--auto"), when(req.Isolated, "--pure"))
 	l.env = append(when(req.Isolated, "OPENCODE_DISABLE_PROJECT_CONFIG=1"), opencodeConfigVariable+"="+config)
+
+	// Before it loads any plugin, opencode installs a package. With no network, npm would retry for over a minute.
+	l.env = append(l.env, unlessSet("npm_config_fetch_retries", "0")...)
 	l.dir, l.stdin = startElsewhere(req)
 	return l, nil
 }

@@ -2,6 +2,7 @@
 // This plugin prints the rest, in the same form.
 export default async () => {
   if (!process.argv.includes("fleetkit")) return {}; // An opencode that the agent starts inherits the plugin.
+  if (process.env.npm_config_fetch_retries === "0") delete process.env.npm_config_fetch_retries; // It was for the start only.
 
   const subagents = new Set();
   const running = new Set();

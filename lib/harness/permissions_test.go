@@ -130,6 +130,15 @@ func TestOpencodeGoesOnAfterARefusal(t *testing.T) {
 	})
 }
 
+func TestOpencodeLeavesNpmItsRetries(t *testing.T) {
+	withOptional(t, "opencode", func(b *bench) {
+		events := b.run("run echo retries=$npm_config_fetch_retries.", harness.Request{}, nil)
+		if output := events.ended(t, model.Runs).Output; !strings.Contains(output, "retries=.") {
+			t.Errorf("the agent's shell has %s", output)
+		}
+	})
+}
+
 func TestClaudeReadsAnywhereAndStaysInItsWorkspace(t *testing.T) {
 	b := named(t, "claude")
 	write(t, b.home+"/notes.txt", "the heron\n")
