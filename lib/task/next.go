@@ -47,7 +47,10 @@ func (t *Task) Next() *Next {
 	return next
 }
 
-const retryCommand = "control status {} | spawn --retry"
+const (
+	retryCommand = "control status {} | spawn --retry"
+	sendCommand  = "control send {} 'MESSAGE'"
+)
 
 func waits(why, command string) *Next       { return &Next{Why: why, Command: command} }
 func needsPerson(why, command string) *Next { return &Next{Why: why, Command: command, Person: true} }
@@ -102,14 +105,15 @@ func (t *Task) afterBlock() *Next {
 		return needsPerson(r.Reason, "control rm {} | spawn")
 	case !r.Prepared:
 		return needsPerson(r.Reason, retryCommand)
-	case r.Question != "":
+	case r.Reason == "":
+		// A question stays on the record through the next turn, so any other reason is the newer one.
 		return needsPerson(r.Question, "control send {} 'ANSWER'")
 	case r.Supervised && r.Mode == Tmux:
 		return needsPerson(r.Reason, "control attach {}")
 	case r.Supervised && r.Mode == Foreground:
-		return needsPerson(r.Reason, "control peek {}")
+		return needsPerson("it waits for you in the terminal that spawned it: "+r.Reason, "control peek {}")
 	default:
-		return needsPerson(r.Reason, "control send {} 'MESSAGE'")
+		return needsPerson(r.Reason, sendCommand)
 	}
 }
 
@@ -171,7 +175,7 @@ func (t *Task) nextOfPlan() *Next {
 func (t *Task) beforeAudit() *Next {
 	switch {
 	case t.Run.State == Idle:
-		return waits("its agent waits for a message", "control send {} 'MESSAGE'")
+		return waits("its agent waits for a message", sendCommand)
 	case t.Kind == Scout && len(t.Contract()) == 0:
 		// Its report is all that was asked for.
 		return waits("its work has not been audited", "audit-run {}")
@@ -213,7 +217,7 @@ func (t *Task) afterDisapproval() *Next {
 	why := cmp.Or(a.Reason, strings.Join(a.Fixes, "; "))
 	if a.Stalled >= Patience {
 		why = fmt.Sprintf("%d reworks have changed nothing, so tell the worker what it misses: %s", a.Stalled, why)
-		return needsPerson(why, "control send {} 'MESSAGE'")
+		return needsPerson(why, sendCommand)
 	}
 	return needsPerson(why, fmt.Sprintf("%s {} --rework %d", t.auditCommand(), a.Reworks()+1))
 }
@@ -249,6 +253,9 @@ func (t *Task) afterNoVerdict() *Next {
 	}
 	if err := t.auditError(); err != nil {
 		why = err.Message
+		if err.Code == fault.Unsound {
+			return needsPerson(why, sendCommand)
+		}
 	}
 	switch {
 	case t.Verdict() == NoVerdict && t.Audit.BaseRed:
@@ -267,6 +274,8 @@ func (t *Task) afterRefusedLanding() *Next {
 		command = "control land {} --rework"
 	case fault.NoBranch, fault.NeedRemoved:
 		command = "control land {} --into BRANCH"
+	case fault.Unsound:
+		command = sendCommand
 	case fault.NoUpstream:
 		command = "control land {} --no-push"
 	case fault.NeedsUnlanded:
