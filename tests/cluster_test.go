@@ -60,7 +60,7 @@ func newCluster(tb testing.TB, cpusEach int) *cluster {
 		c.start(name)
 	}
 	c.bootHost()
-	c.awaitSh(`test "$(sinfo -h -N -o %t | xargs)" = "idle idle"`)
+	c.awaitSh(`test "$(sinfo -h -N -p main -o %t | xargs)" = "idle idle"`)
 	return c
 }
 

@@ -160,6 +160,47 @@ func TestSlurmFencesACopyThatCannotBeEnded(t *testing.T) {
 	c.awaitNoJobs()
 }
 
+func TestSlurmRunOutlivesPreemptionAndATimeLimit(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.agent(`prompt=$(cat)
+		case $prompt in *"You are the auditor"*)
+			echo '{"verdict": "approved", "items": [{"item": 1, "met": true, "quote": "told to hurry"}]}'; exit ;;
+		esac
+		echo start >>starts
+		case $prompt in *Hurry*) echo "told to hurry" >told; exit ;; esac
+		sleep 600`, `"slurm": {}`)
+	afterStart := func(n int) task.Job {
+		c.await("the agent runs", func() bool { return strings.Count(c.read("home/state/worktrees/t/starts"), "\n") == n })
+		return c.awaitJob("t", isRunning)
+	}
+	c.spawn("t")
+	afterStart(1)
+	c.sh("srun --partition=urgent --nodes=2 true")
+	c.sh("scontrol update EndTime=now+1 JobId=" + afterStart(2).ID)
+	third := afterStart(3)
+
+	// A message that comes while the run is pending reaches its agent.
+	c.sh("scontrol update PartitionName=main State=DOWN; scancel " + third.ID)
+	c.awaitJob("t", func(job task.Job) bool { return job.Pending != "" })
+	c.onHost("control relaunch t --note Hurry >../relaunched 2>&1 &")
+	c.awaitSh("control status t --json | grep -q Hurry")
+	c.sh("scontrol update PartitionName=main State=UP")
+	c.want("control wait t | audit-run --jq .audit.verdict", "approved")
+
+	attempts := c.record("t").Run.Attempts
+	for i, cause := range []string{"PREEMPTION", "TIME LIMIT"} {
+		if !strings.Contains(attempts[i].Failure.Message, cause) {
+			t.Errorf("attempt %d ended with %q, want %s in that", i+1, attempts[i].Failure.Message, cause)
+		}
+	}
+	if auditor := attempts[len(attempts)-1]; auditor.Purpose != task.Auditing || auditor.Job == nil {
+		t.Errorf("the last attempt is for %s, with the job %v", auditor.Purpose, auditor.Job)
+	}
+	c.want("control health --jq .", "")
+	c.awaitNoJobs()
+}
+
 func TestSlurmCheckIsRunAgainFromItsStart(t *testing.T) {
 	c := newSlurmFleet(t, 1)
 	c.write("bin/check", `#!/bin/sh
