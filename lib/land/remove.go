@@ -121,6 +121,8 @@ func keepsNothing(store runs.Store, t *task.Task) (landed *task.Landed, ignored 
 		err = fault.Fail(fault.Unlanded, "commit %.12s is only in %s, on its HEAD, a branch or its stash; fetch it, or pass --force to discard it", unsaved.Commits[0], r.Worktree)
 	case len(unsaved.Files) > 0 && r.Prepared:
 		err = fault.Fail(fault.Uncommitted, "%s has uncommitted work (%.200s); commit it, or pass --force to discard it", r.Worktree, strings.Join(unsaved.Files, ", "))
+	case len(workspace.Aside(r)) > 0:
+		err = fault.Fail(fault.Uncommitted, "%s, the workspace of a discarded rung, has work that is nowhere else; delete it, or pass --force", workspace.Aside(r)[0])
 	default:
 		err = unused(r)
 	}

@@ -8,17 +8,20 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/ladder"
 	"fleetkit/lib/ledger"
+	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
-	"fleetkit/lib/workspace"
 )
 
-// rungIsDue reports whether a run has yet to begin on a rung of its ladder. One whose rung has done
-// no work chooses again whenever it is started, since that model may be out of reach.
+// rungIsDue reports whether a run has yet to begin on a rung of its ladder. A ladder that learns chooses
+// again at each start until its rung has done some work, since that model may be out of reach.
 func (s *supervisor) rungIsDue(t *task.Task) bool {
-	l := t.Route.Ladder
-	return l != nil && (!l.Begun || (mayChoose(t) && !s.choseRung))
+	if t.Route.Ladder == nil {
+		return false
+	}
+	choosesAgain := mayChoose(t) && !s.choseRung
+	return !t.Route.Ladder.Begun || choosesAgain
 }
 
 // mayChoose reports whether the ledger is to say which rung is next. It does not overrule a relaunch.
@@ -43,6 +46,7 @@ func (s *supervisor) beginRung() (t *task.Task, err error) {
 		}
 		var why string
 		t, err = s.store.Update(s.id, func(t *task.Task) error {
+			s.skipRetiredRungs(t)
 			why = standOnRung(t, evidence)
 			return nil
 		})
@@ -53,6 +57,26 @@ func (s *supervisor) beginRung() (t *task.Task, err error) {
 		return ledger.Append(s.store.Home, ledger.RungBegun(t, why))
 	})
 	return t, err
+}
+
+// skipRetiredRungs leaves out the rungs whose models have all been retired or forbidden since the task
+// was routed. A role is not among them, since its attempt takes the role's new id.
+func (s *supervisor) skipRetiredRungs(t *task.Task) {
+	today, err := routing.CurrentIndex(s.store.Home)
+	if err != nil || t.Route.Ladder == nil { // As for an attempt, an index that cannot be read bans nothing.
+		return
+	}
+	for _, rung := range t.Route.Ladder.Open() {
+		var skips []model.Skip
+		for _, m := range rung.Chain {
+			if veto := today.Veto(m); veto != nil && m.Role == "" {
+				skips = append(skips, model.Skip{Harness: m.Harness, Model: m.Model, Reason: veto.Error()})
+			}
+		}
+		if len(skips) == len(rung.Chain) {
+			t.Route = t.Route.WithoutRung(rung.Number, skips)
+		}
+	}
 }
 
 // standOnRung marks the route's rung as begun, after choosing it if there is evidence to go by. It
@@ -68,48 +92,6 @@ func standOnRung(t *task.Task, evidence ladder.Evidence) (why string) {
 	}
 	t.Route.Ladder.Begun = true
 	return fmt.Sprintf("rung %d of its ladder%s", t.Route.Ladder.On, why)
-}
-
-// discard clears away the workspace of a rung that has failed. The work is saved and the record
-// reset before anything is deleted, so a successor never takes half a workspace for work.
-func (s *supervisor) discard(t *task.Task) (_ *task.Task, err error) {
-	if s.terminal != nil {
-		s.terminal.Close()
-	}
-	if t.Run.Prepared {
-		if t, err = s.forgetWork(t); err != nil {
-			return nil, err
-		}
-	}
-	if err := workspace.Discard(t); err != nil {
-		return nil, err
-	}
-	s.journal.Note("the work at %.12s is discarded, and the next rung starts from the base", t.Run.LastDiscarded().Commit)
-	return s.update(func(r *task.Run) { r.Discarded[len(r.Discarded)-1].Pending = false })
-}
-
-// forgetWork keeps the failed work, with whatever a person has added since it was judged.
-func (s *supervisor) forgetWork(t *task.Task) (_ *task.Task, err error) {
-	saved := workspace.Saved{Commit: t.Run.Commit, Base: t.Run.BaseCommit}
-	if workspace.Exists(t.Run) {
-		if saved, err = s.save(t); err != nil {
-			return nil, err
-		}
-	}
-	generation, err := routing.Open(s.store.Home, t.Run.Generation)
-	if err != nil {
-		return nil, err
-	}
-	return s.update(func(r *task.Run) {
-		kept := &r.Discarded[len(r.Discarded)-1]
-		kept.Commit, kept.BaseCommit = saved.Commit, saved.Base
-		r.ForgetWork()
-
-		// With no designer, the design was that of the rung which has failed.
-		if len(generation.Dispatch.Designer) == 0 {
-			r.Design = ""
-		}
-	})
 }
 
 // failRung counts a milestone that its worker could not mend as an audit's last disapproval would

@@ -74,6 +74,23 @@ func (r *Route) OnRung(rung Rung) *Route {
 	return &route
 }
 
+// WithoutRung returns a copy of a route in which an open rung is skipped. The last one that is open stays,
+// so that the run fails there and says why.
+func (r *Route) WithoutRung(number int, skips []model.Skip) *Route {
+	if len(r.Ladder.Open()) == 1 {
+		return r
+	}
+	route, ladder := *r, *r.Ladder
+	ladder.Rungs = slices.DeleteFunc(slices.Clone(ladder.Rungs), func(rung Rung) bool { return rung.Number == number })
+	ladder.Tries = min(ladder.Tries, len(ladder.Rungs))
+	route.Ladder = &ladder
+	route.Skipped = slices.Concat(r.Skipped, skips)
+	if ladder.On == number {
+		return route.OnRung(ladder.Open()[0])
+	}
+	return &route
+}
+
 // CanClimb reports whether the route has a rung to go to, if the run's present work fails.
 func (r *Route) CanClimb() bool {
 	l := r.Ladder

@@ -145,7 +145,7 @@ func Repair(t *task.Task) (bool, error) {
 
 // StartOver makes a run that has done no work start from another base.
 func StartOver(t *task.Task, base string) error {
-	if err := Remove(t); err != nil {
+	if err := removePresent(t); err != nil {
 		return err
 	}
 	return setRefs(t, append(pins(t, base), discardedPins(t)...))
@@ -161,8 +161,16 @@ func objectOf(refs []git.Ref, name string) string {
 	return ""
 }
 
-// Remove deletes a run's workspace, its pins and its branch. A branch that a person has checked out stays.
+// Remove deletes a run's workspaces, its pins and its branch. A branch that a person has checked out stays.
 func Remove(t *task.Task) error {
+	if err := removeAside(t.Run); err != nil {
+		return err
+	}
+	return removePresent(t)
+}
+
+// removePresent is Remove, but leaves the workspaces that were set aside.
+func removePresent(t *task.Task) error {
 	r := t.Run
 	user := git.At(r.Repo)
 	if err := user.RemoveWorktree(r.Worktree); err != nil {
