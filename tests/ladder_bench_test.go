@@ -135,17 +135,20 @@ cat "$WORK/costs/$1"`)
 }
 
 // BenchmarkLadderTables shows how much BenchmarkLadder owes to its seed and its tries. It replays 200 tables through
-// the ranking alone, one task at a time.
+// the ranking alone, one task at a time. A ladder that knows every figure beforehand shows what learning costs.
 func BenchmarkLadderTables(b *testing.B) {
-	for _, tries := range []int{3, 4, 5} {
+	for _, tries := range []int{3, 4, 5, 10} {
 		b.Run(fmt.Sprint(tries, "Tries"), func(b *testing.B) {
 			const tables = 200
-			var met int
+			var met, metKnowing int
 			var learned, best outcome
 			for seed := range uint64(tables) {
 				table := newResultTable(seed + 1)
 				_, alone := table.bestModel()
-				got := table.replay(tries)
+				if table.replay(tries, table.figures()).beats(alone) {
+					metKnowing++
+				}
+				got := table.replay(tries, map[ladder.Model]ladder.Figures{})
 				if got.beats(alone) {
 					met++
 				}
@@ -153,6 +156,7 @@ func BenchmarkLadderTables(b *testing.B) {
 				best = outcome{best.resolved + alone.resolved, best.usd + alone.usd}
 			}
 			b.ReportMetric(float64(met), "tables-on-target")
+			b.ReportMetric(float64(metKnowing), "tables-on-target-knowing")
 			b.ReportMetric(100*float64(learned.resolved)/tables/tableTasks, "%resolved")
 			b.ReportMetric(100*float64(best.resolved)/tables/tableTasks, "%resolved-by-best")
 			b.ReportMetric(learned.usd/best.usd, "x-cost-of-best")
@@ -160,12 +164,24 @@ func BenchmarkLadderTables(b *testing.B) {
 	}
 }
 
-func (table resultTable) replay(tries int) (got outcome) {
+// figures returns what a ledger would show if every model had tried every task.
+func (table resultTable) figures() map[ladder.Model]ladder.Figures {
+	evidence := map[ladder.Model]ladder.Figures{}
+	for m := range tableModels {
+		id := ladder.Model{ID: fmt.Sprint(m)}
+		for _, solves := range table {
+			evidence[id] = evidence[id].With(solves[m], new(costOfTry(m)))
+		}
+	}
+	return evidence
+}
+
+// replay adds each try to the evidence that it starts with.
+func (table resultTable) replay(tries int, evidence map[ladder.Model]ladder.Figures) (got outcome) {
 	var rungs []task.Rung
 	for m := range tableModels {
 		rungs = append(rungs, task.Rung{Number: m, Chain: []model.Member{{Model: fmt.Sprint(m)}}})
 	}
-	evidence := map[ladder.Model]ladder.Figures{}
 	for _, solves := range table {
 		open := slices.Clone(rungs)
 		for range tries {

@@ -102,6 +102,24 @@ func BenchmarkScaleLedger(b *testing.B) {
 	})
 }
 
+// BenchmarkScaleLearning times five tasks on a ladder that learns from a long ledger.
+func BenchmarkScaleLearning(b *testing.B) {
+	atSizes(b, []int{50_000, 500_000}, func(b *testing.B, s *sandbox, lines int) time.Duration {
+		s.agent("true")
+		s.write("home/config/crew-dispatch.json", `{"ladder": {"learn": true, "rungs": [{"harness": "scripted"}]}}`)
+		start := `{"version":1,"at":"2026-01-01T00:00:00Z","task":"old%[1]d","harness":"scripted",`
+		try := start + `"kind":"route","project":"/p"}` + "\n" +
+			start + `"kind":"attempt","purpose":"work","usage":{"input":100,"output":20,"usd":0.25}}` + "\n" +
+			start + `"kind":"verdict","verdict":"approved","round":1}` + "\n" +
+			start + `"kind":"landing"}` + "\n"
+		s.write("home/state/ledger.jsonl", numberedLines(lines/4, try))
+		s.write("tasks.jsonl", numberedLines(5, `{"id": "t%d", "brief": "x", "done_when": {"run": "true"}}`+"\n"))
+		took := s.time("spawn ../tasks.jsonl | control wait >/dev/null")
+		s.want(b, `grep -c 'a try, so 4.00 passes per dollar' "$FLEET_HOME/state/ledger.jsonl"`, 5)
+		return took
+	})
+}
+
 // BenchmarkScaleNeeds times one spawn of tasks that all wait for one running task.
 func BenchmarkScaleNeeds(b *testing.B) {
 	atSizes(b, []int{100, 1000}, func(b *testing.B, s *sandbox, tasks int) time.Duration {

@@ -50,7 +50,8 @@ func (c *usage) Run(ctx context.Context, app *cli.App) error {
 		rows = append(rows, slices.Concat(c.names(t), figureCells(t)))
 	}
 	if len(rows) > 2 {
-		name := append(make([]string, len(heading)-1), "total")
+		name := make([]string, len(heading))
+		name[len(name)-1] = "total"
 		rows = append(rows, slices.Concat(name, figureCells(totals.By(ledger.Ungrouped)[0])))
 	}
 	showRows(app, rows, c.span)
@@ -86,8 +87,9 @@ func figureCells(t *ledger.Total) []string {
 
 func approvalCell(t *ledger.Total) (text string) {
 	if t.Audited > 0 {
+		rate := *t.ApprovalRate
 		low, high := t.ApprovalInterval[0], t.ApprovalInterval[1]
-		text = fmt.Sprintf("%.0f%% (%d of %d; %.0f-%.0f%%)", 100**t.ApprovalRate, t.ApprovedFirst, t.Audited, 100*low, 100*high)
+		text = fmt.Sprintf("%.0f%% (%d of %d; %.0f-%.0f%%)", 100*rate, t.ApprovedFirst, t.Audited, 100*low, 100*high)
 	}
 	if t.Rejected > 0 {
 		text = view.Join(", ", text, fmt.Sprint(t.Rejected, " rejected"))

@@ -45,10 +45,14 @@ func (s Scope) String() string {
 // Evidence is what a ledger shows of the models in each scope.
 type Evidence map[Scope]map[Model]Figures
 
-// Read gathers the evidence in a home's ledger.
+// remembered is how many bytes at the end of the ledger are learned from. That is several thousand
+// tasks, and it bounds the time of a choice, for which the runs of a batch take turns.
+const remembered = 4 << 20
+
+// Read gathers the evidence in the recent part of a home's ledger.
 func Read(h *home.Home) (Evidence, error) {
 	var tally Tally
-	_, err := ledger.Read(h, 0, func(e ledger.Entry) error {
+	err := ledger.ReadLast(h, remembered, func(e ledger.Entry) error {
 		tally.Add(e)
 		return nil
 	})
@@ -75,7 +79,8 @@ type try struct {
 	judged, passed bool
 }
 
-// progress is where a task stands. The two differ from when it is given a route until a model answers.
+// progress holds a task's latest try, and the latest in which a model has answered. A verdict is on the
+// second, even when its line comes after the route of the next rung.
 type progress struct{ latest, worked *try }
 
 // Add takes in the next line of the ledger.

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"fleetkit/lib/home"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
@@ -122,5 +123,20 @@ func TestAClimbTakesEachRungOnce(t *testing.T) {
 		if distinct := slices.Compact(slices.Sorted(slices.Values(taken))); len(taken) != tries || len(distinct) != tries {
 			t.Fatalf("with %d tries it took %v", tries, taken)
 		}
+	}
+}
+
+func TestOnlyTheEndOfALongLedgerIsLearnedFrom(t *testing.T) {
+	h := &home.Home{Dir: t.TempDir()}
+	pass := ledger.Entry{Kind: ledger.Verdict, Verdict: task.Approved}
+	filler := ledger.Entry{Kind: ledger.Kill, Message: strings.Repeat("x", remembered)}
+	for _, e := range []ledger.Entry{routed(""), attempt(task.Work, "old", 1, ""), pass, filler, routed(""), attempt(task.Work, "new", 1, ""), pass} {
+		if err := ledger.Append(h, e); err != nil {
+			t.Fatal(err)
+		}
+	}
+	evidence, err := Read(h)
+	if got := evidence[Scope{}]; err != nil || len(got) != 1 || got[Model{"h", "new"}].Passes != 1 {
+		t.Errorf("got %+v, %v; want one pass of the new model", got, err)
 	}
 }

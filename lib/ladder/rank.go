@@ -71,7 +71,11 @@ func Rank(rungs []task.Rung, evidence map[Model]Figures, now time.Time) []Ranked
 		ranking[i] = Ranked{Rung: rung, Figures: figures, group: groupOf(rung, figures, now)}
 	}
 	slices.SortStableFunc(ranking, func(a, b Ranked) int {
-		return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(b.passesPerDollar(), a.passesPerDollar()), cmp.Compare(b.Chance(), a.Chance()))
+		return cmp.Or(
+			cmp.Compare(a.group, b.group),
+			cmp.Compare(b.passesPerDollar(), a.passesPerDollar()),
+			cmp.Compare(b.Chance(), a.Chance()),
+		)
 	})
 	return ranking
 }

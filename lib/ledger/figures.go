@@ -35,7 +35,8 @@ type Figures struct {
 func attempted(e Entry) *Figures {
 	e.Usage.Context = 0 // The size of a context is not spent, so it does not add up.
 	f := &Figures{Tokens: e.Usage.Tokens(), Usage: e.Usage, Active: e.Active}
-	if usedModel := !e.Failed() || f.Tokens > 0; usedModel && e.Usage.USD == nil {
+	usedModel := !e.Failed() || f.Tokens > 0
+	if usedModel && e.Usage.USD == nil {
 		f.Unpriced = 1
 	}
 	if e.Purpose.Works() {

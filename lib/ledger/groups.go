@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -43,9 +44,10 @@ func (g Group) sortKey() string {
 func (by Grouping) groups(w who, about About) []Group {
 	switch by {
 	case ByRoleAndModel:
-		return []Group{{Role: w.role, Harness: w.harness, Model: w.model}}
+		// Scripts select these lines by the name that they have configured.
+		return []Group{{Role: w.role, Harness: w.harness, Model: cmp.Or(w.asked, w.served)}}
 	case ByModel:
-		return []Group{{Harness: w.harness, Model: w.model}}
+		return []Group{{Harness: w.harness, Model: w.served}}
 	case ByRole:
 		return []Group{{Role: w.role}}
 	case ByAccount:

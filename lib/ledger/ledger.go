@@ -6,6 +6,7 @@
 package ledger
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
@@ -59,7 +60,8 @@ type Entry struct {
 	Active      jsonx.Duration `json:"active,omitzero"`       // an attempt's time at work
 
 	About
-	Rung int `json:"rung,omitzero"` // of a ladder, in the route that is written as that begins
+	Rung  int  `json:"rung,omitzero"`  // of a ladder, in the route that is written as that begins
+	Fresh bool `json:"fresh,omitzero"` // of a route whose run has done no work, so that any before was another's of the same id
 }
 
 // About is what a route says of its task, so that the other lines can be grouped after the run is gone.
@@ -87,6 +89,9 @@ func Overruler(c task.Caller) string {
 // Failed reports whether an attempt ended without an answer.
 func (e Entry) Failed() bool { return e.Message != "" }
 
+// Served names the model that answered in an attempt, as nearly as the line tells.
+func (e Entry) Served() string { return cmp.Or(e.ServedModel, e.ResolvedID, e.Model) }
+
 func (e Entry) overruled() bool { return e.By == Person || strings.HasPrefix(e.By, agentPrefix) }
 
 // Path returns where a home keeps its ledger.
@@ -113,6 +118,18 @@ func Read(h *home.Home, offset int64, fn func(Entry) error) (int64, error) {
 		}
 		return nil
 	})
+}
+
+// ReadLast calls fn for each entry in the ledger's last size bytes. A line that is cut is passed over as a torn one is.
+func ReadLast(h *home.Home, size int64, fn func(Entry) error) error {
+	info, err := os.Stat(Path(h))
+	if os.IsNotExist(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, err = Read(h, max(0, info.Size()-size), fn)
+	return err
 }
 
 // Follower reads a home's ledger as it grows.
@@ -150,35 +167,4 @@ func (f *Follower) Read(restart func(), fn func(Entry)) (changed bool, err error
 // continues reports whether the ledger is still the file that was read before, at no less than that length.
 func (f *Follower) continues(info os.FileInfo) bool {
 	return info != nil && os.SameFile(f.file, info) && info.Size() >= f.offset
-}
-
-// Routed is the entry for a run that has been given its route.
-func Routed(t *task.Task) Entry {
-	route := t.Route
-	m := route.Chain[0]
-	return Entry{
-		Kind: Route, Task: t.ID, Harness: m.Harness, Model: m.Model, ResolvedID: m.ResolvedID, Role: m.Role, Message: route.Reason,
-		About: About{Project: t.RepoDir(), Labels: t.Labels(), Difficulty: t.Difficulty, Rule: route.Rule, RuleText: route.RuleText},
-	}
-}
-
-// RungBegun is the entry for a run that begins on a rung of its ladder.
-func RungBegun(t *task.Task, why string) Entry {
-	e := Routed(t)
-	e.Rung = t.Route.Ladder.On
-	e.Message = why
-	return e
-}
-
-// Judged is the entry for a verdict on a run's present work, without the verdict itself.
-func Judged(t *task.Task) Entry {
-	e := Entry{Kind: Verdict, Task: t.ID, Commit: t.Run.Commit}
-	for _, a := range t.Run.Attempts {
-		if a.Purpose.Works() {
-			e.Harness = a.Harness
-			e.Model = a.Model
-			e.Role = a.Role
-		}
-	}
-	return e
 }

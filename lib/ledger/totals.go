@@ -18,15 +18,19 @@ type Totals struct {
 
 	stories     []*story // They are kept in order, since a sum of dollars depends on that.
 	tasks       map[string]*story
-	served      map[who]string // the model that last answered for each one that was asked
-	ruleNumbers map[string]int // the latest for each rule's text
+	served      map[modelName]string // the model that last answered for each one that was asked
+	ruleNumbers map[string]int       // the latest for each rule's text
 }
 
 // who is the model that a line counts for.
 type who struct {
-	role, harness, model, account string
-	unanswered                    bool // The attempt failed at once, so model is only what was asked for.
+	role, harness, account string
+	asked, served          string // The first is empty for a harness's default.
+	unanswered             bool   // The attempt failed at once, so what would have served is not known from its line.
 }
+
+// modelName is a model of a harness, as it was asked for.
+type modelName struct{ harness, id string }
 
 // story is what the lines so far say of one task.
 type story struct {
@@ -48,11 +52,12 @@ type share struct {
 func (ts *Totals) Add(e Entry) {
 	if ts.tasks == nil {
 		ts.tasks = map[string]*story{}
-		ts.served = map[who]string{}
+		ts.served = map[modelName]string{}
 		ts.ruleNumbers = map[string]int{}
 	}
 	s := ts.tasks[e.Task]
-	if s == nil {
+	idIsReused := s != nil && e.Fresh && s.worker != (who{})
+	if s == nil || idIsReused {
 		s = &story{}
 		ts.stories = append(ts.stories, s)
 		ts.tasks[e.Task] = s
@@ -70,7 +75,7 @@ func (ts *Totals) Add(e Entry) {
 
 // read moves a story on by one line, and returns what that counts for, if anything.
 func (ts *Totals) read(s *story, e Entry) (who, *Figures) {
-	worker := cmp.Or(s.worker, who{role: e.Role, harness: e.Harness, model: e.Model})
+	worker := cmp.Or(s.worker, who{role: e.Role, harness: e.Harness, asked: e.Model, served: e.Model})
 	switch e.Kind {
 	case Route:
 		if e.Status == "" {
@@ -98,15 +103,15 @@ func (ts *Totals) read(s *story, e Entry) (who, *Figures) {
 	return who{}, nil
 }
 
-// answerer names the model that served an attempt, as nearly as the line tells.
+// answerer returns whose an attempt is, and remembers what has served under the name that was asked for.
 func (ts *Totals) answerer(e Entry) who {
-	asked := who{role: e.Role, harness: e.Harness, model: cmp.Or(e.ResolvedID, e.Model), account: e.Account}
-	if e.ServedModel == "" {
-		asked.unanswered = e.Failed() && e.Usage.Tokens() == 0
-		return asked
+	if e.ServedModel != "" {
+		ts.served[modelName{e.Harness, cmp.Or(e.ResolvedID, e.Model)}] = e.ServedModel
 	}
-	ts.served[who{harness: asked.harness, model: asked.model}] = e.ServedModel
-	return who{role: e.Role, harness: e.Harness, model: e.ServedModel, account: e.Account}
+	return who{
+		role: e.Role, harness: e.Harness, account: e.Account, asked: e.Model, served: e.Served(),
+		unanswered: e.ServedModel == "" && e.Failed() && e.Usage.Tokens() == 0,
+	}
 }
 
 // judge counts a verdict if it is an audit's first on a task, or on a rung of its ladder.
@@ -159,7 +164,7 @@ func (ts *Totals) divide(s *story, by Grouping) map[Group]*Figures {
 	for _, share := range s.shares {
 		// A failure to reach an alias or a default counts for the model that is known to stand behind it.
 		if share.unanswered {
-			share.model = cmp.Or(ts.served[who{harness: share.harness, model: share.model}], share.model)
+			share.served = cmp.Or(ts.served[modelName{share.harness, share.served}], share.served)
 		}
 		for _, group := range by.groups(share.who, s.about) {
 			if parts[group] == nil {

@@ -84,6 +84,27 @@ func TestOneModelIsOneRow(t *testing.T) {
 	}
 }
 
+func TestTheDefaultGroupingKeepsTheNameThatWasAskedFor(t *testing.T) {
+	ts := sum(time.Time{}, worked("a", "alias", "m-1", 4), verdict("a", 1, task.Approved), worked("b", "", "m-1", 1), worked("c", "m-1", "m-1", 1))
+	if got, want := summary(ts, ByRoleAndModel), "alias: 1 tasks, $4, 1 of 1\nm-1: 2 tasks, $2, 0 of 0\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnIDThatIsUsedAgainIsAnotherTask(t *testing.T) {
+	spawned := func(label string) Entry {
+		return Entry{Kind: Route, Task: "a", Fresh: true, About: About{Labels: []string{label}}}
+	}
+	judge := worked("a", "m", "", 8)
+	judge.Purpose = task.Auditing
+	landed := Entry{Kind: Landing, Task: "a"}
+	ts := sum(time.Time{}, judge, spawned("x"), spawned("x"), worked("a", "m", "", 2), landed, spawned("y"), worked("a", "m", "", 1), landed)
+	want := "x: 1 tasks, $10, 0 of 0, 1 landed at $10 in 2m0s\ny: 1 tasks, $1, 0 of 0, 1 landed at $1 in 1m0s\n"
+	if got := summary(ts, ByLabel); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestEarlierLinesStillSayWhoseWorkItIs(t *testing.T) {
 	now := time.Now()
 	late := verdict("a", 1, task.Approved)

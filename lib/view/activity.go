@@ -91,7 +91,7 @@ func (d *digest) add(e ledger.Entry) {
 	kept := d.recent[event.Level]
 	d.recent[event.Level] = append(kept[max(0, len(kept)+1-maxEvents):], event)
 	if e.Kind == ledger.Attempt {
-		by := model.Member{Harness: e.Harness, Model: e.Model}
+		by := model.Member{Harness: e.Harness, Model: e.Served()}
 		d.spent.add(e.Role, by, e.Usage, !e.At.Before(d.day))
 	}
 }

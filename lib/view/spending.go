@@ -54,7 +54,8 @@ func (s Spending) with(runs []*Run) Spending {
 	for _, r := range runs {
 		s.OfRuns = s.OfRuns.Plus(r.Task.Run.Usage)
 		for _, a := range r.Attempts {
-			s.add(a.Role, a.Member, a.Unbooked, a.Open || !a.Until.Before(dayBegan))
+			by := model.Member{Harness: a.Harness, Model: cmp.Or(a.ServedModel, a.ResolvedID, a.Model)}
+			s.add(a.Role, by, a.Unbooked, a.Open || !a.Until.Before(dayBegan))
 			s.Unbooked = s.Unbooked.Plus(a.Unbooked)
 		}
 	}
