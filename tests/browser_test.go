@@ -146,7 +146,8 @@ func browser(ts *testscript.TestScript, _ bool, args []string) {
 	case "open":
 		err = chromedp.Do(tab, chromedp.Navigate(args[1]))
 	case "click":
-		if err = until(tab, fmt.Sprintf("one(%q)", args[1])); err == nil {
+		// Until a page has loaded, its style sheet may yet move what is to be clicked.
+		if err = until(tab, fmt.Sprintf(`document.readyState == "complete" && one(%q)`, args[1])); err == nil {
 			err = chromedp.Do(tab, chromedp.Click(chromedp.CSS(args[1])))
 		}
 	case "type":
