@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"fleetkit/lib/ask/health"
+	"fleetkit/lib/ask/quota"
 	"fleetkit/lib/confine"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
@@ -90,15 +91,21 @@ type Reply struct {
 type Cooling struct {
 	Until  time.Time
 	Reason string
-	causes health.Table
+
+	// What has caused it.
+	cooldowns health.Table
+	readings  quota.Table
 }
 
 func (c Cooling) Error() string { return c.Reason }
 
-// Lifted reports whether one of the cooldowns that caused it has gone since.
+// Lifted reports whether one of its cooldowns has gone since, or more quota is left than was known.
 func (c Cooling) Lifted(h *home.Home) bool {
-	left, err := health.Read(h)
-	return err == nil && left.Lacks(c.causes)
+	if cooldowns, err := health.Read(h); err == nil && cooldowns.Lacks(c.cooldowns) {
+		return true
+	}
+	readings, err := quota.Read(h)
+	return err == nil && readings.Eased(c.readings, time.Now())
 }
 
 // Turn says p and returns the answer, after as many attempts as that takes. Given the same

@@ -19,6 +19,7 @@ type candidate struct {
 	agent   *harness.Harness // nil if the member cannot be run at all
 	key     health.Key
 	outlook quota.Outlook
+	reading quota.Reading // from which that comes
 	primary bool
 	skipped []model.Skip
 	probe   *disk.Lock // held while this run tries a cooling model for all the others

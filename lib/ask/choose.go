@@ -112,11 +112,13 @@ func (at *attempt) anyOther(fits func(*candidate) bool) bool {
 func (t *turn) exhausted(chain []*candidate) error {
 	var next string
 	var skipped []model.Skip
-	var causes health.Table
+	var cooling Cooling
 	for _, c := range chain {
 		skipped = append(skipped, c.skip(c.Reason()))
-		if c.Cooldown != nil && c.outlook.Hold == nil {
-			causes = append(causes, *c.Cooldown)
+		if c.outlook.Hold != nil {
+			cooling.readings = append(cooling.readings, c.reading)
+		} else if c.Cooldown != nil {
+			cooling.cooldowns = append(cooling.cooldowns, *c.Cooldown)
 			next = "; once that is mended, control health --clear lifts the cooldowns"
 		}
 	}
@@ -127,8 +129,9 @@ func (t *turn) exhausted(chain []*candidate) error {
 	}
 	switch {
 	case !until.IsZero():
-		until = until.Add(time.Millisecond - 1).Truncate(time.Millisecond) // rounded up, since a record holds milliseconds
-		return Cooling{until, "every model is out of action: " + why, causes}
+		cooling.Until = until.Add(time.Millisecond - 1).Truncate(time.Millisecond) // rounded up, since a record holds milliseconds
+		cooling.Reason = "every model is out of action: " + why
+		return cooling
 	case slices.ContainsFunc(chain, func(c *candidate) bool { return c.Barred == "" && c.Cooldown.Class.Passes() }):
 		return fault.Fail(fault.GaveUp, "gave up after waiting %s for a model: %s%s", t.settings.Recovery.GiveUp, why, next)
 	}

@@ -150,6 +150,11 @@ func (at *attempt) classify(failure *model.Failure) *task.Failure {
 	said := *cmp.Or(failure, &model.Failure{})
 	said.Message = clip(cmp.Or(said.Message, said.Code, "the harness gave no reason"), maxMessage)
 	f := health.Interpret(said, time.Now())
+	before := at.member.Cooldown
+	repeated := before != nil && before.Message == f.Message
+	if repeated && before.Class.Passes() && !f.Class.Passes() { // The provider is late with the reset that it named.
+		f.Class = before.Class
+	}
 	at.refusedByWindow(&f)
 	return &f
 }

@@ -139,7 +139,7 @@ func (at *attempt) coolDown() error {
 		accounts = at.member.agent.Accounts()
 	}
 	outage := health.Outage{
-		Failure: *at.Failure, ResolvedID: at.served().ResolvedID, Limit: at.limit, Asked: at.asked, Now: time.Now().UTC(),
+		Failure: *at.Failure, ResolvedID: at.answering().ResolvedID, Limit: at.limit, Asked: at.asked, Now: time.Now().UTC(),
 		Probe: time.Duration(at.dispatch.ProbeMinutes * float64(time.Minute)), Chance: rand.Float64(),
 	}
 	return health.Update(at.Home, func(t health.Table) health.Table {

@@ -29,22 +29,49 @@ func (t *turn) meterOf(c *candidate) (agent *harness.Harness, provider string) {
 	return c.agent, c.key.Provider
 }
 
-// assess adds to a candidate what its account's quota means for it. A hold counts as a cooldown with a known end.
-func (t *turn) assess(c *candidate, readings quota.Table) {
+// readingOf returns what is known of the windows that a candidate draws on.
+func (t *turn) readingOf(c *candidate, readings quota.Table) quota.Reading {
 	agent, provider := t.meterOf(c)
-	c.outlook = quota.Assess(readings.Find(quota.AccountOf(agent), provider), c.Member, t.quotaPolicy(), time.Now())
+	reading := readings.Find(quota.AccountOf(agent), provider).At(time.Now())
+	if len(reading.Windows) > 0 && c.agent.ChargesKey() { // They are those of a subscription that it is not using.
+		return quota.Reading{}
+	}
+	return reading
+}
+
+// served returns a member with the id of the model that last answered for it in this run, if that
+// is known. Choosing an agent and interrupting it must go by the same windows, or each undoes the other.
+func (t *turn) served(m model.Member) model.Member {
+	for _, a := range t.history.Attempts {
+		if a.String() == m.String() {
+			m.ResolvedID = cmp.Or(a.ServedModel, m.ResolvedID)
+		}
+	}
+	return m
+}
+
+// assess adds to a candidate what its account's quota means for it. A hold counts as a cooldown.
+func (t *turn) assess(c *candidate, readings quota.Table) {
+	c.reading = t.readingOf(c, readings)
+	if c.Cooldown != nil && c.Cooldown.Window != "" && c.reading.Reopened(c.Cooldown.Window, c.Cooldown.Failed) {
+		c.Cooldown.Until, c.Cooldown.Retry = c.Cooldown.Failed, c.Cooldown.Failed // It is over, so one run tries the model for all.
+	}
+	c.outlook = quota.Assess(c.reading, t.served(c.Member), t.quotaPolicy(), time.Now())
 	hold := c.outlook.Hold
 	if hold == nil {
 		return
 	}
 	c.Inferred = false
 	if c.Cooldown == nil || !c.Cooldown.Known || c.Cooldown.Until.Before(hold.Until) {
-		c.Cooldown = &health.Cooldown{Key: c.key, Class: task.Quota, Message: hold.Why, Known: true, Until: hold.Until, Retry: hold.Until}
+		c.Cooldown = &health.Cooldown{
+			Key: c.key, Class: task.Quota, Message: hold.Why,
+			Since: hold.Since, Known: hold.Known, Until: hold.Until, Retry: hold.Until,
+		}
 	}
 }
 
-// refreshQuota asks the harnesses of the chain for their quota, where a setting depends on that
-// and the reading is old. Without such a setting no process is started.
+// refreshQuota asks the harnesses of the chain for their quota, where the reading is old and either a
+// setting depends on it or it keeps a member out. Otherwise no process is started.
 func (t *turn) refreshQuota(ctx context.Context, chain []*candidate) (asked bool, err error) {
 	var agents []*harness.Harness
 	for _, c := range chain {
@@ -52,84 +79,11 @@ func (t *turn) refreshQuota(ctx context.Context, chain []*candidate) (asked bool
 			continue
 		}
 		agent, _ := t.meterOf(c)
-		matters := c.Steered() || t.quotaPolicy() != (quota.Policy{}) || len(agent.Accounts()) > 1
+		steered := c.Steered() || t.quotaPolicy() != (quota.Policy{}) || len(agent.Accounts()) > 1
+		matters := steered || c.outlook.Hold != nil
 		if matters && agent.Metered() && !slices.Contains(agents, agent) {
 			agents = append(agents, agent)
 		}
 	}
 	return agents != nil, quota.Refresh(ctx, t.Home, agents, quota.MaxAge)
-}
-
-// metered takes in what the harness has said of its account, for this run and all the others.
-func (at *attempt) metered(q model.Quota) {
-	c, now := at.member, time.Now().UTC()
-	q.Provider = cmp.Or(q.Provider, c.key.Provider)
-	at.said = q
-	account := quota.AccountOf(c.agent)
-	var reading quota.Reading
-	err := quota.Update(at.Home, func(t quota.Table) quota.Table {
-		t = t.Note(account, q, now)
-		reading = t.Find(account, q.Provider)
-		return t
-	})
-	if err != nil {
-		at.notice("%v", err)
-	}
-	at.hold = quota.Assess(reading, at.served(), at.quotaPolicy(), now).Hold
-	if q.Overage {
-		at.noteOverage()
-	}
-
-	// Some harnesses tell their quota only when a request's tool calls are over. But a full window
-	// may announce a refusal, which belongs on the record.
-	if _, full := quota.Refusing(q, at.served(), now); !full || q.Overage {
-		at.leaveIfHeld()
-	}
-}
-
-func (at *attempt) noteOverage() {
-	if !at.Overage {
-		at.Overage = true
-		at.notice("%s has used up its subscription, and what it does now is paid overage", at.member.name())
-		at.saveLive()
-	}
-}
-
-// served returns the member with the id of the model that has answered for it, if that is known.
-func (at *attempt) served() model.Member {
-	m := at.member.Member
-	m.ResolvedID = cmp.Or(at.ServedModel, m.ResolvedID)
-	return m
-}
-
-// leaveIfHeld interrupts an agent whose account is no longer to be used, between two tool calls,
-// so that the next attempt can go on from there. An account that is merely full is left only for
-// another, since its provider may let the turn finish.
-func (at *attempt) leaveIfHeld() {
-	if at.hold == nil || at.settled || at.switching || at.leaving {
-		return
-	}
-	betweenTools := at.afterTool && at.watchdog.Activity() == ""
-	if !betweenTools || !time.Now().Before(at.hold.Until) {
-		return
-	}
-	if !at.hold.Chosen && !at.anyOther(func(*candidate) bool { return true }) {
-		return
-	}
-	at.leaving = true
-	at.notice("leaving %s: %s", at.member.name(), at.hold.Why)
-	at.interrupt()
-}
-
-// refusedByWindow puts what the harness has said of a full window in the place of what an error's
-// words suggest. That knows the exact reset, and whether other models are out too.
-func (at *attempt) refusedByWindow(f *task.Failure) {
-	at.limit = nil
-	if f.Class != task.Quota && f.Class != task.Billing && f.Class != task.RateLimit {
-		return
-	}
-	if window, found := quota.Refusing(at.said, at.served(), time.Now()); found && !at.said.Overage {
-		f.Class, f.RetryAt = task.Quota, window.Resets
-		at.limit = &window
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"fleetkit/lib/jsonx"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
+	"fleetkit/lib/task"
 )
 
 const weekly = "weekly usage limit reached; it resets in 3 hours"
@@ -109,10 +110,14 @@ func TestFloorStopsAnAgentBetweenTools(t *testing.T) {
 	r.chain[0].Floor.MinPercent = 20
 	r.play("a", session("s"), used(79), tool("", "x"), used(80))
 	r.play("a", done("ok"))
-	if cooling := r.waits("a"); !cooling.Until.Equal(reset) || cooling.Lifted(r.home) {
+	cooling := r.waits("a")
+	if !cooling.Until.Equal(reset) || cooling.Lifted(r.home) {
 		t.Errorf("got %+v", cooling)
 	}
 	check(t, quota.Forget(r.home))
+	if !cooling.Lifted(r.home) {
+		t.Error("a run that was about to wait would sleep until the reset")
+	}
 	r.answers("BRIEF", "a")
 	r.told(0, "s", takeStock, goOn, "!BRIEF")
 }
@@ -187,4 +192,69 @@ func TestRefusalInMidTurnIsOnTheRecord(t *testing.T) {
 	if f := r.journal.history.Attempts[0].Failure; f == nil || !f.RetryAt.Equal(reset) {
 		t.Errorf("the failure is %+v", f)
 	}
+}
+
+// An agent that is interrupted and then chosen again would go on past the floor, a tool call at a time.
+func TestInterruptAndChoiceAgree(t *testing.T) {
+	opus := used(90)
+	opus.Quota.Windows[0].Model = "opus"
+	r := newRig(t, "", "one:best")
+	r.chain[0].Floor.MinPercent = 20
+	r.play("best", model.Event{Kind: model.Started, Session: "s", Model: "opus-5"}, opus, tool("", "x"))
+	r.play("best", done("ok"))
+	_ = r.waits("best")
+}
+
+func TestRoomInTheWindowEndsItsCooldown(t *testing.T) {
+	r := newRig(t, "", "one:a")
+	r.play("a", used(100), failure(weekly))
+	_ = r.waits("a")
+	now := time.Now()
+	check(t, quota.Update(r.home, func(t quota.Table) quota.Table {
+		return t.Replace(quota.Account{Harness: "one"}, quota.Answer{Quotas: []model.Quota{*used(10).Quota}, Asked: now}, now)
+	}))
+	r.sibling().answers("BRIEF", "a")
+}
+
+func TestEndOfOverageIsWaitedOut(t *testing.T) {
+	paid := used(100)
+	paid.Quota.Overage = true
+	r := newRig(t, "", "one:a")
+	r.play("a", paid, failure("Your workspace is out of credits."))
+	if cooling := r.waits("a"); !cooling.Until.Equal(reset) {
+		t.Errorf("it waits until %s, want %s", cooling.Until, reset)
+	}
+}
+
+func TestLateResetDoesNotFailTheRun(t *testing.T) {
+	named := time.Now().Add(-2 * time.Minute).UTC()
+	message := "402 out of credits until " + named.Format(time.RFC3339)
+	r := newRig(t, "", "one:a")
+	check(t, health.Update(r.home, func(health.Table) health.Table {
+		return health.Table{{Key: health.KeyOf("one", "", "a"), Class: task.Quota, Message: message, Known: true, Until: named, Retry: named}}
+	}))
+	r.play("a", failure(message))
+	_ = r.waits("a")
+}
+
+func TestWindowThatNeverResetsIsGivenUpOn(t *testing.T) {
+	r := newRig(t, "", "one:a")
+	check(t, quota.Update(r.home, func(t quota.Table) quota.Table {
+		return t.Note(quota.Account{Harness: "one"}, model.Quota{Windows: []model.Window{{Name: "plan", Used: 100}}}, time.Now())
+	}))
+	r.journal.history.Recovery.Waiting = time.Now().Add(-25 * time.Hour)
+	r.fails("gave-up")
+}
+
+func TestAPIKeyIsNotHeldByASubscription(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("CLAUDE_CONFIG_DIR", "")
+	t.Setenv("ANTHROPIC_AUTH_TOKEN", "")
+	t.Setenv("ANTHROPIC_API_KEY", "")
+	r := newRig(t, "", "claude:a")
+	r.hasUsed("claude", 100)
+	_ = r.waits()
+	t.Setenv("ANTHROPIC_API_KEY", "dummy")
+	r.answers("BRIEF", "a")
 }

@@ -60,10 +60,14 @@ func (at *attempt) request() harness.Request {
 	return req
 }
 
-// changesAccount reports whether the conversation is with another of this member's accounts.
+// changesAccount reports whether the conversation may be with another account of this member's harness.
+// A thread that began with no pin names no account.
 func (at *attempt) changesAccount() bool {
 	agent := at.member.agent
-	return at.thread.Harness == at.member.Harness && at.thread.Account != agent.Account && len(agent.Accounts()) > 1
+	if at.thread.Harness != at.member.Harness || at.thread.Account == agent.Account {
+		return false
+	}
+	return at.thread.Account != "" || len(agent.Accounts()) > 1
 }
 
 // carry sees to it that this member's account has a session, and reports whether it does.
@@ -71,7 +75,7 @@ func (at *attempt) carry(session string) bool {
 	if session == "" || !at.changesAccount() {
 		return true
 	}
-	err := at.member.agent.Carry(session)
+	err := at.member.agent.Carry(session, at.thread.Account)
 	if err != nil {
 		text := fmt.Sprintf("%s starts a new conversation, as the old one could not be carried over: %v", at.member.name(), err)
 		at.Journal.Log(at.latest, model.Event{Kind: model.Notice, Text: text})

@@ -19,7 +19,8 @@ type login struct {
 	variable string // names the config directory
 	home     string // that directory under HOME, when the variable is unset
 
-	files        []string // relative to that directory, and
+	tokenFile    string   // in that directory; we only look whether it is there
+	profiles     []string // other files, relative to that directory, and
 	subscription pattern  // what one of them holds after a subscription login
 	keys         []string // API keys that win over that login
 	settings     string   // a file in that directory that can set those keys too
@@ -116,6 +117,12 @@ func (h *Harness) Warning() string {
 	return fmt.Sprintf("%s is set, so %s will charge that key instead of using its subscription; %s", where, h.Name, cure)
 }
 
+// ChargesKey reports whether the harness is given an API key, which it uses in place of any subscription.
+func (h *Harness) ChargesKey() bool {
+	where, _ := h.overridingKey()
+	return where != ""
+}
+
 // overridingKey says where an API key is set that wins over a login, if one is, and how to be rid of it.
 func (h *Harness) overridingKey() (where, cure string) {
 	var settings struct {
@@ -141,8 +148,12 @@ func (h *Harness) overridingKey() (where, cure string) {
 	return "", ""
 }
 
+// subscribed reports whether the harness seems to have a subscription login. It opens no file of tokens.
 func (h *Harness) subscribed() bool {
-	return slices.ContainsFunc(h.login.files, func(name string) bool {
+	if info, err := os.Stat(filepath.Join(h.configDir(), h.login.tokenFile)); err == nil && !info.IsDir() {
+		return true
+	}
+	return slices.ContainsFunc(h.login.profiles, func(name string) bool {
 		text, err := os.ReadFile(filepath.Join(h.configDir(), name))
 		return err == nil && h.login.subscription().Match(text)
 	})

@@ -54,7 +54,7 @@ func TestKeyOverSubscriptionWarns(t *testing.T) {
 	if w := h.Warning(); w != "" {
 		t.Errorf("with no login: %s", w)
 	}
-	write(t, home+"/.claude/.credentials.json", `{"claudeAiOauth": {}}`)
+	write(t, home+"/.claude/.credentials.json", "What it holds is never read.")
 	if w := h.Warning(); !strings.Contains(w, "ANTHROPIC_API_KEY") {
 		t.Errorf("with a login: %q", w)
 	}

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"fleetkit/lib/disk"
 )
@@ -34,38 +33,33 @@ func (pi) transcript(session string) (folder, pattern string) {
 
 func (omp) transcript(session string) (folder, pattern string) { return pi{}.transcript(session) }
 
-// Carry brings a conversation to this account from whichever of the harness's accounts had it last.
-// It copies the transcript and nothing of a login.
-func (h *Harness) Carry(session string) error {
+// Carry brings a conversation to this account from the one whose directory is from, or if that is
+// empty, from the first that has it. It copies the transcript and nothing of a login. Nothing is taken
+// from an account that is no longer listed, and an older copy in another does not stand in for it.
+func (h *Harness) Carry(session, from string) error {
 	adapter, ok := h.adapter.(portable)
 	if !ok || strings.ContainsAny(session, `/\*?[`) {
 		return errors.ErrUnsupported
 	}
 	folder, pattern := adapter.transcript(session)
-	var from, name string
-	var latest time.Time
 	for _, account := range h.Accounts() {
+		if from != "" && !disk.Same(from, account.configDir()) {
+			continue
+		}
 		dir := filepath.Join(account.configDir(), folder)
-		for _, found := range find(dir, pattern) {
-			if info, err := os.Lstat(found); err == nil && info.Mode().IsRegular() && info.ModTime().After(latest) {
-				from, name = dir, strings.TrimPrefix(found, dir+"/")
-				latest = info.ModTime()
-			}
+		if found := find(dir, pattern); len(found) > 0 {
+			return copyWithin(dir, filepath.Join(h.configDir(), folder), strings.TrimPrefix(found[0], dir+"/"))
 		}
 	}
-	if from == "" {
-		return fmt.Errorf("no account has the transcript of session %s", session)
-	}
-	to := filepath.Join(h.configDir(), folder)
-	if disk.Same(from, to) { // Accounts may share the folder through a link.
-		return nil
-	}
-	return copyWithin(from, to, name)
+	return fmt.Errorf("the transcript of session %s is gone, or its account is no longer in fleet.json", session)
 }
 
 // copyWithin copies a file to the same place under another directory. A confined agent can write
 // to both, so no link is followed out of either.
 func copyWithin(from, to, name string) error {
+	if disk.Same(from, to) { // Accounts may share the folder through a link.
+		return nil
+	}
 	source, err := os.OpenInRoot(from, name)
 	if err != nil {
 		return err

@@ -12,13 +12,23 @@ func TestCarry(t *testing.T) {
 	accounts := load(t, `{"accounts": {"claude": [{"name": "a", "dir": "`+a+`"}, {"name": "b", "dir": "`+b+`"}]}}`, "claude").Accounts()
 	write(t, a+transcript, "new")
 	write(t, b+transcript, "old")
-	check(t, os.Chtimes(b+transcript, time.Time{}, time.Now().Add(-time.Hour)))
+	// The times of the files decide nothing, since the clock may have been changed.
+	check(t, os.Chtimes(b+transcript, time.Time{}, time.Now().Add(time.Hour)))
 	for _, account := range accounts {
-		check(t, account.Carry("s"))
+		check(t, account.Carry("s", a))
 		if text, _ := os.ReadFile(account.Account + transcript); string(text) != "new" {
 			t.Errorf("%s has %q", account.AccountName, text)
 		}
 	}
+
+	unlisted := t.TempDir()
+	write(t, unlisted+transcript, "newest")
+	if accounts[1].Carry("s", unlisted) == nil {
+		t.Error("a conversation whose account is no longer listed goes on from a copy")
+	}
+
+	write(t, a+"/projects/p/unpinned.jsonl", "text")
+	check(t, accounts[1].Carry("unpinned", ""))
 
 	// A confined agent could make either link.
 	outside := t.TempDir()
@@ -27,7 +37,7 @@ func TestCarry(t *testing.T) {
 	write(t, a+"/projects/q/t.jsonl", "text")
 	check(t, os.Symlink(outside, b+"/projects/q"))
 	for _, session := range []string{"link", "t", "*", "absent"} {
-		if accounts[1].Carry(session) == nil {
+		if accounts[1].Carry(session, a) == nil {
 			t.Errorf("%q was carried", session)
 		}
 	}

@@ -20,7 +20,7 @@ func newClaude() *Harness {
 		login: login{
 			variable: "CLAUDE_CONFIG_DIR", home: ".claude",
 			// The tokens may be in a keychain, but the profile beside the directory tells of them.
-			files: []string{".credentials.json", ".claude.json", "../.claude.json"}, subscription: lazy(`"(claudeAiOauth|oauthAccount)"`),
+			tokenFile: ".credentials.json", profiles: []string{".claude.json", "../.claude.json"}, subscription: lazy(`"oauthAccount"`),
 			keys: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, tokens: []string{"CLAUDE_CODE_OAUTH_TOKEN"},
 			settings: "settings.json", nested: []string{"CLAUDECODE"},
 		},

@@ -105,7 +105,7 @@ func (claude) quota(ctx context.Context, h *Harness) ([]model.Quota, error) {
 		if reply.Response.Error != "" {
 			return nil, errors.New(reply.Response.Error)
 		}
-		return reply.Response.Response.quotas(), nil
+		return reply.Response.Response.quotas()
 	}
 	return nil, errors.New("it did not answer the request for its usage; upgrade it")
 }
@@ -120,7 +120,7 @@ type claudeUsageReport struct {
 	} `json:"rate_limits"`
 }
 
-func (r claudeUsageReport) quotas() []model.Quota {
+func (r claudeUsageReport) quotas() ([]model.Quota, error) {
 	shares := map[string]claudeShare{}
 	for name, limit := range r.Limits {
 		if limit.Utilization != nil {
@@ -129,11 +129,11 @@ func (r claudeUsageReport) quotas() []model.Quota {
 		}
 	}
 	q := claudeQuota(shares)
-	if len(q.Windows) == 0 {
-		return nil
+	if len(q.Windows) == 0 { // That does not show that it has none, so what its runs have told must stand.
+		return nil, errors.New("it tells no usage when asked, as with an API key or under CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
 	}
 	q.Plan = r.Plan
 	canPay := r.Limits["extra_usage"].Enabled && shares["extra_usage"].percent < 100
 	q.Overage = canPay && slices.ContainsFunc(q.Windows, model.Window.Full)
-	return []model.Quota{q}
+	return []model.Quota{q}, nil
 }

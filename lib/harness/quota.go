@@ -15,7 +15,7 @@ import (
 // metered is an adapter whose CLI tells what is left of a subscription when asked. The CLI
 // asks its vendor with its own login, which we never read.
 type metered interface {
-	// quota sends no prompt. It returns nothing for an account that has no windows, such as an API key.
+	// quota sends no prompt. It returns nothing only for an account that is known to have no windows.
 	quota(ctx context.Context, h *Harness) ([]model.Quota, error)
 }
 

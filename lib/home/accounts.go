@@ -3,11 +3,11 @@ package home
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/jsonx"
 )
 
@@ -41,7 +41,7 @@ func validateAccounts(accounts []Account) error {
 			if strings.EqualFold(earlier.Name, a.Name) {
 				return fmt.Errorf("two accounts are named %q; rename one", a.Name)
 			}
-			if filepath.Clean(Expand(earlier.Dir)) == filepath.Clean(Expand(a.Dir)) {
+			if disk.Same(Expand(earlier.Dir), Expand(a.Dir)) {
 				return fmt.Errorf(`%s and %s have the same "dir", so they are one login; give each its own`, earlier.Name, a.Name)
 			}
 		}

@@ -29,15 +29,16 @@ var meanings = []struct {
 	{task.Refusal, `content (management )?(polic|filter|moderation)|usage polic|\bflagged|\brefusal|prohibited content|` +
 		`(declined|refused) to (answer|respond|help|assist|process|generate)|safety (system|filter|polic|reason|measure|setting)|(reason|due to):? safety`},
 	// A free offer of one model is over, which says nothing of the account.
-	{task.ModelNotFound, `\bfree (\w+ )?(period|promo\w*|preview|access|version|use|usage)\b.{0,80}\b(ended|is over|expired)`},
+	{task.ModelNotFound, `\bfree (\w+ )?(period|promo\w*|preview|access|version|use|usage|trial (of|for) (the |this )?model)\b.{0,80}\b(ended|is over|expired|finished)|` +
+		`no longer (\w+ ){0,3}free\b`},
 	// Whatever it is called, an allowance that comes back is a quota.
-	{task.Quota, `\b(today|daily)\b[^.]{0,30}\b(free|allowance|quota|limit|budget|credit)|\b(free|allowance|quota|limit|credits)\b[^.,]{0,50}\b(today|for the day)\b|今日|` +
+	{task.Quota, `\b(today|daily)\b[^.]{0,30}\b(free|allowance|quota|limit|budget|credit)|\b(free|allowance|quota|limit|credits)\b[^.,]{0,50}\b(today|for the day)\b|\bfree\b[^.]{0,20}\bdaily\b|今日|` +
 		`(spend(ing)? (limit|cap)|credit|budget|balance|extra usage).*\b(resets|will reset|renews|will renew)\b`},
 	{task.Billing, `insufficient (\w+ )?(quota|balance|credit|fund)|spend(ing)? (limit|cap)|balance (is )?(too low|exhausted|depleted|negative|empty)|` +
 		`out of (credit|fund|extra usage)|payment (required|method|failed)|billing (error|hard limit|not active)|余额不足|欠费|` +
 		`unpaid|overdue|past due|arrear|\b(subscription|your plan|trial) (\w+ ){0,2}(lapsed|expired|ended|inactive|cancell?ed)`},
 	{task.Quota, `usage (limit|cap)|hit your .{0,30}limit|per ?(day|week|month)|exhausted your|allowance|使用上限|限额|额度|` +
-		`\b(session|daily|weekly|monthly|hourly|\d+ hour|plan|subscription|account's|overall) (\w+ ){0,2}(limit|quota|cap)`},
+		`\b(session|daily|weekly|monthly|hourly|\d+ hour|plan|subscription|account's|overall) (\w+ ){0,2}(limit|quota|cap|budget)`},
 	{task.RateLimit, `\brate ?limit|too many (\w+ )?requests|throttl|per ?(min|sec)|\b[rt]pm\b|slow down|quota.*(#token limit|retry in)|频繁|限流|` +
 		`\b(call|request) rate|too (fast|quickly|frequent|often)|concurrency limit|(concurrent|simultaneous|parallel) (request|connection|session)s`},
 	{task.Billing, `\bcredits\b|\bbilling\b|key limit|budget (has been )?exceeded|http402`},
@@ -47,18 +48,22 @@ var meanings = []struct {
 		`\b(prompt|input|history|token count|message tokens)\b[^.]{0,40}(exceed|longer than)|too many (input |prompt )tokens|上下文|` +
 		`\bfits? [^.]{0,30}(window|context)|\b(prompt|input)s? tokens\b[^.]{0,40}must be`},
 	{task.ModelNotFound, `\bmodels?\b.{0,120}(not found|(not|n't) exist|decommissioned|deprecated|retired|end of life|no longer|not a valid)|` +
-		`\bmodel\b( \S+)? (is (invalid|unknown|not (available|allowed|enabled))|(is )?(currently )?(not |un)supported)|(unknown|invalid|unsupported|no such|not a valid) model|access to (the |this )?model|` +
+		`\bmodel\b( \S+)? (is (invalid|unknown|not (available|allowed|enabled))|(is )?(currently )?(not |un)supported)|` +
+		`(unknown|invalid|unsupported|no such|not an? (valid|supported|available|known)) model|(access to|not support) (the |this |that )?model|` +
 		`entity was not found|no endpoints found|http404`},
 	{task.Auth, `unauthori[sz]ed|authenticat|\bapi ?key|credential|(access|refresh|oauth|bearer|auth|security|invalid|expired) token|` +
 		`token (has |is |was )?(expired|revoked|invalid)|\b(log|logged|sign|signed) ?in\b|http40[13]|` +
 		`\b(account|organi[sz]ation|workspace|key) (\w+ ){0,2}(disabled|deactivated|suspended|banned|revoked)`},
 	{task.RateLimit, `http429`},
-	{task.Overflow, `too many tokens|\btokens?\b[^.]{0,50}\b(exceed|more than|over the|above the|greater than)|(exceed|more than|over the)[^.]{0,50}\btokens?\b|more tokens than`},
+	{task.Overflow, `too many tokens|\btokens?\b[^.]{0,50}\b(exceed|more than|over the|above the|greater than)|(exceed|more than|over the)[^.]{0,50}\btokens?\b|more tokens than|` +
+		`\d{3} tokens\b[^.]{0,50}\b(model|got)\b|\bmodel\b[^.]{0,40}\d{3} tokens\b`},
 	{task.Transient, `overload|capacity|high demand|unavailable|temporar|time(d )?out|deadline exceeded|server error|internal error|bad gateway|` +
 		`(servers?|service|system|model|api) (\w+ ){0,2}(busy|down|loading|warming)\b|maintenance|outage|healthy upstream|繁忙|` +
 		`connect|\bsocket|network|\be(conn\w+|pipe|notfound|timedout|hostunreach|ai again)\b|\beof\b|fetch failed|no such host|` +
 		`stream (\w+ )?(stalled|closed|ended|error|interrupted)|other side closed|resource exhausted|http(408|5\d\d)|` +
-		`\bempty (\w+ ){0,3}(response|reply|completion|body|stream)|(response|reply|completion|body) (\w+ ){0,2}empty|\bno (content|choices|completion)\b`},
+		`\b(empty|blank|zero length) (\w+ ){0,3}(response|reply|completion|body|stream)|(response|reply|completion|body|choices|assistant message) (\w+ ){0,2}empty|` +
+		`\bno (content|choices|completion)\b|(model|provider|server|api) (returned|sent|gave) (nothing|no (output|text|response|reply))|` +
+		`\b(status|http|answered) ?200\b|\b200 ok\b`},
 	{task.Aborted, `\baborted\b|\binterrupted\b|\bcancell?ed\b`},
 	// Whatever the trouble is called, its sender expects it to pass.
 	{task.Transient, `(try again|retry|come back|wait) (later|shortly|soon|(at|until) \d|[^.]{0,16}\b(second|minute|hour|moment)s?\b)|\b(resets|renews) (at|in|on|\d)`},
@@ -106,14 +111,14 @@ var codes = map[string]task.Class{
 }
 
 // comesBack tells a reset from the other dates in an error, such as a key's expiry.
-var comesBack = lazy(`(?i)reset|renew|try again|retry|come back|regain|restored|(available|allowed) again|(blocked|suspended|limited|paused|disabled) until|重置`)
+var comesBack = lazy(`(?i)reset|renew|refill|try again|retry|come back|regain|restored|(available|allowed) again|(blocked|suspended|limited|paused|disabled) until|重置`)
 
 // Interpret says what a failure means, and until when. One whose message names a reset can be
 // waited out, whatever else it says.
 func Interpret(said model.Failure, now time.Time) task.Failure {
 	f := task.Failure{Class: Classify(said), Message: said.Message}
 	_, settled := codes[said.Code]
-	if !f.Class.Passes() && f.Class != task.Aborted && !settled {
+	if !f.Class.Passes() && !settled {
 		said.RetryAfter = 0 // A harness also waits before it retries what is bound to fail.
 		mayPass := f.Class == task.Billing || comesBack().MatchString(said.Message)
 		if mayPass && !Reset(said, now).IsZero() {
@@ -165,6 +170,6 @@ func words(message, code string, status int) string {
 	text += " " + strings.ToLower(hump().ReplaceAllString(code, "$1 $2"))
 	text = modelID().ReplaceAllStringFunc(text, strings.NewReplacer("-", "", ":", "").Replace)
 	text = replySize().ReplaceAllString(text, "")
-	text = strings.NewReplacer("_", " ", "-", " ", "’", "'", "not your usage limit", "", "disk quota", "").Replace(text)
+	text = strings.NewReplacer("_", " ", "-", " ", "’", "'", "isn't", "is not", "not your usage limit", "", "disk quota", "").Replace(text)
 	return strings.Join(strings.Fields(text), " ") + " http" + number
 }

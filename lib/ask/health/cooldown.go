@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
-	"fleetkit/lib/home"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
 )
@@ -53,7 +51,9 @@ type Cooldown struct {
 	Key
 	AccountName string `json:"account_name,omitzero"`
 	// Asked lists, for a whole account, the models that have failed themselves. Of the others it is only inferred.
-	Asked   []string   `json:"asked,omitempty"`
+	Asked []string `json:"asked,omitempty"`
+	// Window names the full usage window that explains the failure, if the harness has told of one.
+	Window  string     `json:"window,omitzero"`
 	Class   task.Class `json:"class"`
 	Message string     `json:"message"`
 	Since   time.Time  `json:"since"`  // the first failure of this outage
@@ -69,6 +69,14 @@ func (c Cooldown) String() string { return model.OnAccount(c.Key.String(), c.Acc
 
 // inferredFor reports whether the cooldown covers a model only by what another has said.
 func (c Cooldown) inferredFor(k Key) bool { return c.Key != k && !slices.Contains(c.Asked, k.Model) }
+
+// agrees reports whether two failures are of one class and name the same reset, or none.
+func (c Cooldown) agrees(other Cooldown) bool {
+	if c.Class != other.Class || c.Known != other.Known {
+		return false
+	}
+	return !c.Known || c.Until.Sub(other.Until).Abs() < time.Minute
+}
 
 // Reason says why the model is passed over.
 func (c Cooldown) Reason() string {
@@ -137,98 +145,4 @@ func (t Table) with(c Cooldown) Table {
 // Lacks reports whether any of some earlier cooldowns has been lifted.
 func (t Table) Lacks(earlier Table) bool {
 	return slices.ContainsFunc(earlier, func(c Cooldown) bool { return t.Find(c.Key) == nil })
-}
-
-// Outage is a failure that takes a model out of action.
-type Outage struct {
-	Key
-	task.Failure
-	AccountName string
-	ResolvedID  string        // what the model's id is an alias of
-	Limit       *model.Window // the full window, if the harness has named it
-	Asked, Now  time.Time     // when the attempt began and failed
-	Probe       time.Duration // how long to leave the model alone when no reset is known
-	Chance      float64       // from 0 to 1, for jitter
-}
-
-// coversAccount reports whether the provider's other models seem to be out of action too.
-func (o Outage) coversAccount() bool {
-	switch {
-	case o.Limit != nil:
-		return o.Limit.Model == ""
-	case o.Class == task.Quota:
-		return !namesModel(o.Message, o.Key, o.Model) && !namesModel(o.Message, o.Key, o.ResolvedID)
-	}
-	return o.Class == task.Auth || o.Class == task.Billing
-}
-
-// firstProbe is when a quota that names neither a reset nor a period is first tried again. Some
-// harnesses say the same of a rate limit that lasts for seconds.
-const firstProbe = time.Minute
-
-var period = lazy(`(?i)daily|(to|\b)day|week|month|hour`)
-
-// Cool records an outage.
-func (t Table) Cool(o Outage, r home.Recovery) Table {
-	c := Cooldown{Key: o.Key, AccountName: o.AccountName, Class: o.Class, Message: o.Message, Since: o.Now, Failed: o.Now, Known: !o.RetryAt.IsZero()}
-	own := t.get(o.Key)
-	provedAlone := own != nil && own.Class == o.Class && o.Limit == nil // It has had this error while others answered.
-	if o.coversAccount() && !provedAlone {
-		c.Key = c.whole()
-		c.Asked = []string{o.Model}
-	}
-	if old := t.get(c.Key); old != nil && (!old.Known || old.Until.After(o.Now)) { // The outage goes on.
-		c.Since = old.Since
-		c.Asked = slices.Compact(slices.Sorted(slices.Values(append(c.Asked, old.Asked...))))
-		if old.Known && !c.Known {
-			old.Asked, old.Failed = c.Asked, o.Now
-			return t.with(*old)
-		}
-	}
-	c.Until = o.Now.Add(o.Probe)
-	if c.Class == task.Quota && !period().MatchString(o.Message) && o.Asked.Sub(c.Since) < firstProbe {
-		c.Until = o.Now.Add(min(o.Probe, firstProbe))
-	}
-	switch {
-	case c.Known:
-		c.Until, c.Retry = o.RetryAt, o.RetryAt
-	case c.Class.Passes():
-		c.Retry = nextTry(c.Since, o, r)
-	}
-	return t.with(c)
-}
-
-// nextTry returns the first step of the outage's schedule that came after the failed attempt
-// began. Counting time and not failures, it is the same however many runs fail at once.
-func nextTry(since time.Time, o Outage, r home.Recovery) time.Time {
-	gap, longest := r.FirstWait.D(), r.MaxWait.D()
-	step := since.Add(gap)
-	for next := min(r.Wait.D(), longest); !step.After(o.Asked); next = min(2*next, longest) {
-		gap, step = next, step.Add(next)
-	}
-	jitter := func(of time.Duration) time.Duration { return time.Duration(o.Chance * r.Jitter * float64(of)) }
-	step = step.Add(jitter(gap))
-	// Most allowances renew on the hour.
-	if hour := o.Now.Truncate(time.Hour).Add(time.Hour + 30*time.Second + jitter(10*time.Minute)); r.Hourly && hour.Before(step) {
-		return hour
-	}
-	return step
-}
-
-// namesModel reports whether a limit's text singles out the model, by that word or by a part
-// of its name, as in "Opus weekly limit".
-func namesModel(message string, k Key, id string) bool {
-	split := func(text string) []string {
-		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	}
-	said := split(place().ReplaceAllString(message, ""))
-	name := split(strings.TrimPrefix(id, k.Provider+"/"))
-	shortest := 3
-	if len(name) == 1 { // the whole name may be as short as "o3"
-		shortest = 2
-	}
-	return slices.ContainsFunc(append(name, "model"), func(word string) bool {
-		// A word such as "claude" or "5" is shared by the whole account.
-		return len(word) >= shortest && !strings.EqualFold(word, k.Harness) && slices.Contains(said, word)
-	})
 }

@@ -31,6 +31,8 @@ func TestWhatACooldownCovers(t *testing.T) {
 		{opus, task.Quota, "Claude's 5-hour limit is reached", sonnet, true},
 		{opus, task.Quota, "The weekly Opus limit is reached", sonnet, false},
 		{opus, task.Quota, "No more of this model today", sonnet, false},
+		{opus, task.Auth, "401 Claude-Opus-5 was free until last week", sonnet, false},
+		{big, task.Auth, "401 a big mistake in the key", KeyOf("pi", "", "acme/small"), true},
 		{opus, task.Transient, "", sonnet, false},
 		{big, task.Billing, "", KeyOf("pi", "", "acme/small"), true},
 		{big, task.Billing, "", KeyOf("pi", "", "other/big"), false},
@@ -169,5 +171,42 @@ func TestQuotaWithNoResetIsProbedSoonOnce(t *testing.T) {
 			t.Errorf("it cools for %s, want %s", got, want)
 		}
 		now = table[0].Until
+	}
+}
+
+func TestBriefQuotaIsRetriedWithinAMinute(t *testing.T) {
+	r := home.Defaults().Recovery
+	overdue := outage(opus, task.Quota, "Your 5-hour limit is reached", noon)
+	overdue.Limit = &model.Window{Name: "5h"}
+	for _, o := range []Outage{outage(opus, task.Quota, "You have hit your usage limit", noon), overdue} {
+		var table Table
+		for _, want := range []time.Duration{5 * time.Second, time.Minute, 14 * time.Minute} {
+			table = table.Cool(o, r)
+			if got := table[0].Retry.Sub(o.Now); got != want {
+				t.Errorf("%q: a run with no other model waits %s, want %s", o.Message, got, want)
+			}
+			o.Asked, o.Now = table[0].Retry, table[0].Retry
+		}
+	}
+}
+
+func TestAnotherModelsErrorDoesNotRewriteACooldown(t *testing.T) {
+	r, sonnet := home.Defaults().Recovery, KeyOf("claude", "", "claude-sonnet-5")
+	errs := []task.Failure{
+		{Class: task.Quota, RetryAt: noon.Add(time.Hour)}, {Class: task.Quota, RetryAt: noon.Add(100 * time.Hour)},
+		{Class: task.Quota}, {Class: task.Billing},
+	}
+	for _, first := range errs {
+		for _, second := range errs {
+			a, b := outage(opus, "", "", noon), outage(sonnet, "", "", noon.Add(time.Second))
+			a.Failure, b.Failure = first, second
+			table := Table{}.Cool(a, r).Cool(b, r)
+			for _, o := range []Outage{a, b} {
+				s := table.Standing(o.Key)
+				if s.Inferred || s.Cooldown.Class != o.Class || s.Cooldown.Known != s.Cooldown.Until.Equal(o.RetryAt) {
+					t.Errorf("after %+v and %+v, %s has %+v", first, second, o.Key, s.Cooldown)
+				}
+			}
+		}
 	}
 }

@@ -15,7 +15,7 @@ const horizon = 366 * 24 * time.Hour
 
 const (
 	// cue sets a reset apart from other times in a message, such as "timed out after 30s".
-	cue    = `(?i)(?:reset|try again|\bretry(?:[^i]|$)|\bwait\b|\bavailable|regain|renew|\breturns\b|restored|until|come back)`
+	cue    = `(?i)(?:reset|try again|\bretry(?:[^i]|$)|\bwait\b|\bavailable|regain|renew|\breturns\b|restored|until|come back|refill|\blift|\bclear|\bresume|next (?:\w+ ){1,2}(?:start|begin))`
 	span   = `(\d+(?:\.\d+)?|\ban?\b) ?(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?)`
 	months = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 	days   = "sun|mon|tue|wed|thu|fri|sat"
@@ -23,7 +23,8 @@ const (
 )
 
 var (
-	dropped  = lazy(`(?i)conn(?:ection)?(?: was)? ?reset`) // another kind of reset
+	dropped  = lazy(`(?i)conn(?:ection)?(?: was)? ?reset`)  // another kind of reset
+	logged   = lazy(`(?m)^\W?\d{4}-\d\d-\d\d[T ]\d\d:\d\d`) // when a line of a log was written
 	epoch    = lazy(`(?i)(?:\||reset\w*\W{1,6}(?:at )?)(\d{10})(\d{3})?\b`)
 	header   = lazy(`(?i)(?:retry[-_ ]?after|resets?_in_seconds)([-_]?ms)?\\?"?[:= ] ?\\?"?(\d+(?:\.\d+)?)`)
 	relative = lazy(cue + `[^.\d]{0,24}?((?:` + span + `(?:,? and |,? ?))+)\b`)
@@ -39,7 +40,9 @@ var (
 // Reset returns when the provider says that a limit ends, or the zero time. A time of day
 // with no zone is read in now's.
 func Reset(f model.Failure, now time.Time) time.Time {
-	text := strings.NewReplacer(" midnight", " 00:00", " noon", " 12:00").Replace(dropped().ReplaceAllString(f.Message, ""))
+	text := dropped().ReplaceAllString(f.Message, "")
+	text = logged().ReplaceAllString(text, "")
+	text = strings.NewReplacer(" midnight", " 00:00", " noon", " 12:00").Replace(text)
 	named := []time.Time{
 		now.Add(f.RetryAfter.D()), readNumber(text, now), readSpan(text, now),
 		orEndOfMinute(readStamp(text, now), now), orEndOfMinute(readCalendar(text, now), now),

@@ -38,7 +38,9 @@ func Read(h *home.Home) (Table, error) {
 	if json.Unmarshal(data, &f) != nil || f.Version != 1 {
 		return nil, nil
 	}
-	return f.Cooldowns.InForce(time.Now().Add(-lapse)), nil
+	now := time.Now()
+	misdated := func(c Cooldown) bool { return c.Failed.Sub(now) > time.Minute } // The clock has been set back since.
+	return slices.DeleteFunc(f.Cooldowns.InForce(now.Add(-lapse)), misdated), nil
 }
 
 // Update changes a home's cooldowns durably.

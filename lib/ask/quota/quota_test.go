@@ -138,13 +138,15 @@ func TestReadingsMerge(t *testing.T) {
 		table Table
 		want  []float64
 	}{
-		"a part":            {table.Note(work, said(session(82, time.Hour)), soon), []float64{82, 10}},
-		"a late report":     {table.Note(work, said(session(79, time.Hour)), soon), []float64{81, 10}},
-		"a later, lower":    {table.Note(work, said(session(5, time.Hour)), now.Add(time.Minute)), []float64{5, 10}},
-		"a new period":      {table.Note(work, said(session(1, 6*time.Hour)), soon), []float64{1, 10}},
-		"another account":   {table.Note(Account{Harness: "claude"}, said(session(99, time.Hour)), soon), []float64{81, 10}},
-		"an answer":         {table.Replace(work, Answer{Quotas: []model.Quota{said(session(3, time.Hour))}, Asked: soon}, soon), []float64{3}},
-		"a failed question": {table.Replace(work, Answer{Err: errors.New("no"), Asked: soon}, soon), []float64{81, 10}},
+		"a part":             {table.Note(work, said(session(82, time.Hour)), soon), []float64{82, 10}},
+		"a late report":      {table.Note(work, said(session(79, time.Hour)), soon), []float64{81, 10}},
+		"a later, lower":     {table.Note(work, said(session(5, time.Hour)), now.Add(time.Minute)), []float64{5, 10}},
+		"a new period":       {table.Note(work, said(session(1, 6*time.Hour)), soon), []float64{1, 10}},
+		"another account":    {table.Note(Account{Harness: "claude"}, said(session(99, time.Hour)), soon), []float64{81, 10}},
+		"an answer":          {table.Replace(work, Answer{Quotas: []model.Quota{said(session(3, time.Hour))}, Asked: soon}, soon), []float64{3}},
+		"an answer of none":  {table.Replace(work, Answer{Asked: soon}, soon), nil},
+		"the clock set back": {table.Note(work, said(session(5, time.Hour)), now.Add(-time.Hour)), []float64{5}},
+		"a failed question":  {table.Replace(work, Answer{Err: errors.New("no"), Asked: soon}, soon), []float64{81, 10}},
 	} {
 		if got := used(c.table); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -174,11 +176,30 @@ func TestStale(t *testing.T) {
 		"never read":           {nil, 0, true},
 		"just read":            {table, time.Second, false},
 		"reset since":          {table, time.Minute, true},
+		"read in the future":   {table, -2 * time.Minute, true},
 		"asked in vain":        {failed, 3 * time.Minute, false},
 		"asked a while before": {failed, 2*time.Minute + MaxAge, true},
 	} {
 		if got := c.table.Stale(work, MaxAge, now.Add(c.after)); got != c.want {
 			t.Errorf("%s: stale is %v", name, got)
 		}
+	}
+}
+
+func TestExpiredOverageEasesNothing(t *testing.T) {
+	paid := said(session(100, time.Minute), window("7d", 90, week, time.Hour))
+	paid.Overage = true
+	table, later := Table{}.Note(work, paid, now), now.Add(2*time.Minute)
+	if table.Eased(Table{table[0].At(later)}, later) {
+		t.Error("a run that waits at its floor would be woken again and again")
+	}
+}
+
+func TestPartialReportKeepsOverage(t *testing.T) {
+	paid := said(session(100, time.Hour))
+	paid.Overage = true
+	table := Table{}.Note(work, paid, now).Note(work, said(window("7d spark", 3, week, week)), now)
+	if !table.Find(work, "").Overage {
+		t.Error("a report on another window has ended the overage")
 	}
 }

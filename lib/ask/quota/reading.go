@@ -41,11 +41,33 @@ func (r Reading) String() string {
 	return model.OnAccount(name, r.Name)
 }
 
-// At returns the reading without the windows that have reset by then.
+// At returns the reading without the windows that have reset by then, or that are dated after it.
 func (r Reading) At(now time.Time) Reading {
-	r.Windows = slices.DeleteFunc(slices.Clone(r.Windows), func(w model.Window) bool { return !now.Before(end(w)) })
+	over := func(w model.Window) bool { return !now.Before(end(w)) || misdated(w, now) }
+	r.Windows = slices.DeleteFunc(slices.Clone(r.Windows), over)
 	r.Overage = r.Overage && slices.ContainsFunc(r.Windows, model.Window.Full)
 	return r
+}
+
+// misdated reports whether a window was read before the clock was set back.
+func misdated(w model.Window, now time.Time) bool { return w.Read.Sub(now) > time.Minute }
+
+// Believed returns a report without the resets that are too far off to be true, such as one in
+// milliseconds that was taken for seconds. A run would wait for those for ever.
+func Believed(q model.Quota, now time.Time) model.Quota {
+	const longest = 31 * 24 * time.Hour // for a window of unknown length
+	q.Windows = slices.Clone(q.Windows)
+	for i, w := range q.Windows {
+		if w.Resets.Sub(now)/2 > cmp.Or(w.Length.D(), longest) { // Twice the length allows for rounding and a slow clock.
+			q.Windows[i].Resets = time.Time{}
+		}
+	}
+	return q
+}
+
+// Reopened reports whether the named window has been read since a time, and requests would be served.
+func (r Reading) Reopened(window string, since time.Time) bool {
+	return slices.ContainsFunc(r.Windows, func(w model.Window) bool { return w.Name == window && w.Read.After(since) && (!w.Full() || r.Overage) })
 }
 
 // unknownReset is how long a window's figure is believed when its reset is not known.
@@ -63,129 +85,4 @@ func end(w model.Window) time.Time {
 func bounding(windows []model.Window, ids ...string) []model.Window {
 	names := strings.ToLower(strings.Join(ids, " "))
 	return slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return !strings.Contains(names, strings.ToLower(w.Model)) })
-}
-
-// Table is the readings of a home.
-type Table []Reading
-
-func (t Table) index(a Account, provider string) int {
-	return slices.IndexFunc(t, func(r Reading) bool { return r.is(a) && r.Provider == provider })
-}
-
-// Find returns an account's reading, which has no windows if nothing is known.
-func (t Table) Find(a Account, provider string) Reading {
-	r := Reading{Quota: model.Quota{Provider: provider}}
-	if i := t.index(a, provider); i >= 0 {
-		r = t[i]
-	}
-	r.Account = a
-	return r
-}
-
-// Known returns an account's readings that have windows now.
-func (t Table) Known(a Account, now time.Time) (known Table) {
-	for _, r := range t {
-		r = r.At(now)
-		if r.is(a) && len(r.Windows) > 0 {
-			r.Account = a
-			known = append(known, r)
-		}
-	}
-	return known
-}
-
-func (t Table) with(r Reading) Table {
-	t = slices.Clone(t)
-	if i := t.index(r.Account, r.Provider); i >= 0 {
-		t[i] = r
-		return t
-	}
-	return append(t, r)
-}
-
-// overtaken is how late the report of one run may be, beside that of another.
-const overtaken = 30 * time.Second
-
-// Note takes in what a harness has said in passing, which may leave some windows out.
-func (t Table) Note(a Account, q model.Quota, now time.Time) Table {
-	r := t.Find(a, q.Provider).At(now)
-	r.Plan = cmp.Or(q.Plan, r.Plan)
-	r.Overage = q.Overage
-	for _, w := range q.Windows {
-		w.Read = now
-		i := slices.IndexFunc(r.Windows, func(old model.Window) bool { return old.Name == w.Name })
-		if i < 0 {
-			r.Windows = append(r.Windows, w)
-			continue
-		}
-		old := r.Windows[i]
-		samePeriod := old.Resets.Sub(w.Resets).Abs() < time.Minute
-		late := samePeriod && w.Used < old.Used && now.Sub(old.Read) < overtaken
-		if !late || w.Full() {
-			r.Windows[i] = w
-		}
-	}
-	slices.SortStableFunc(r.Windows, func(a, b model.Window) int {
-		return cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Length, b.Length))
-	})
-	return t.with(r)
-}
-
-// Answer is what came of asking a harness for its quota.
-type Answer struct {
-	Quotas []model.Quota
-	Err    error
-	Asked  time.Time
-}
-
-// Replace takes in an answer. That is whole, so it replaces what was known before the question.
-func (t Table) Replace(a Account, answer Answer, now time.Time) Table {
-	for _, q := range answer.Quotas {
-		r := t.Find(a, q.Provider)
-		r.Windows = slices.DeleteFunc(slices.Clone(r.Windows), func(w model.Window) bool { return w.Read.Before(answer.Asked) })
-		t = t.with(r).Note(a, q, now)
-	}
-	r := t.Find(a, "")
-	r.Asked, r.Error = answer.Asked, ""
-	if answer.Err != nil {
-		r.Error = answer.Err.Error()
-	}
-	return t.with(r)
-}
-
-// Eased reports whether a window that was known before now has more left, resets sooner, or can be paid past.
-func (t Table) Eased(before Table, now time.Time) bool {
-	for _, was := range before {
-		is := t.Find(was.Account, was.Provider)
-		for _, old := range was.At(now).Windows {
-			asTight := func(w model.Window) bool {
-				return w.Name == old.Name && w.Used >= old.Used && w.Reached == old.Reached && old.Resets.Sub(w.Resets) < time.Second
-			}
-			if is.Overage != was.Overage || !slices.ContainsFunc(is.Windows, asTight) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// Stale reports whether an account should be asked again: nothing has been heard of it for
-// maxAge, or one of its windows has reset since it was last asked.
-func (t Table) Stale(a Account, maxAge time.Duration, now time.Time) bool {
-	asked := t.Find(a, "").Asked
-	heard := asked
-	for _, r := range t {
-		if !r.is(a) {
-			continue
-		}
-		for _, w := range r.Windows {
-			if w.Resets.After(asked) && !now.Before(w.Resets) {
-				return true
-			}
-			if w.Read.After(heard) {
-				heard = w.Read
-			}
-		}
-	}
-	return now.Sub(heard).Abs() >= maxAge // A clock that has been set back leaves readings in the future.
 }
