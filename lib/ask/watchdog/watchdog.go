@@ -61,7 +61,7 @@ type Watchdog struct {
 
 	now       time.Duration // time at work so far, on which all these times are measured
 	alive     time.Duration // when the agent last gave a sign of life
-	stepped   time.Duration // when a tool call last began or ended, or a model last replied
+	stepped   time.Duration // when a tool call last began or ended
 	reasoning bool          // the latest sign of life was of a model that reasons in silence
 	pinged    time.Duration // when Check last asked for a ping of the endpoint
 	paused    bool          // the agent waits for a person
@@ -106,7 +106,7 @@ func (w *Watchdog) See(e model.Event) *Kill {
 	}
 	w.alive = w.now
 	w.reasoning = e.Reasoning
-	if e.Kind == model.ToolStart || e.Kind == model.ToolEnd || e.Kind == model.Used {
+	if e.Kind == model.ToolStart || e.Kind == model.ToolEnd {
 		w.stepped = w.now
 	}
 	switch {
@@ -139,7 +139,8 @@ func (w *Watchdog) deadlines() deadlines {
 	due := deadlines{budget: w.until(w.TimeLeft, 0), command: Never, stall: Never, ping: Never}
 
 	// An agent is silent while its tool runs. A call may also stay open while the work goes on, as
-	// one does that holds a subagent or a server, so the time runs only from the latest step.
+	// one does that holds a subagent or a server, so the time runs only from the latest call's start or
+	// end. A model's reply does not restart it, since that may only be a poll of a command that hangs.
 	if len(w.open) > 0 {
 		if newest := w.open[len(w.open)-1]; !newest.exempt {
 			due.command = w.until(w.Limits.Command.D(), w.stepped)

@@ -117,8 +117,11 @@ func TestWatchdogs(t *testing.T) {
 		})...)},
 		"hung subagent":   {CommandTimeout, nil, story{start("delegate"), by(1, start("make")), 15 * m}},
 		"exempt subagent": {"", exempt, story{start("delegate"), by(1, start("bazel test")), 10 * time.Hour}},
-		"server":          {"", nil, append(story{start("serve")}, times(9, func(int) story { return story{model.Event{Kind: model.Used}, 14 * m} })...)},
-		"chatty command":  {CommandTimeout, nil, append(story{start("yes")}, times(15, func(int) story { return story{model.Event{Kind: model.Progress}, m} })...)},
+		"server": {"", nil, append(story{start("serve")}, times(9, func(i int) story {
+			return story{start(fmt.Sprint(i)), end(fmt.Sprint(i), fmt.Sprint(i), false), 14 * m}
+		})...)},
+		"polled command": {CommandTimeout, nil, append(story{start("make")}, times(15, func(int) story { return story{model.Event{Kind: model.Used}, m} })...)},
+		"chatty command": {CommandTimeout, nil, append(story{start("yes")}, times(15, func(int) story { return story{model.Event{Kind: model.Progress}, m} })...)},
 
 		"reasoning":         {"", nil, story{reasoning, 29 * m}},
 		"endless reasoning": {StreamStall, nil, story{reasoning, 30 * m}},
