@@ -20,13 +20,13 @@ import (
 // TestMain lets the test binary play the programs that sh cannot, as macOS has no setsid(1).
 func TestMain(m *testing.M) {
 	switch role := filepath.Base(os.Args[0]); role {
-	case "daemon", "bare-daemon", "detach":
+	case "daemon", "bare-daemon", "bare-parent", "detach":
 		// Each of these leaves a sleep in a session of its own, and prints its pid.
 		cmd := exec.Command("sleep", "600")
 		start := cmd.Start
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		switch role {
-		case "bare-daemon":
+		case "bare-daemon", "bare-parent":
 			cmd.Env = []string{}
 		case "detach":
 			start = func() error { return Detach(cmd) }
@@ -35,6 +35,9 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 		fmt.Println(cmd.Process.Pid)
+		if role == "bare-parent" { // It stays until its stdin is closed.
+			_, _ = fmt.Scanln()
+		}
 	case "supervisor":
 		Adopt()
 		cmd := exec.Command("bare-daemon")
@@ -52,7 +55,7 @@ func shell(t *testing.T, script string) *exec.Cmd {
 	t.Helper()
 	self, err := os.Executable()
 	dir := t.TempDir()
-	for _, role := range []string{"daemon", "bare-daemon", "detach", "supervisor"} {
+	for _, role := range []string{"daemon", "bare-daemon", "bare-parent", "detach", "supervisor"} {
 		err = errors.Join(err, os.Symlink(self, filepath.Join(dir, role)))
 	}
 	if err != nil {
@@ -171,5 +174,49 @@ func TestRunReturnsTheCause(t *testing.T) {
 	defer cancel()
 	if err := Run(ctx, exec.Command("sleep", "600")); !errors.Is(err, late) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// TestOrphanWithNoMarkIsRemembered does what Start does on macOS. This process adopts no orphans.
+func TestOrphanWithNoMarkIsRemembered(t *testing.T) {
+	t.Parallel()
+	cmd := shell(t, `bare-parent`)
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var p *Process
+	orphan := started(t, cmd, 1, func() (err error) {
+		p, err = Start(cmd)
+		return err
+	})[0]
+	ticks := make(chan time.Time)
+	go p.seen.follow(p.family, ticks, p.done)
+	ticks <- time.Now()
+	ticks <- time.Now() // It is taken only when the first look is over.
+
+	stdin.Close()
+	if err := p.Wait(); err != nil || alive(orphan) {
+		t.Errorf("the orphan lives: %v; %v", alive(orphan), err)
+	}
+}
+
+func TestLsofFindsWhoIsInside(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("lsof"); err != nil {
+		t.Skip(err)
+	}
+	top := t.TempDir()
+	var ids []ID
+	for _, dir := range []string{"café au lait/src", "café au lait 2"} {
+		cmd := shell(t, `daemon`)
+		cmd.Dir = filepath.Join(top, dir)
+		if err := os.MkdirAll(cmd.Dir, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		ids = append(ids, started(t, cmd, 1, cmd.Run)[0])
+	}
+	if found := insideByLsof(filepath.Join(top, "café au lait")); !slices.Equal(found, ids[:1]) {
+		t.Errorf("found %v, want %v", found, ids[:1])
 	}
 }

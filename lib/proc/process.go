@@ -1,9 +1,10 @@
 // Package proc starts programs so that nothing they leave behind outlives them.
 //
 // A started program gets a session of its own and a mark in its environment. Its family is found
-// by ancestry, by session, by the mark and, on Linux, by adopting orphans. When the program exits
-// or is stopped, the family gets TERM and after Grace KILL, and only then is Done closed. A
-// process is signalled only after its start time is checked, since its pid may have been reused.
+// by ancestry, by session, by the mark, and on Linux by adopting orphans or on macOS by remembering
+// descendants. When the program exits or is stopped, the family gets TERM and after Grace KILL, and
+// only then is Done closed. A process is signalled only after its start time is checked, since its
+// pid may have been reused.
 package proc
 
 import (
@@ -23,6 +24,7 @@ import (
 // Process is a started program with everything that descends from it.
 type Process struct {
 	family Family
+	seen   descendants
 	ending sync.Once
 	done   chan struct{}
 	err    error
@@ -54,6 +56,9 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		p.family.Roots = []ID{info.ID}
 	}
 	p.family.session = cmd.Process.Pid
+	if hidesMarks {
+		go p.seen.follow(p.family, time.Tick(time.Second), p.done)
+	}
 	go func() {
 		defer close(p.done)
 		p.err = cmd.Wait()
@@ -94,7 +99,7 @@ func (p *Process) WaitOrStop(ctx context.Context) error {
 func (p *Process) Roots() []ID { return p.family.Roots }
 
 // Members lists the program and its descendants, as they are now.
-func (p *Process) Members() []ID { return p.family.Members() }
+func (p *Process) Members() []ID { return p.seen.addTo(p.family).Members() }
 
 // Done is closed once the program and its descendants are gone and its output is written.
 func (p *Process) Done() <-chan struct{} { return p.done }
@@ -135,7 +140,7 @@ func (p *Process) end() {
 	p.ending.Do(func() {
 		// A look at every process of the machine takes longer than many a program does.
 		if own.mayHaveDescendants() {
-			p.family.Sweep()
+			p.seen.addTo(p.family).Sweep()
 		}
 	})
 }

@@ -41,11 +41,14 @@ func environ(pid int) []byte {
 	return args
 }
 
-// Inside lists nothing: macOS tells a process's working directory only through cgo.
-func Inside(string) []ID { return nil }
+// Inside lists the other processes whose working directory is in dir. macOS tells that only
+// through cgo, but comes with lsof.
+func Inside(dir string) []ID { return insideByLsof(dir) }
 
-// macOS has no subreaper, so only the mark finds an orphan. The mark cannot be read from a system
-// program such as /bin/sh, whose environment the kernel leaves out.
+// hidesMarks is true, as the kernel leaves out the environment of a system program such as /bin/sh.
+const hidesMarks = true
+
+// macOS has no subreaper.
 func becomeSubreaper() bool { return false }
 func childPIDs() []int      { return nil }
 func hasChildren() bool     { return true }

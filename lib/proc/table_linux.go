@@ -49,6 +49,9 @@ func inspect(pid int) (info, bool) {
 	return p, true
 }
 
+// hidesMarks says whether the environment of some of our own descendants cannot be read.
+const hidesMarks = false
+
 // environ returns a process's environment, with a NUL before and after each entry.
 func environ(pid int) []byte {
 	env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
