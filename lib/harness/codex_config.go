@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -61,6 +62,19 @@ func readCodexConfig(dir string) (config codexConfig) {
 	return config
 }
 
+// readCodexProjectConfigs reads the configs that codex may load in dir: its own, and those above it up to its repository's root.
+func readCodexProjectConfigs(dir string) (configs []codexConfig) {
+	for ; ; dir = filepath.Dir(dir) {
+		configs = append(configs, readCodexConfig(filepath.Join(dir, ".codex")))
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return configs
+		}
+		if dir == filepath.Dir(dir) { // Outside a repository, codex looks no higher.
+			return configs[:1]
+		}
+	}
+}
+
 // inherit repeats on the command line, for the workspace, what the user's config says of the repository.
 func (codex) inherit(h *Harness, req Request, p paths) (i inheritance, err error) {
 	user := readCodexConfig(h.configDir())
@@ -88,7 +102,7 @@ func (codex) inherit(h *Harness, req Request, p paths) (i inheritance, err error
 	case model.ReadOnly:
 		configs = append(configs, readCodexConfig("/etc/codex"))
 		if !req.Isolated {
-			configs = append(configs, readCodexConfig(filepath.Join(req.Dir, ".codex")))
+			configs = append(configs, readCodexProjectConfigs(req.Dir)...)
 		}
 		readOnly, err := codexReadOnly(configs)
 		i.args = append(i.args, readOnly...)

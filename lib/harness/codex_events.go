@@ -21,6 +21,8 @@ type codexTurn struct {
 	total        int64 // the tokens of the agent's own thread so far
 	answer       string
 	subagents    map[string]*codexSubagent // by thread
+	wakes        int                       // how often the agent has been prompted for its subagents
+	unreported   int                       // the agent's replies still to come, up to the first that knows what its subagents have said
 	awaiting     bool                      // the agent has answered, and its subagents are still at work
 	reasoning    bool                      // the model is at that, and codex passes on nothing of it
 	begun        bool                      // codex has taken the prompt
@@ -154,6 +156,7 @@ func (c *codexTurn) decode(line []byte) []model.Event {
 	case "turn/plan/updated":
 		return append([]model.Event{c.open.start(newTool("plan", "update_plan", p.Plan))}, c.open.end("plan", "", false)...)
 	case "thread/tokenUsage/updated":
+		c.unreported = max(0, c.unreported-1)
 		last := p.TokenUsage.Last.usage()
 		last.Context = last.Tokens()
 		return countOnce(&c.total, p.TokenUsage.Total, last, p.TurnID == c.turn)
@@ -226,7 +229,7 @@ func (c *codexTurn) started(i codexItem) []model.Event {
 			c.converting = true
 		}
 	}
-	if t, ok := i.tool(); ok {
+	if t, ok := i.tool(); ok && !c.waitsForSubagents(i) {
 		return []model.Event{c.open.start(t)}
 	}
 	return c.alive()
@@ -289,6 +292,9 @@ func (c *codexTurn) end(status string, cause codexError) []model.Event {
 		c.awaiting = true
 		c.answer = ""
 		return say(model.Notice, "waiting for the agent's subagents")
+	case c.unreported > 0:
+		c.answer = ""
+		return c.wake()
 	case c.answer == "":
 		return []model.Event{failed(model.StoppedEarly, "codex ended its turn without an answer")}
 	}

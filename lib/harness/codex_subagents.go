@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"fmt"
 
 	"fleetkit/lib/model"
 )
@@ -15,6 +16,9 @@ type codexSubagent struct {
 // subagentsDone wakes an agent that did not wait for its subagents, which codex would leave asleep.
 // codex holds their results back until the agent has called some tool.
 const subagentsDone = "Your subagents have finished. Call wait_agent for their results, finish the task, and give your final answer."
+
+// maxWakes bounds those prompts. An agent could start a subagent after each, and no watchdog sees that as a call.
+const maxWakes = 20
 
 // subagent passes on a subagent's calls and usage. Its words and its failures are for the agent to deal with.
 func (c *codexTurn) subagent(e codexEvent) []model.Event {
@@ -30,15 +34,18 @@ func (c *codexTurn) subagent(e codexEvent) []model.Event {
 	case "turn/completed":
 		s.turn = ""
 		if c.awaiting && !c.subagentsAreWorking() {
-			c.unheard.add(subagentsDone)
-			c.startTurn()
+			return c.wake()
 		}
 	case "item/started":
+		c.reasoning = p.Item.Type == "reasoning"
 		if t, ok := p.Item.tool(); ok {
 			return []model.Event{c.open.startBy(p.ThreadID, t)}
 		}
-		c.reasoning = p.Item.Type == "reasoning"
 	case "item/completed":
+		c.reasoning = false
+		if p.Item.Type == "agentMessage" && !c.awaiting {
+			c.unreported = 2 // The reply that is under way was asked for without this message.
+		}
 		return c.toolEnded(p.Item)
 	case "thread/tokenUsage/updated":
 		return countOnce(&s.total, p.TokenUsage.Total, p.TokenUsage.Last.usage(), p.TurnID == s.turn)
@@ -46,6 +53,30 @@ func (c *codexTurn) subagent(e codexEvent) []model.Event {
 		return nil // Its retries can go on for ever, so they are no sign of life.
 	}
 	return c.alive()
+}
+
+// wake prompts an agent that has answered without its subagents' results.
+func (c *codexTurn) wake() []model.Event {
+	if c.wakes == maxWakes {
+		return []model.Event{failed(model.StoppedEarly, fmt.Sprintf("codex answered %d times without waiting for its subagents", maxWakes+1))}
+	}
+	c.wakes++
+	c.unreported = 0
+	c.unheard.add(subagentsDone)
+	c.startTurn()
+	return c.alive()
+}
+
+// waitsForSubagents reports whether an item is a wait for subagents that are at work. Such a wait times out
+// and is repeated. As a tool call it would look like a loop, and would hide a subagent's command that hangs.
+func (c *codexTurn) waitsForSubagents(i codexItem) bool {
+	switch i.Type {
+	case "collabAgentToolCall":
+		return i.Tool == "wait" && c.subagentsAreWorking()
+	case "sleep":
+		return c.subagentsAreWorking()
+	}
+	return false
 }
 
 func (c *codexTurn) subagentsAreWorking() bool {

@@ -1,0 +1,97 @@
+package harness_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+
+	"fleetkit/lib/harness"
+	"fleetkit/lib/model"
+)
+
+// TestCodexHearsASubagentThatEndsDuringItsAnswer holds back the agent's answer until the subagent's last reply is counted.
+func TestCodexHearsASubagentThatEndsDuringItsAnswer(t *testing.T) {
+	b := named(t, "codex")
+	asked, finished := b.home+"/asked", b.home+"/finished"
+	events := b.run(`
+		on * Your subagents have finished
+		call wait_agent {}
+		say Here is what it found.
+		on * Begin.
+		delegate Look.
+		after `+finished+`
+		say It will report later.
+		on *
+		after `+asked+`
+		usage 5000 7
+		say Looked.`, harness.Request{}, func(_ harness.Conversation, e model.Event) {
+		switch {
+		case e.Kind != model.Used:
+		case e.Usage.Input == 5000:
+			write(t, finished, "")
+		default:
+			b.awaitRequests(3)
+			write(t, asked, "")
+		}
+	})
+	events.answered(t, "Here is what it found.")
+	if !b.lastRequest().Mentions("Looked.") {
+		t.Error("the agent never heard from its subagent")
+	}
+}
+
+// awaitRequests returns once the model has been asked n times.
+func (b *bench) awaitRequests(n int) {
+	for began := time.Now(); len(b.model.Requests()) < n; time.Sleep(10 * time.Millisecond) {
+		if time.Since(began) > time.Minute {
+			b.Fatalf("the model was not asked %d times", n)
+		}
+	}
+}
+
+func TestCodexThatWaitsMakesNoCallAndIsNotPromptedAgain(t *testing.T) {
+	b := named(t, "codex")
+	events := b.run(`
+		on * Your subagents have finished
+		say Prompted again.
+		on * Begin.
+		delegate Look.
+		call wait_agent {"timeout_ms": 120000}
+		say Waited.
+		on *
+		run sleep 2
+		say Looked.`, harness.Request{}, nil)
+	events.answered(t, "Waited.")
+	if strings.Contains(events.String(), `"name":"wait"`) {
+		t.Error("a watchdog would take the wait for a call")
+	}
+}
+
+func TestCodexIsNotPromptedForEver(t *testing.T) {
+	const start = `{"id": "thread/start", "result": {"thread": {"id": "agent"}}}` + "\n"
+	const round = `{"method": "turn/started", "params": {"threadId": "helper", "turn": {"id": "t"}}}
+{"method": "turn/completed", "params": {"threadId": "agent", "turn": {"status": "completed"}}}
+{"method": "turn/completed", "params": {"threadId": "helper", "turn": {"status": "failed"}}}
+`
+	events := transcript(load(t, "{}", "codex").Replay(bytes.Split([]byte(start+strings.Repeat(round, 100)), []byte("\n"))))
+	if rounds := strings.Count(events.String(), "waiting for the agent"); rounds != 21 || events.last().Failure.Code != model.StoppedEarly {
+		t.Errorf("after %d rounds: %+v", rounds, events.last().Failure)
+	}
+}
+
+func TestCodexCountsAForkedSubagentOnce(t *testing.T) {
+	b := named(t, "codex")
+	events := b.run(`
+		on * Your subagents have finished
+		say Done.
+		on * Begin.
+		usage 7000 1
+		run echo one
+		call spawn_agent {"task_name": "helper", "message": "Look.", "fork_turns": "all"}
+		say Done.`, harness.Request{}, nil)
+	others := int64(len(b.model.Requests()) - 1)
+	if _, _, spent := events.summary(); others < 3 || spent.Input != 7000+100*others {
+		t.Errorf("usage: %+v, with %d other requests", spent, others)
+	}
+}
