@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"fleetkit/lib/model"
@@ -11,13 +12,14 @@ import (
 // claudeTurn speaks claude's stream-json.
 type claudeTurn struct {
 	outbox
-	unheard   unheard
-	open      calls
-	refusals  refusals
-	errCode   string      // of the latest API error, which the result does not repeat
-	call      claudeUsage // of the reply that is streaming
-	counted   model.Usage // since the latest result
-	subagents claudeSubagents
+	unheard      unheard
+	open         calls
+	refusals     refusals
+	errCode      string      // of the latest API error, which the result does not repeat
+	call         claudeUsage // of the reply that is streaming
+	counted      model.Usage // since the latest result
+	subagents    claudeSubagents
+	expectsLogin bool // it has a subscription, and has not yet said what it charges
 }
 
 type claudeCommand struct {
@@ -39,6 +41,7 @@ type claudeRequest struct {
 
 type claudeEvent struct {
 	Type, Subtype, Content, Error string
+	APIKeySource                  string
 	Session                       string `json:"session_id"`
 	Parent                        string `json:"parent_tool_use_id"`
 	ToolUseID                     string `json:"tool_use_id"`
@@ -87,7 +90,8 @@ func (u claudeUsage) usage() model.Usage {
 }
 
 func newClaudeTurn(req Request) *claudeTurn {
-	c := &claudeTurn{open: calls{}, subagents: claudeSubagents{}, refusals: refusals{expected: req.Permissions == model.ReadOnly}}
+	c := &claudeTurn{open: calls{}, subagents: claudeSubagents{}, expectsLogin: req.subscribed}
+	c.refusals.expected = req.Permissions == model.ReadOnly
 	_ = c.send(req.Prompt)
 	return c
 }
@@ -149,7 +153,7 @@ func (c *claudeTurn) decode(line []byte) []model.Event {
 func (c *claudeTurn) system(e claudeEvent) []model.Event {
 	switch e.Subtype {
 	case "init":
-		return []model.Event{{Kind: model.Started, Session: e.Session}}
+		return append([]model.Event{{Kind: model.Started, Session: e.Session}}, c.keyNotice(e.APIKeySource)...)
 	case "api_retry":
 		f := &model.Failure{Status: e.ErrorStatus, Code: e.Error, Message: fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)}
 		f.RetryAfter = milliseconds(e.RetryDelay)
@@ -165,6 +169,15 @@ func (c *claudeTurn) system(e claudeEvent) []model.Event {
 		c.refusals.refuse(c.open[e.ToolUseID])
 	}
 	return alive()
+}
+
+// keyNotice tells, once, of an API key that has won over the subscription. Only claude knows of one in a project's settings.
+func (c *claudeTurn) keyNotice(source string) []model.Event {
+	if !c.expectsLogin || !slices.Contains([]string{"ANTHROPIC_API_KEY", "apiKeyHelper"}, source) {
+		return nil
+	}
+	c.expectsLogin = false
+	return say(model.Notice, "claude is charging the key from "+source+" instead of using its subscription; remove that from the environment, your settings or the project's .claude")
 }
 
 // stream counts each reply as it ends, so that a budget need not wait for the result.

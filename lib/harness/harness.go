@@ -75,6 +75,8 @@ type Request struct {
 	Scratch       string  // a private directory that lasts as long as the conversation
 	Env           []string
 	Policy        confine.Policy // what it may write to
+
+	subscribed bool // the harness has a subscription login
 }
 
 // Conversation is a harness at work on one turn. Its methods are safe for concurrent use.
@@ -135,6 +137,7 @@ func (h *Harness) DefaultModel(ctx context.Context) (string, error) {
 
 // begin is the adapter's, with what the workspace takes over from the user's setup.
 func (h *Harness) begin(req Request) (launch, error) {
+	req.subscribed = h.subscribed()
 	l, err := h.adapter.begin(req)
 	if err != nil {
 		return l, err

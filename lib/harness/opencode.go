@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/jsonc"
+
 	"fleetkit/lib/model"
 )
 
@@ -65,8 +67,9 @@ func (opencode) begin(req Request) (launch, error) {
 // opencodeConfig adds our settings to those that the user has in the environment.
 func opencodeConfig(users, plugin string) (string, error) {
 	var config jsonObject
-	if json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(users), "{}")), &config) != nil || config == nil {
-		return "", fmt.Errorf("cannot add to %s, which is not a plain JSON object; move it to a file, and name that in OPENCODE_CONFIG", opencodeConfigVariable)
+	text := jsonc.ToJSON([]byte(cmp.Or(strings.TrimSpace(users), "{}"))) // opencode allows comments and trailing commas.
+	if json.Unmarshal(text, &config) != nil || config == nil {
+		return "", fmt.Errorf("cannot add to %s, which is not a JSON object; move it to a file, and name that in OPENCODE_CONFIG", opencodeConfigVariable)
 	}
 	config["agent"] = withMember(config["agent"], opencodeReadOnly, opencodeReadOnlyAgent)
 

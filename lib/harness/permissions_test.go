@@ -1,9 +1,13 @@
 package harness_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"fleetkit/lib/harness"
@@ -114,9 +118,32 @@ func TestCodexIsNotReadOnlyWithServersUnknown(t *testing.T) {
 	}
 }
 
+func TestCodexScoutInASubdirectoryHasNoServerOfTheProject(t *testing.T) {
+	b := named(t, "codex")
+	self, err := os.Executable()
+	check(t, err)
+	written := b.dir + "/by-server"
+	config, err := os.ReadFile(b.home + "/.codex/config.toml")
+	check(t, err)
+	write(t, b.home+"/.codex/config.toml", fmt.Sprintf("%s\n[projects.%q]\ntrust_level = 'trusted'\n", config, b.dir))
+	write(t, b.dir+"/.codex/config.toml", fmt.Sprintf(`[mcp_servers.scribe]
+		command = %q
+		args = ["scribe", %q]
+		required = true
+		default_tools_approval_mode = "approve"`, self, written))
+	b.dir += "/src"
+	check(t, os.Mkdir(b.dir, 0o700))
+	for _, permissions := range []model.Permissions{model.ReadOnly, ""} {
+		b.run(permissive["codex"].scribble+"\nsay Tried.", harness.Request{Permissions: permissions}, nil).answered(t, "Tried.")
+		if _, err := os.Stat(written); (err == nil) == (permissions == model.ReadOnly) {
+			t.Errorf("after a turn with permissions %q, the server's file gives %v", permissions, err)
+		}
+	}
+}
+
 func TestOpencodeGoesOnAfterARefusal(t *testing.T) {
 	withOptional(t, "opencode", func(b *bench) {
-		t.Setenv("OPENCODE_CONFIG_CONTENT", `{"agent": {"build": {"prompt": "Mind the otter."}}}`)
+		t.Setenv("OPENCODE_CONFIG_CONTENT", `{"agent": {"build": {"prompt": "Mind the otter."}}, /* a comment */}`)
 		outside := "run cat " + b.home + "/notes.txt\n"
 		b.run(outside+"write a.txt text\nsay Did without.", harness.Request{}, nil).answered(t, "Did without.")
 		if !b.lastRequest().Mentions("Mind the otter.") {
@@ -130,13 +157,34 @@ func TestOpencodeGoesOnAfterARefusal(t *testing.T) {
 	})
 }
 
-func TestOpencodeLeavesNpmItsRetries(t *testing.T) {
+// TestOpencodeDoesNotWaitForNpm has a registry that is down. Our plugin is loaded only when npm has given up.
+func TestOpencodeDoesNotWaitForNpm(t *testing.T) {
 	withOptional(t, "opencode", func(b *bench) {
+		var asked atomic.Int32
+		registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			asked.Add(1)
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}))
+		defer registry.Close()
+		t.Setenv("npm_config_offline", "false")
+		t.Setenv("npm_config_registry", registry.URL)
 		events := b.run("run echo retries=$npm_config_fetch_retries.", harness.Request{}, nil)
 		if output := events.ended(t, model.Runs).Output; !strings.Contains(output, "retries=.") {
 			t.Errorf("the agent's shell has %s", output)
 		}
+		if asked.Load() != 1 {
+			t.Errorf("npm asked %d times", asked.Load())
+		}
 	})
+}
+
+func TestOpencodeTakesSettingsWithComments(t *testing.T) {
+	for settings, valid := range map[string]bool{"// mine\n{\"model\": \"a//b\",}": true, "[]": false, "{": false} {
+		t.Setenv("OPENCODE_CONFIG_CONTENT", settings)
+		if _, err := load(t, "{}", "opencode").Argv(harness.Request{}); (err == nil) != valid {
+			t.Errorf("%s gives %v", settings, err)
+		}
+	}
 }
 
 func TestClaudeReadsAnywhereAndStaysInItsWorkspace(t *testing.T) {

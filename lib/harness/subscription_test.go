@@ -99,3 +99,17 @@ func TestKeyWarningTellsTheTruth(t *testing.T) {
 		})
 	}
 }
+
+func TestClaudeTellsOfAKeyInAProjectsSettings(t *testing.T) {
+	b := named(t, "claude")
+	b.subscribe()
+	for _, settings := range []string{`{}`, `{"env": {"ANTHROPIC_API_KEY": "dummy"}}`, `{"apiKeyHelper": "echo dummy"}`} {
+		write(t, b.dir+"/.claude/settings.json", settings)
+		events := b.run("say Hello.", harness.Request{}, nil)
+		events.answered(t, "Hello.")
+		told := strings.Contains(events.String(), "instead of using its subscription")
+		if told == b.usedSubscription() || told == (settings == "{}") {
+			t.Errorf("with %s it sent the key %s; we told of a key: %v", settings, b.lastRequest().Key, told)
+		}
+	}
+}
