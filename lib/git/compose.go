@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -64,6 +65,9 @@ func (r Repo) Compose(d Draft) (string, error) {
 	args := []string{"commit-tree"}
 	if d.Signed {
 		args = append(args, "-S")
+
+		// This takes the terminal away. In the background of ours, a signer that asks for a passphrase would be stopped for ever.
+		r.until = context.Background()
 	}
 	for _, parent := range d.Parents {
 		args = append(args, "-p", parent)

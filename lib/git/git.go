@@ -38,7 +38,7 @@ type Repo struct {
 	stdin     string
 	lock      *disk.Lock
 	wrap      func(*exec.Cmd) error
-	until     context.Context // of a call over the network, which alone may be cut short
+	until     context.Context // of a call that has no terminal and may be cut short, such as one over the network
 }
 
 // At returns the repository or worktree in dir.
