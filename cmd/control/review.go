@@ -40,7 +40,7 @@ func (c *reviewing) Run(ctx context.Context, app *cli.App, flags *cli.Globals) e
 		return err
 	}
 	if !app.ForPerson() {
-		fmt.Fprint(app, screen.Desk.Digest(screen.Narrow(all)))
+		fmt.Fprint(app, screen.Desk.Digest(screen.Narrow(all), all))
 		return nil
 	}
 	if len(screen.Narrow(all).Needs) > 0 {
@@ -53,7 +53,7 @@ func (c *reviewing) Run(ctx context.Context, app *cli.App, flags *cli.Globals) e
 	for _, trouble := range review.Troubles(all) {
 		app.Notice("%s", trouble)
 	}
-	fmt.Fprintln(app, review.Headline(len(all.Needs))+".")
+	fmt.Fprintln(app, review.Headline(screen.Narrow(all), all)+".")
 	return nil
 }
 

@@ -7,16 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"syscall"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
@@ -180,40 +176,3 @@ func (a *App) NotAStage() { a.stage = false }
 
 // ForPerson reports whether output is read by a person: on a terminal, with no flag that asks for JSON.
 func (a *App) ForPerson() bool { return a.jq == nil && !a.form.JSON && !a.form.Short && onTerminal() }
-
-var onTerminal = sync.OnceValue(func() bool { return IsTerminal(os.Stdout) })
-
-// IsTerminal reports whether f is a terminal.
-func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
-// Plain makes text safe for a terminal. Every control character but newline and tab is
-// dropped, which leaves an escape sequence as harmless letters.
-func Plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\n' || r == '\t' {
-			return r
-		}
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return -1
-		}
-		return r
-	}, text)
-}
-
-// OneLine is Plain with every line break turned into a space.
-func OneLine(text string) string {
-	return strings.ReplaceAll(strings.TrimSpace(Plain(text)), "\n", " ")
-}
-
-// Table writes rows in columns, for a person.
-func (a *App) Table(rows [][]string) {
-	columns := tabwriter.NewWriter(a, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = strings.ReplaceAll(OneLine(cell), "\t", " ")
-		}
-		fmt.Fprintln(columns, strings.Join(cells, "\t"))
-	}
-	_ = columns.Flush() // Write reports its own failure.
-}

@@ -100,7 +100,7 @@ func (a *App) onLane(l *lane.Lane, args []string) remote.Command {
 	if a.first.cancel != nil {
 		out.Exit = func(int) {} // The lane's first task may not be ours, and ours brings its own exit.
 	}
-	if onTerminal() {
+	if onTerminal() && a.redirected == nil {
 		out.Text = plainWriter{a}
 	}
 	endOfFlags := slices.Index(args, "--")

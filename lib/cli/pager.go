@@ -21,7 +21,8 @@ func LendTerminal() (takeBack func()) {
 // OutliveCtrlC begins a script whose shell is to wait for the program that it has lent the terminal to.
 const OutliveCtrlC = "trap : INT; "
 
-// Redirect sends the command's output, and that of its lanes, to out. It is closed when the command has ended.
+// Redirect sends the command's output, and that of its lanes, to out, which is to make it safe for a terminal.
+// It is closed when the command has ended.
 func (a *App) Redirect(out io.WriteCloser) { a.redirected = out }
 
 func (a *App) stdout() io.Writer {

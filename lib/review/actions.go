@@ -1,6 +1,7 @@
 package review
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +15,10 @@ type Action struct {
 	Key, Name string
 	Command   string // as run.next has them, with placeholders
 	Kind      Kind
+
+	// Confirm makes it wait for Enter. Its key asks for a reason on other tasks, and one that
+	// is typed by habit must not be taken for more keys.
+	Confirm bool
 }
 
 // Kind says what an action needs of the terminal.
@@ -42,7 +47,7 @@ func (d *Desk) Actions(item Item) []Action {
 	actions := slices.Concat(forward(item, spell), objections(item, spell))
 	t := item.Run.Task
 	if t.Run.Prepared {
-		actions = append(actions, Action{diffKey, "diff", spell("control diff {}"), Paged})
+		actions = append(actions, Action{Key: diffKey, Name: "diff", Command: spell("control diff {}"), Kind: Paged})
 	}
 	if !item.Run.Remote && t.Run.Prepared && workspace.Exists(t.Run) {
 		actions = append(actions, Action{Key: "s", Name: "shell", Kind: Shell})
@@ -67,16 +72,25 @@ func forward(item Item, spell func(string) string) []Action {
 	if t.Kind != task.Scout {
 		andLand = " | " + spell("control land")
 	}
+	land := Action{Key: "y", Name: "land", Command: needed}
+	if strings.HasSuffix(needed, " --rework") {
+		land.Name = "rework and land"
+	}
+	audit := Action{Key: "r", Name: "audit", Command: needed}
 	retry := Action{Key: "r", Name: "retry", Command: needed}
 	overrule := Action{Key: "o", Name: "overrule and land", Command: spell("control approve {} --reason 'REASON'") + andLand}
 
 	switch standing := task.Standing(item.Need.What.Text); {
 	case strings.HasPrefix(needed, spell("control send {} ")), standing == task.StandingRejected:
 		return nil
+	case standing == task.StandingNotLanded && len(t.Run.LandChecks) > 0:
+		return []Action{land, overrule}
 	case standing == task.StandingApproved, standing == task.StandingHeld, standing == task.StandingNotLanded:
-		return []Action{{Key: "y", Name: "land", Command: needed}}
+		return []Action{land}
+	case standing == task.StandingUnaudited && t.Kind == task.Scout:
+		return []Action{audit}
 	case standing == task.StandingUnaudited:
-		return []Action{{Key: "y", Name: "audit and land", Command: needed + andLand}, {Key: "r", Name: "audit", Command: needed}}
+		return []Action{{Key: "y", Name: "audit and land", Command: needed + unlessNews(t) + andLand}, audit}
 	case standing == task.StandingImpossible && t.Audit.NoChange:
 		return []Action{{Key: "y", Name: "agree", Command: needed}}
 	case standing == task.StandingImpossible:
@@ -84,11 +98,17 @@ func forward(item Item, spell func(string) string) []Action {
 	case standing == task.StandingDisapproved, standing == task.StandingNoVerdict:
 		return []Action{retry, overrule}
 	case needed == spell("control attach {}"):
-		return []Action{{"r", "attach", needed, Attended}}
+		return []Action{{Key: "r", Name: "attach", Command: needed, Kind: Attended}}
 	case needed == spell("control peek {}"):
-		return []Action{{"r", "peek", needed, Paged}}
+		return []Action{{Key: "r", Name: "peek", Command: needed, Kind: Paged}}
 	}
 	return []Action{retry}
+}
+
+// unlessNews is a flag by which audit-run passes on only the commit that was shown, and that only if it has
+// raised no flag that a person should see. Other work stays approved, and so comes back to be reviewed.
+func unlessNews(t *task.Task) string {
+	return fmt.Sprintf(` --jq 'select(.error or (.run.commit == %q and all(.audit.flags[]?; .routine)))'`, t.Run.Commit)
 }
 
 // objections returns the actions that tell a run's worker something, or give the run up.
@@ -105,9 +125,9 @@ func objections(item Item, spell func(string) string) []Action {
 		reject := Action{Key: "x", Name: "reject", Command: spell(rejectCommand)}
 		return []Action{reject, {Key: "w", Name: "rework", Command: reject.Command + " --rework"}, tell}
 	case state == task.Blocked, state == task.Lost:
-		return []Action{tell, {Key: "x", Name: "stop", Command: spell("control stop {}")}}
+		return []Action{tell, {Key: "x", Name: "stop", Command: spell("control stop {}"), Confirm: true}}
 	case state == task.Failed:
-		return []Action{tell, {Key: "x", Name: "remove", Command: spell("control rm {}")}}
+		return []Action{tell, {Key: "x", Name: "remove", Command: spell("control rm {}"), Confirm: true}}
 	}
 	return []Action{tell}
 }

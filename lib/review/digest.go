@@ -8,13 +8,13 @@ import (
 	"fleetkit/lib/view"
 )
 
-// Digest describes the items in Markdown. All that a task, an agent or a repository has written stays
-// inside fences, where it links and mentions nothing.
-func (d *Desk) Digest(f *view.Fleet) string {
+// Digest describes in Markdown the items of f, which is all or a selection of it. What a task, an agent or a
+// repository has written stays inside fences, where it links and mentions nothing.
+func (d *Desk) Digest(f, all *view.Fleet) string {
 	var b strings.Builder
 	say := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n\n", args...) }
 	items := Items(f)
-	say("# %s", Headline(len(items)))
+	say("# %s", Headline(f, all))
 
 	var tallies []string
 	for _, t := range view.Tallies(f.Runs) {
@@ -40,15 +40,19 @@ func (d *Desk) Digest(f *view.Fleet) string {
 	return view.Plain(strings.TrimSuffix(b.String(), "\n"))
 }
 
-// Headline counts the items.
-func Headline(n int) string {
-	switch n {
+// Headline counts what needs a person in a selection, and does not let that pass for all.
+func Headline(some, all *view.Fleet) string {
+	headline := fmt.Sprintf("%d tasks need you", len(some.Needs))
+	switch len(some.Needs) {
 	case 0:
-		return "Nothing needs you"
+		headline = "Nothing needs you"
 	case 1:
-		return "1 task needs you"
+		headline = "1 task needs you"
 	}
-	return fmt.Sprintf("%d tasks need you", n)
+	if others := len(all.Needs) - len(some.Needs); others > 0 {
+		headline += fmt.Sprintf(" in this selection (%d outside it)", others)
+	}
+	return headline
 }
 
 // Troubles lists what may hide items from a review, or keep runs from starting.

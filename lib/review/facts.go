@@ -40,7 +40,7 @@ func (d *Desk) Facts(item Item) []view.Fact {
 	r := item.Run
 	t := r.Task
 	if r.Verdict.Text != "" {
-		f.addWarnings(t.Audit)
+		f.addWarnings(t.Audit, t.Run.Unresolved())
 	}
 	f.add("unresolved", view.Warn, t.Run.Unresolved())
 	f.add("size", "", d.size(r))
@@ -82,10 +82,13 @@ func (d *Desk) addEscalated(f *facts, id string) {
 	f.add("starts as", "", strings.Join(slices.Concat([]string{"spawn"}, e.Flags, []string{"in", e.Dir}), " "))
 }
 
-func (f *facts) addWarnings(a *task.Audit) {
+// addWarnings leaves out the flag that only repeats what is unresolved.
+func (f *facts) addWarnings(a *task.Audit, unresolved string) {
 	var flags, flaky []string
 	for _, flag := range a.Flags {
-		flags = append(flags, flag.String())
+		if unresolved == "" || flag.Detail != unresolved {
+			flags = append(flags, flag.String())
+		}
 	}
 	for _, check := range a.Checks {
 		if check.Flaky {

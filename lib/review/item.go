@@ -7,6 +7,7 @@ package review
 import (
 	"cmp"
 
+	"fleetkit/lib/task"
 	"fleetkit/lib/view"
 )
 
@@ -38,4 +39,29 @@ func (item Item) Key() string {
 		return cmp.Or(item.Need.Key, item.ID)
 	}
 	return item.Run.Key()
+}
+
+// Sighting is what a person has been shown of an item. Two are equal if they ask the same about the same work.
+type Sighting struct {
+	Key       string
+	standing  string
+	why       string
+	work      task.Subject
+	submitted int64 // when an escalated task was stored
+}
+
+// Sighting returns what is shown of an item. Of a run that needs nobody, only which run it is counts.
+func (item Item) Sighting() Sighting {
+	s := Sighting{Key: item.Key()}
+	if item.Need == nil {
+		return s
+	}
+	s.standing = item.Need.What.Text
+	s.why = item.Need.Reason
+	if item.Run == nil {
+		s.submitted = item.Need.Since.UnixNano()
+	} else {
+		s.work = item.Run.Task.Subject()
+	}
+	return s
 }

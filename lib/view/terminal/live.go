@@ -48,7 +48,7 @@ func (l Live) run(ctx context.Context, first func(*session) page) error {
 		return fault.Refuse(fault.NoTerminal, "this needs a terminal; use control status, or over ssh pass -t")
 	}
 	defer t.in.Close()
-	s := &session{Live: l, tty: t, busy: map[string]string{}, results: make(chan result)}
+	s := &session{Live: l, tty: t, unsent: map[draft][]string{}, busy: map[string]string{}, results: make(chan result)}
 	s.pages = []page{first(s)}
 	err := t.take()
 	if err == nil {
@@ -67,11 +67,14 @@ type session struct {
 	fleet *view.Fleet
 	shown []string
 
+	sight    sight
 	question *question
+	unsent   map[draft][]string
 	pasting  bool
 	busy     map[string]string // the name of the action under way, by the key of its item
 	results  chan result
 	log      []label // what has come of each action
+	latest   label   // the last of those, or why a key has done nothing
 }
 
 func (s *session) page() page { return s.pages[len(s.pages)-1] }
@@ -86,6 +89,9 @@ func (s *session) show(f *view.Fleet) {
 	s.fleet = f
 	for _, p := range s.pages {
 		p.show(f)
+	}
+	if s.sight.known.Key == "" {
+		s.turn() // No key is on its way to an empty screen.
 	}
 }
 
@@ -157,7 +163,7 @@ func (s *session) conclude() {
 	}
 	for len(s.busy) > 0 {
 		s.finish(<-s.results)
-		say(s.log[len(s.log)-1])
+		say(s.latest)
 	}
 }
 

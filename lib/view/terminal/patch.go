@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"fleetkit/lib/view"
 )
 
-// Patch colours the patches, or git's summaries of them, that are written to it. It drops their own
+// Patch colours the patches, or git's summaries of them, that are written to it. It spells out their own
 // control characters, so it is safe on a terminal and in a pager that passes colour on.
 type Patch struct {
 	Out    io.WriteCloser
@@ -27,12 +28,28 @@ func (p *Patch) Write(text []byte) (int, error) {
 		return len(text), nil
 	}
 	var drawn strings.Builder
-	for line := range strings.Lines(cli.Plain(string(p.partial[:end]))) {
+	for line := range strings.Lines(spellControls(string(p.partial[:end]))) {
 		drawn.WriteString(p.draw(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	p.partial = p.partial[end:]
 	_, err := io.WriteString(p.Out, drawn.String())
 	return len(text), err
+}
+
+// spellControls drops nothing, since a reviewer must see a character that makes code read as it does not run.
+func spellControls(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		switch {
+		case !cli.IsControl(r):
+			b.WriteRune(r)
+		case r < ' ':
+			fmt.Fprintf(&b, "^%c", '@'+r)
+		default:
+			fmt.Fprintf(&b, "<%U>", r)
+		}
+	}
+	return b.String()
 }
 
 // Close closes Out. Git ends every line, so none is left.

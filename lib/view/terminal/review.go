@@ -14,18 +14,10 @@ type reviewing struct {
 	busy  map[string]string // the session's, whose tasks are out of sight meanwhile
 
 	fleet   *view.Fleet
-	left    []review.Item // The first is in sight.
-	skipped []sighting
+	left    []review.Item     // The first is in sight.
+	skipped []review.Sighting // Each comes back if it changes.
 	scroll  int
 }
-
-// sighting is a task at one standing. One that was skipped comes back when it needs something else.
-type sighting struct {
-	key  string
-	what label
-}
-
-func sightingOf(item review.Item) sighting { return sighting{item.Key(), item.Need.What} }
 
 func (s *session) review() *reviewing { return &reviewing{facts: s.Desk.Facts, busy: s.busy} }
 
@@ -34,7 +26,7 @@ func (r *reviewing) show(f *view.Fleet) {
 	current, _ := r.subject()
 	r.fleet = f
 	r.left = slices.DeleteFunc(review.Items(f), func(item review.Item) bool {
-		return r.busy[item.Key()] != "" || slices.Contains(r.skipped, sightingOf(item))
+		return r.busy[item.Key()] != "" || slices.Contains(r.skipped, item.Sighting())
 	})
 	if current.ID == "" || !r.bringForward(current.Key()) {
 		r.scroll = 0
@@ -64,14 +56,14 @@ func (r *reviewing) press(key string, screen Screen) (quit bool) {
 	case key == "q":
 		return true
 	case key == "n" && len(r.left) > 0:
-		r.skipped = append(r.skipped, sightingOf(r.left[0]))
+		r.skipped = append(r.skipped, r.left[0].Sighting())
 		r.show(r.fleet)
 	case key == "p" && len(r.skipped) > 0:
 		last := len(r.skipped) - 1
 		previous := r.skipped[last]
 		r.skipped = r.skipped[:last]
 		r.show(r.fleet)
-		r.bringForward(previous.key)
+		r.bringForward(previous.Key)
 		r.scroll = 0
 	default:
 		r.scroll += movement(key, screen)
@@ -93,10 +85,11 @@ func (r *reviewing) draw(screen Screen) []string {
 	} else {
 		s.line(plain("That was the last. What is under way may yet need you."))
 	}
+	end := len(s.lines) - screen.Height + 1
+	r.scroll = max(0, min(r.scroll, end))
 	place := fmt.Sprintf("%d left", len(r.left))
-	if len(s.lines)-r.scroll >= screen.Height {
+	if r.scroll < end {
 		place += " · ↓ more"
 	}
-	r.scroll = max(0, min(r.scroll, len(s.lines)-screen.Height+1))
 	return framed(screen, s.lines[r.scroll:], place+" · n skip · p back · q quit")
 }

@@ -1,9 +1,13 @@
 package terminal
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
+	"fleetkit/lib/review"
 	"fleetkit/lib/view"
 )
 
@@ -44,5 +48,29 @@ func TestKeysAreWholeThoughReadsCutThem(t *testing.T) {
 	got := slices.Concat(terminal.heard("a\x1b[20"), terminal.heard("1~b\x1b"))
 	if want := []string{"a", "\x1b[201~", "b", escape}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAKeyActsOnlyOnWhatWasSeen(t *testing.T) {
+	sighting := func(what, id string) review.Sighting { return review.Items(fleetNeeding(what, id))[0].Sighting() }
+	s := sight{known: sighting("approved", "a")}
+	var now time.Time
+	for _, press := range []struct {
+		after   time.Duration
+		shown   review.Sighting
+		refusal string
+	}{
+		{time.Second, sighting("held", "a"), "has changed"},
+		{500 * time.Millisecond, sighting("held", "a"), "came twice"},
+		{500 * time.Millisecond, sighting("held", "a"), "came twice"}, // The key is still held down.
+		{time.Second, sighting("held", "a"), "<nil>"},
+		{time.Second, sighting("held", "b"), "taken the place of a"},
+		{time.Second, sighting("held", "b"), "<nil>"},
+	} {
+		now = now.Add(press.after)
+		s.hear("y", now)
+		if got := fmt.Sprint(s.admit(press.shown)); !strings.Contains(got, press.refusal) {
+			t.Errorf("at %s: got %q, want %q", now.Format(time.StampMilli), got, press.refusal)
+		}
 	}
 }

@@ -41,10 +41,8 @@ func Line(f *view.Fleet) string {
 		}
 	}
 	var text string
-	if len(f.Needs) == 1 {
-		text = "1 needs you"
-	} else {
-		text = count(len(f.Needs), "need you")
+	if len(f.Needs) > 0 {
+		text = needYou(len(f.Needs))
 	}
 	text = view.Join(" · ", text, count(len(f.Workers()), "live"), count(pending, "queued"), count(len(f.Cooling), "cooling"))
 	if text == "" {
