@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"fleetkit/lib/audit"
 	"fleetkit/lib/cli"
@@ -25,6 +26,7 @@ func (*approve) Help() string {
 No other agent may give one. A new commit or an amendment voids it like any other.
 
 An escalated task is started as spawn was asked to start it: by the rule that was found for it, or else by the default.
+The tasks that need it start with it.
 
 Examples:
 
@@ -34,35 +36,50 @@ Examples:
 
 func (c *approve) Run(ctx context.Context, app *cli.App) error {
 	app.SelectsEscalated()
-	each(ctx, app, cli.Selection{IDs: []string{c.ID}}, func(t *task.Task) (*task.Task, error) {
+	for t := range app.Select(ctx, cli.Selection{IDs: []string{c.ID}}) {
 		switch {
 		case t.Run == nil:
-			return c.start(ctx, app)
+			c.start(ctx, app, t)
 		case c.Choice != escalation.Choice{}:
-			return nil, fault.Refuse(fault.Usage, "has a run, so --rule and --default do not apply; control relaunch changes its model")
+			app.Emit(t, fault.Refuse(fault.Usage, "has a run, so --rule and --default do not apply; control relaunch changes its model"))
+		default:
+			after, err := audit.Approve(app.Queue(), t.ID, c.Reason, app.Caller())
+			app.Result(t, after, err)
 		}
-		return audit.Approve(app.Queue(), t.ID, c.Reason, app.Caller())
-	})
+	}
 	return nil
 }
 
-func (c *approve) start(ctx context.Context, app *cli.App) (*task.Task, error) {
+// start starts an escalated task and those that need it, and writes what becomes of each.
+func (c *approve) start(ctx context.Context, app *cli.App, t *task.Task) {
 	if err := app.Caller().Permit("approve an escalated task", nil); err != nil {
-		return nil, err
+		app.Emit(t, err)
+		return
 	}
-	e, err := escalation.Find(app.Home, c.ID)
+	e, err := escalation.Find(app.Home, t.ID)
 	if e == nil {
-		return nil, cmp.Or(err, fault.TryLater(fault.Busy, "has just been started or dismissed; see control status"))
+		app.Emit(t, cmp.Or(err, fault.TryLater(fault.Busy, "has just been started or dismissed; see control status")))
+		return
 	}
-	return e.Approve(ctx, app.Home, c.Choice)
+	spawned, err := e.Approve(ctx, c.Choice)
+	for _, t := range spawned {
+		app.Emit(t, nil)
+	}
+	if err != nil {
+		app.Abort(err)
+	}
 }
 
-// dismiss forgets an escalated task.
+// dismiss forgets an escalated task, and those that need it.
 func dismiss(app *cli.App, t *task.Task, reason string) error {
 	if err := app.Caller().Permit("dismiss an escalated task", nil); err != nil {
 		return err
 	}
-	return escalation.Dismiss(app.Home, t.ID, reason)
+	dependents, err := escalation.Dismiss(app.Home, t.ID, reason)
+	if len(dependents) > 0 {
+		app.Notice("%s: the tasks that need it are dismissed too: %s", t.ID, strings.Join(dependents, ", "))
+	}
+	return err
 }
 
 type reject struct {

@@ -63,7 +63,7 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 	if err := app.PermitApproval(g.Approve); err != nil {
 		return err
 	}
-	app.KeepsEscalated(nil)
+	app.KeepsRouted()
 	g.Notice = app.Notice
 	if g.Why {
 		g.Explain = func(format string, args ...any) {

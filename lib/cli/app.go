@@ -124,11 +124,11 @@ func (a *App) Emit(t *task.Task, err error) {
 		t.Error = fault.From(err)
 		t.Error.Stage = a.name
 	}
-	kept := a.keepIfEscalated(t)
+	hint := a.keepIfEscalated(t, err)
 	switch {
 	case err == nil:
-	case kept:
-		a.Notice("%s: %s; %s", t.ID, t.Error.Message, waysOut(t.ID))
+	case hint != "":
+		a.Notice("%s: %s; %s", t.ID, t.Error.Message, hint)
 	case t.ID != "":
 		a.Notice("%s: %s", t.ID, t.Error.Message)
 	default:

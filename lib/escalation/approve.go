@@ -1,17 +1,12 @@
 package escalation
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 
-	"fleetkit/lib/home"
-	"fleetkit/lib/jsonx"
-	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
 
@@ -22,27 +17,30 @@ type Choice struct {
 	Default bool `help:"For an escalated task: start it as if there were no prose rules." xor:"choice"`
 }
 
-// Approve has spawn start an escalated task as it was asked to, and returns what spawn wrote. If that has
-// an error, spawn has reported it, and a task that got no run stays stored.
-func (e *Escalation) Approve(ctx context.Context, h *home.Home, choice Choice) (*task.Task, error) {
-	spawn, err := proc.Sibling("spawn")
-	if err != nil {
-		return nil, err
-	}
+// Approve has spawn start an escalated task as it was asked to, and then the tasks that need it. It returns
+// what spawn wrote. If the task itself gets no run, they all stay stored.
+func (e *Escalation) Approve(ctx context.Context, choice Choice) ([]*task.Task, error) {
 	t, flags := e.approved(choice)
-	input, err := jsonx.Marshal(t)
-	if err != nil {
-		return nil, err
+	spawned, err := e.spawn(ctx, e.home, []*task.Task{t}, flags...)
+	if err != nil || spawned[0].Run == nil {
+		return spawned, err
 	}
-	cmd := exec.CommandContext(ctx, spawn, slices.Concat(e.Flags, flags, []string{"--home", h.Dir})...)
-	cmd.Dir = e.Dir
-	cmd.Stdin = bytes.NewReader(input)
-	cmd.Stderr = os.Stderr
-	output, err := cmd.Output()
-	if err != nil && len(output) == 0 {
-		return nil, fmt.Errorf("cannot spawn it in %s, where it was submitted: %w; spawn the task again, with --approve", e.Dir, err)
+
+	// The approval is not theirs, so they are routed like any other task. Those that were submitted
+	// together go to one spawn, which puts them in the order of their needs.
+	waiting, err := dependentsOf(e.home, t.ID)
+	for len(waiting) > 0 {
+		first := waiting[0]
+		var together []*task.Task
+		for len(waiting) > 0 && waiting[0].Dir == first.Dir && slices.Equal(waiting[0].Flags, first.Flags) {
+			together = append(together, waiting[0].Task)
+			waiting = waiting[1:]
+		}
+		more, failure := first.spawn(ctx, e.home, together)
+		spawned = append(spawned, more...)
+		err = errors.Join(err, failure)
 	}
-	return task.Parse(jsonx.Item{At: jsonx.Start("spawn"), Text: output})
+	return spawned, err
 }
 
 // approved returns the task for spawn, and the flags that route it.

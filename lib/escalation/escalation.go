@@ -1,34 +1,23 @@
 // Package escalation keeps the tasks whose routing needs a person, until one approves or dismisses them.
 //
 // Such a task has no run, so it is kept apart from the runs, and nothing that lists or selects those
-// meets it. One whose id has got a run since, here or on a lane, no longer counts.
+// meets it. One whose id has got a run since, here or on a lane, no longer counts. The tasks that need it
+// are kept with it, and share its fate.
 package escalation
 
 import (
 	"errors"
-	"io/fs"
 	"os"
-	"strings"
 
-	"github.com/go-json-experiment/json"
-
-	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
-	"fleetkit/lib/jsonx"
-	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/task"
 )
 
 // Escalation is a task as it was submitted, with the route that needs a person.
 type Escalation struct {
-	Task *task.Task `json:"task"`
-	At   task.Time  `json:"at"`
-
-	// Dir and Flags are where and how spawn was asked to start it.
-	Dir   string   `json:"dir"`
-	Flags []string `json:"flags"`
+	Submission
 
 	home *home.Home // that has stored it
 }
@@ -41,82 +30,74 @@ func Is(t *task.Task) bool {
 	return t.Error.Code == fault.Escalate || t.Error.Code == fault.Ambiguous
 }
 
-const index = "escalated"
-
-func path(h *home.Home, id string) string { return h.State(index, id+".json") }
-
-// Keep stores an escalated task, in place of any earlier one of its id. It reports false for one that
-// has a run.
+// Keep stores an escalated task that has reached spawn, in place of any earlier one of its id. It reports
+// false for one that has a run.
 func Keep(h *home.Home, t *task.Task, flags []string) (bool, error) {
-	if task.CheckID(t.ID) != nil || remote.Taken(h, t.ID) {
+	if !storable(h, t.ID) {
 		return false, nil
 	}
-	dir, err := os.Getwd()
+	s, err := newSubmission(t, flags)
 	if err != nil {
 		return false, err
 	}
-	e := Escalation{Task: t.Submitted(), At: task.Now(), Dir: dir, Flags: flags}
-	e.Task.Route = t.Route
-	data, err := jsonx.Marshal(e)
-	if err != nil {
+
+	// Those that waited for an earlier task of this id, which is gone, were not submitted with this one.
+	if earlier, _ := Find(h, t.ID); earlier == nil {
+		if _, err := dropDependents(h, t.ID); err != nil {
+			return false, err
+		}
+	}
+	if err := escalated.write(h, s); err != nil {
 		return false, err
 	}
-	err = disk.Write(path(h, t.ID), append(data, '\n'), disk.PrivateFile)
-	return err == nil, err
+	return true, dependents.remove(h, t.ID)
+}
+
+// KeepRouted is Keep for a task that has only been routed. A look at its route must not change how it
+// starts, so it keeps the flags that spawn has given it in this directory.
+func KeepRouted(h *home.Home, t *task.Task) (bool, error) {
+	var flags []string
+	earlier, _ := Find(h, t.ID) // One that is damaged is replaced.
+	if dir, _ := os.Getwd(); earlier != nil && earlier.Dir == dir {
+		flags = earlier.Flags
+	}
+	return Keep(h, t, flags)
 }
 
 // Find returns the escalated task of an id, or nil.
 func Find(h *home.Home, id string) (*Escalation, error) {
-	if task.CheckID(id) != nil {
-		return nil, nil
-	}
-	data, err := os.ReadFile(path(h, id))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err != nil:
+	s, err := escalated.read(h, id)
+	if s == nil {
 		return nil, err
-	case remote.Taken(h, id):
-		return nil, nil
 	}
-	e := Escalation{home: h}
-	if err := json.Unmarshal(data, &e); err != nil || e.Task == nil || e.Task.Route == nil {
-		return nil, fault.Fail(fault.CorruptRecord, "%s is damaged; delete it, and spawn the task again", path(h, id))
-	}
-	return &e, nil
+	return &Escalation{*s, h}, nil
 }
 
 // All returns those that can be read, in the order of their ids, and what is wrong with the others.
 func All(h *home.Home) (all []*Escalation, _ error) {
-	names, err := disk.Names(h.State(index))
-	for _, name := range names {
-		id, ok := strings.CutSuffix(name, ".json")
-		if !ok {
-			continue
-		}
-		e, damage := Find(h, id)
-		err = errors.Join(err, damage)
-		if e != nil {
-			all = append(all, e)
-		}
+	stored, err := escalated.all(h)
+	for _, s := range stored {
+		all = append(all, &Escalation{*s, h})
 	}
 	return all, err
 }
 
-// Drop forgets the escalated task of an id, if there is one.
+// Drop forgets what is stored of an id that has got a run.
 func Drop(h *home.Home, id string) error {
-	if _, err := os.Lstat(path(h, id)); err != nil || task.CheckID(id) != nil {
-		return nil
-	}
-	return disk.Remove(path(h, id))
+	return errors.Join(escalated.remove(h, id), dependents.remove(h, id))
 }
 
-// Dismiss is Drop by a person, which goes into the ledger.
-func Dismiss(h *home.Home, id, reason string) error {
-	if err := Drop(h, id); err != nil {
-		return err
+// Dismiss forgets an escalated task for a person, which goes into the ledger. It returns the ids of
+// the tasks that needed it, which are forgotten too.
+func Dismiss(h *home.Home, id, reason string) ([]string, error) {
+	dropped, err := dropDependents(h, id)
+	if err != nil {
+		return nil, err
 	}
-	return ledger.Append(h, ledger.Entry{Kind: ledger.Rejection, Task: id, By: ledger.Person, Message: reason})
+	if err := escalated.remove(h, id); err != nil {
+		return dropped, err
+	}
+	return dropped, ledger.Append(h, ledger.Entry{Kind: ledger.Rejection, Task: id, By: ledger.Person, Message: reason})
 }
 
 // Next is to an escalated task what run.next is to a run.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleetkit/lib/escalation"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/task"
 )
@@ -181,6 +182,9 @@ func (b *batch) whyHeld(t *task.Task) error {
 	cause := b.rootCause(t.ID)
 	if b.held[cause] != nil {
 		return fault.Refuse(fault.Cycle, "its needs go in a circle: %s; take one of them out", path)
+	}
+	if awaited := escalation.AwaitedBy(b.Store.Home, cause); awaited != "" {
+		return fault.Refuse(fault.UnknownNeed, "%w", awaited)
 	}
 	return fault.Refuse(fault.UnknownNeed, "it needs %q, which was refused, or is neither stored nor in the input: %s; add or mend that task", cause, path)
 }

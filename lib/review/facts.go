@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"fleetkit/lib/checkout"
@@ -77,9 +78,18 @@ func (d *Desk) addEscalated(f *facts, id string) {
 	if chain := e.Task.Route.Chain; len(chain) > 0 {
 		model = chain[0].String()
 	}
+	f.add("holds up", view.Warn, strings.Join(e.HoldsUp(), ", "))
 	f.add("task", "", e.Task.Terms())
 	f.add("starts on", "", model)
-	f.add("starts as", "", strings.Join(slices.Concat([]string{"spawn"}, e.Flags, []string{"in", e.Dir}), " "))
+	f.add("starts in", "", e.Dir)
+	var flags []string
+	for _, flag := range e.Flags {
+		if strings.ContainsAny(flag, " \t\n") {
+			flag = strconv.Quote(flag)
+		}
+		flags = append(flags, flag)
+	}
+	f.add("with", "", strings.Join(flags, " "))
 }
 
 // addWarnings leaves out the flag that only repeats what is unresolved.
