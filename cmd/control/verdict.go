@@ -61,6 +61,9 @@ func (c *approve) start(ctx context.Context, app *cli.App, t *task.Task) {
 		app.Emit(t, cmp.Or(err, fault.TryLater(fault.Busy, "has just been started or dismissed; see control status")))
 		return
 	}
+	if c.Reason != "" {
+		app.Notice("%s: --reason is not recorded, since no audit is overruled", t.ID)
+	}
 	spawned, err := e.Approve(ctx, c.Choice)
 	for _, t := range spawned {
 		app.Emit(t, nil)
