@@ -50,9 +50,9 @@ func dependentsOf(h *home.Home, id string) ([]*Submission, error) {
 	return all, err
 }
 
-// HoldsUp returns the ids of the tasks that start when this one is approved.
-func (e *Escalation) HoldsUp() (ids []string) {
-	waiting, _ := dependentsOf(e.home, e.Task.ID) // Approve reports one that is damaged.
+// HeldUp returns the ids of the tasks that start when an escalated one is approved.
+func HeldUp(h *home.Home, id string) (ids []string) {
+	waiting, _ := dependentsOf(h, id) // Approve reports one that is damaged.
 	for _, s := range waiting {
 		ids = append(ids, s.Task.ID)
 	}
@@ -61,10 +61,9 @@ func (e *Escalation) HoldsUp() (ids []string) {
 }
 
 func dropDependents(h *home.Home, id string) (ids []string, err error) {
-	waiting, _ := dependentsOf(h, id) // One that is damaged never starts.
-	for _, s := range waiting {
-		ids = append(ids, s.Task.ID)
-		err = errors.Join(err, dependents.remove(h, s.Task.ID))
+	ids = HeldUp(h, id)
+	for _, dependent := range ids {
+		err = errors.Join(err, dependents.remove(h, dependent))
 	}
 	return ids, err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"fleetkit/lib/escalation"
 	"fleetkit/lib/home"
 	"fleetkit/lib/task"
 	"fleetkit/lib/view"
@@ -69,6 +70,7 @@ func (screen Screen) EscalatedCard(h *home.Home, t *task.Task) string {
 	for _, member := range t.Route.Chain {
 		s.field("model", plain(member.String()))
 	}
+	s.field("holds up", plain(strings.Join(escalation.HeldUp(h, t.ID), ", ")))
 	s.command(h.Command("control approve " + t.ID))
 	s.command(h.Command("control rm " + t.ID))
 	return s.String()

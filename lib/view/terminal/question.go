@@ -28,7 +28,7 @@ func (q *question) answered() bool { return q.confirmed && q.at == len(q.words) 
 
 // press edits the word that is being typed, and reports whether the key cancels the action.
 func (q *question) press(key string, pasted bool) (cancelled bool) {
-	if key == escape || key == ctrlC {
+	if !pasted && (key == escape || key == ctrlC) {
 		return true
 	}
 	if !q.confirmed {

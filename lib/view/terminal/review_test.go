@@ -45,8 +45,8 @@ func TestReviewKeepsItsPlace(t *testing.T) {
 
 func TestKeysAreWholeThoughReadsCutThem(t *testing.T) {
 	var terminal tty
-	got := slices.Concat(terminal.heard("a\x1b[20"), terminal.heard("1~b\x1b"))
-	if want := []string{"a", "\x1b[201~", "b", escape}; !slices.Equal(got, want) {
+	got := slices.Concat(terminal.heard("a\x1b[20"), terminal.heard("1~\xe6"), terminal.heard("\x9b\xb8b\x1b"))
+	if want := []string{"a", "\x1b[201~", "書", "b", escape}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -72,5 +72,17 @@ func TestAKeyActsOnlyOnWhatWasSeen(t *testing.T) {
 		if got := fmt.Sprint(s.admit(press.shown)); !strings.Contains(got, press.refusal) {
 			t.Errorf("at %s: got %q, want %q", now.Format(time.StampMilli), got, press.refusal)
 		}
+	}
+}
+
+func TestPastedTextNeitherSendsNorCancels(t *testing.T) {
+	q := newQuestion(review.Item{}, review.Action{Command: "control send a 'ANSWER'"}, nil)
+	for _, key := range []string{"a", enter, ctrlC, escape, "b"} {
+		if cancelled := q.press(key, true); cancelled || q.answered() {
+			t.Fatalf("a pasted %q has ended the question", key)
+		}
+	}
+	if q.words[0] != "a\nb" {
+		t.Errorf("the answer is %q", q.words[0])
 	}
 }

@@ -3,6 +3,8 @@ package terminal
 import (
 	"io"
 	"os"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
@@ -80,7 +82,8 @@ func (t *tty) heard(text string) (keys []string) {
 	t.unread = ""
 	for text != "" {
 		key, _, size, state := ansi.DecodeSequence(text, ansi.NormalState, nil)
-		if cutOff := state != ansi.NormalState && len(text) > 1 && text[1] == '['; cutOff {
+		midSequence := state != ansi.NormalState && strings.HasPrefix(text, escape+"[")
+		if midSequence || !utf8.FullRuneInString(text) {
 			t.unread = text
 			break
 		}
