@@ -119,6 +119,9 @@ func (s *session) act(ctx context.Context, q *question) error {
 		if err == nil {
 			err = s.Desk.Do(ctx, q.action, q.words)
 		}
+		if err != nil && ctx.Err() != nil {
+			err = fmt.Errorf("%s: %s: it was interrupted; control status %s shows how far it has got", q.item.Key(), q.action.Name, q.item.ID)
+		}
 		if q.item.Run != nil && q.item.Run.Remote {
 			s.SurveyLanes()
 		}
