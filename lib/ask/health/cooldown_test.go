@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
@@ -143,7 +144,7 @@ func TestProbeIsClaimedOnce(t *testing.T) {
 		t.Error("a run may probe again what has just been probed")
 	}
 
-	if err := os.WriteFile(path(h), []byte(`{"version":1,"cool`), 0o600); err != nil {
+	if err := os.WriteFile(h.State("cooldowns.json"), []byte(`{"version":1,"cool`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	fail() // a damaged file stops no run
@@ -208,5 +209,28 @@ func TestAnotherModelsErrorDoesNotRewriteACooldown(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// The first release did not list the models that had failed, so each is tried once more.
+func TestCooldownOfTheFirstRelease(t *testing.T) {
+	h, err := home.Find(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	const released = `{"version":1,"cooldowns":[{"harness":"claude","model":"*","class":"quota","message":"Weekly limit","since":"2020-01-01T00:00:00Z",` +
+		`"failed":"2020-01-01T00:00:00Z","known":true,"until":"2200-01-01T00:00:00Z","retry":"2200-01-01T00:00:00Z"}]}` + "\n"
+	path := h.State("cooldowns.json")
+	if err := disk.Write(path, []byte(released), disk.PrivateFile); err != nil {
+		t.Fatal(err)
+	}
+	err = Update(h, func(table Table) Table {
+		if s := table.Standing(opus); !s.Inferred || s.Cooldown.Until.Year() != 2200 {
+			t.Errorf("got %+v", s)
+		}
+		return table
+	})
+	if written, _ := os.ReadFile(path); err != nil || string(written) != released {
+		t.Errorf("it is written back as %s, %v", written, err)
 	}
 }

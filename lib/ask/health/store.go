@@ -3,59 +3,39 @@ package health
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
+	"fleetkit/lib/ask/cache"
 	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
-	"fleetkit/lib/jsonx"
 )
 
 // lapse is how long a cooldown that is over is remembered. A later failure is a new outage.
 const lapse = time.Hour
 
-type file struct {
-	Version   int   `json:"version"`
+const cacheName = "cooldowns"
+
+type stored struct {
 	Cooldowns Table `json:"cooldowns"`
 }
 
-func path(h *home.Home) string { return h.State("cooldowns.json") }
+// remembered leaves out the cooldowns that have lapsed, and those from before the clock was set back.
+func (s stored) remembered(now time.Time) Table {
+	misdated := func(c Cooldown) bool { return c.Failed.Sub(now) > time.Minute }
+	return slices.DeleteFunc(s.Cooldowns.InForce(now.Add(-lapse)), misdated)
+}
 
 // Read returns a home's cooldowns, including those that are over but not yet disproved.
-// A damaged file counts as empty: all that it held is found out again.
 func Read(h *home.Home) (Table, error) {
-	data, err := os.ReadFile(path(h))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the cooldowns: %w; check the file's permissions", err)
-	}
-	var f file
-	if json.Unmarshal(data, &f) != nil || f.Version != 1 {
-		return nil, nil
-	}
-	now := time.Now()
-	misdated := func(c Cooldown) bool { return c.Failed.Sub(now) > time.Minute } // The clock has been set back since.
-	return slices.DeleteFunc(f.Cooldowns.InForce(now.Add(-lapse)), misdated), nil
+	s, err := cache.Read[stored](h, cacheName)
+	return s.remembered(time.Now()), err
 }
 
 // Update changes a home's cooldowns durably.
 func Update(h *home.Home, change func(Table) Table) error {
-	return disk.Locked(h.State("cooldowns.lock"), func() error {
-		t, err := Read(h)
-		if err != nil {
-			return err
-		}
-		data, err := jsonx.Marshal(file{1, change(t)})
-		if err != nil {
-			return err
-		}
-		return disk.Write(path(h), append(data, '\n'), disk.PrivateFile)
-	})
+	return cache.Update(h, cacheName, func(s *stored) { s.Cooldowns = change(s.remembered(time.Now())) })
 }
 
 func probePath(h *home.Home, k Key) string {

@@ -1,51 +1,25 @@
 package quota
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-
-	"github.com/go-json-experiment/json"
-
-	"fleetkit/lib/disk"
+	"fleetkit/lib/ask/cache"
 	"fleetkit/lib/home"
-	"fleetkit/lib/jsonx"
 )
 
-type file struct {
-	Version  int   `json:"version"`
+const cacheName = "quota"
+
+type stored struct {
 	Readings Table `json:"readings"`
 }
 
-func path(h *home.Home) string { return h.State("quota.json") }
-
-// Read returns a home's readings. A damaged file counts as empty.
+// Read returns a home's readings.
 func Read(h *home.Home) (Table, error) {
-	data, err := os.ReadFile(path(h))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the quota: %w; check the file's permissions", err)
-	}
-	var f file
-	if data == nil || json.Unmarshal(data, &f) != nil || f.Version != 1 {
-		return nil, nil
-	}
-	return f.Readings, nil
+	s, err := cache.Read[stored](h, cacheName)
+	return s.Readings, err
 }
 
 // Update changes a home's readings.
 func Update(h *home.Home, change func(Table) Table) error {
-	return disk.Locked(h.State("quota.lock"), func() error {
-		t, err := Read(h)
-		if err != nil {
-			return err
-		}
-		data, err := jsonx.Marshal(file{1, change(t)})
-		if err != nil {
-			return err
-		}
-		return disk.Write(path(h), append(data, '\n'), disk.PrivateFile)
-	})
+	return cache.Update(h, cacheName, func(s *stored) { s.Readings = change(s.Readings) })
 }
 
 // Forget drops every reading.
