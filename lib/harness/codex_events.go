@@ -30,10 +30,10 @@ type codexTurn struct {
 }
 
 type codexCommand struct {
-	ID     any         `json:"id,omitzero"`
-	Method string      `json:"method,omitzero"`
-	Params codexParams `json:"params,omitzero"`
-	Error  *codexError `json:"error,omitzero"`
+	ID     any          `json:"id,omitzero"`
+	Method string       `json:"method,omitzero"`
+	Params *codexParams `json:"params,omitzero"` // A request needs them even when they are empty.
+	Error  *codexError  `json:"error,omitzero"`
 }
 
 type codexParams struct {
@@ -101,7 +101,7 @@ func newCodexTurn(req Request, sandbox string) *codexTurn {
 }
 
 func (c *codexTurn) call(method string, params codexParams) {
-	c.post(codexCommand{ID: method, Method: method, Params: params})
+	c.post(codexCommand{ID: method, Method: method, Params: &params})
 }
 
 // startTurn sends every message that codex has not taken in.
