@@ -96,3 +96,13 @@ func TestCodexTellsOfReasoning(t *testing.T) {
 		t.Error("no event said that the model was reasoning")
 	}
 }
+
+func TestClaudeKeepsTheUsersLongestTimeout(t *testing.T) {
+	b := named(t, "claude")
+	t.Setenv("BASH_MAX_TIMEOUT_MS", "3000")
+	events := b.run(`call Bash {"command": "sleep 20; echo late >late.txt", "timeout": 500000}`+"\nsay Ran.", harness.Request{}, nil)
+	events.answered(t, "Ran.")
+	if b.has("late.txt") {
+		t.Error("a command outlived the user's limit")
+	}
+}

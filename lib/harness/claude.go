@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,12 +43,20 @@ func (claude) begin(req Request) (launch, error) {
 	}
 
 	// The model would end its reply to wait for what runs in the background, and so end the turn.
-	// In the foreground a command is killed at its timeout, which is two minutes by default.
-	env := slices.Concat(claudeEnv(req),
-		[]string{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_FORWARD_SUBAGENT_TEXT=1"},
-		unlessSet("BASH_DEFAULT_TIMEOUT_MS", fmt.Sprint((10*time.Minute).Milliseconds())),
-		unlessSet("BASH_MAX_TIMEOUT_MS", fmt.Sprint((24*time.Hour).Milliseconds())))
+	env := slices.Concat(claudeEnv(req), claudeTimeouts(),
+		[]string{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_FORWARD_SUBAGENT_TEXT=1"})
 	return launch{args: args, env: env, decoder: newClaudeTurn(req)}, nil
+}
+
+// claudeTimeouts raises the limits at which a command in the foreground is killed. The usual one is two minutes.
+func claudeTimeouts() []string {
+	usual := (10 * time.Minute).Milliseconds()
+	if longest, _ := strconv.ParseInt(os.Getenv("BASH_MAX_TIMEOUT_MS"), 10, 64); longest > 0 {
+		usual = min(usual, longest) // claude would raise the user's longest to match.
+	}
+	return slices.Concat(
+		unlessSet("BASH_DEFAULT_TIMEOUT_MS", fmt.Sprint(usual)),
+		unlessSet("BASH_MAX_TIMEOUT_MS", fmt.Sprint((24*time.Hour).Milliseconds())))
 }
 
 // claudeArgs returns the arguments that are the same headless and in a terminal.
