@@ -88,24 +88,31 @@ func (c *codexTurn) subagentsAreWorking() bool {
 	return false
 }
 
-// codexSubagentLog follows a subagent of an interactive codex. Its rollout may begin with a copy of
-// the agent's calls, so only its usage is passed on.
+// codexSubagentLog follows a subagent of an interactive codex.
 type codexSubagentLog struct {
+	thread  string
 	rollout follower
+	begun   bool // past the copy of the agent's conversation, with which a rollout may begin
 	working bool
 }
 
-func (s *codexSubagentLog) read(v *view) {
+func (s *codexSubagentLog) read(v *view, open calls) {
 	s.rollout.read(func(line []byte) {
 		var e codexEntry
 		parse(line, &e)
 		switch cmp.Or(e.Payload.Type, e.Type) {
+		case "thread_settings_applied":
+			s.begun = s.begun || e.Payload.ThreadID == s.thread
 		case "task_started":
 			s.working = true
 		case "task_complete", "turn_aborted":
 			s.working = false
 		case "token_usage_record":
 			v.report(model.Event{Kind: model.Used, Usage: new(e.usage())})
+		default:
+			if s.begun {
+				v.report(e.call(s.thread, open)...)
+			}
 		}
 	})
 }

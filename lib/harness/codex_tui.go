@@ -57,6 +57,7 @@ type codexEntry struct {
 		Type, ID, CWD, Name, Input, Arguments string
 		Source                                json.RawMessage // a word, or for a subagent an object
 		CallID                                string          `json:"call_id"`
+		ThreadID                              string          `json:"thread_id"`
 		Answer                                string          `json:"last_agent_message"`
 		Output                                codexTexts
 		Item                                  struct {
@@ -81,6 +82,19 @@ func (e codexEntry) usage() model.Usage {
 	return model.Usage{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Output}
 }
 
+// call returns the start or the end of a tool call, if the entry is one.
+func (e codexEntry) call(subagent string, open calls) []model.Event {
+	p := e.Payload
+	id := subagent + p.CallID
+	switch p.Type {
+	case "function_call", "custom_tool_call":
+		return []model.Event{open.startBy(subagent, newTool(id, p.Name, []byte(p.Input+p.Arguments)))}
+	case "function_call_output", "custom_tool_call_output":
+		return open.end(id, p.Output.text(), false)
+	}
+	return nil
+}
+
 // codexTexts is content, whose blocks of text go by several names.
 type codexTexts struct{ blocks }
 
@@ -95,10 +109,8 @@ func (c *codexObserver) observe(v *view) {
 	if time.Since(c.searched) > time.Second/4 {
 		c.search()
 	}
-	subagentsAreWorking := false
 	for _, s := range c.subagents {
-		s.read(v)
-		subagentsAreWorking = subagentsAreWorking || s.working
+		s.read(v, c.open)
 	}
 	c.rollout.read(func(line []byte) {
 		var e codexEntry
@@ -115,13 +127,17 @@ func (c *codexObserver) observe(v *view) {
 	switch {
 	case v.showsDialog(footer):
 		v.state = stateDialog
-	case c.working || subagentsAreWorking:
+	case c.working || c.subagentsAreWorking():
 		v.state = stateBusy
 	case c.ready:
 		v.state = stateIdle
 	default:
 		v.state = stateStarting
 	}
+}
+
+func (c *codexObserver) subagentsAreWorking() bool {
+	return slices.ContainsFunc(c.subagents, func(s *codexSubagentLog) bool { return s.working })
 }
 
 // search looks for new sessions in our directory. codex makes a file at the first message,
@@ -142,7 +158,7 @@ func (c *codexObserver) search() {
 			case source == `"cli"`:
 				c.session, c.rollout = meta.Payload.ID, follower{path: path}
 			case strings.Contains(source, `"thread_spawn"`):
-				c.subagents = append(c.subagents, &codexSubagentLog{rollout: follower{path: path}})
+				c.subagents = append(c.subagents, &codexSubagentLog{thread: meta.Payload.ID, rollout: follower{path: path}})
 			}
 		}
 	}
@@ -171,10 +187,10 @@ func (c *codexObserver) enter(v *view, e codexEntry) {
 	case "FileChange":
 		v.report(c.open.start(newTool(p.Item.ID, "apply_patch", p.Item.Changes)))
 		v.report(c.open.end(p.Item.ID, "", p.Item.Status != "completed")...)
-	case "function_call", "custom_tool_call":
-		v.report(c.open.start(newTool(p.CallID, p.Name, []byte(p.Input+p.Arguments))))
-	case "function_call_output", "custom_tool_call_output":
-		v.report(c.open.end(p.CallID, p.Output.text(), false)...)
+	case "function_call", "custom_tool_call", "function_call_output", "custom_tool_call_output":
+		if p.Name != "wait_agent" || !c.subagentsAreWorking() { // See waitsForSubagents.
+			v.report(e.call("", c.open)...)
+		}
 	case "token_usage_record":
 		u := e.usage()
 		u.Context = u.Tokens()
