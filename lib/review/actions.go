@@ -115,7 +115,7 @@ func unlessNews(t *task.Task) string {
 func objections(item Item, spell func(string) string) []Action {
 	t := item.Run.Task
 	tell := Action{Key: "a", Name: "tell", Command: spell("control send {} 'MESSAGE'")}
-	if t.Run.State == task.Blocked && t.Run.Question != "" {
+	if t.Run.State == task.Blocked && t.Run.Reason == "" {
 		tell = Action{Key: "a", Name: "answer", Command: spell("control send {} 'ANSWER'")}
 	}
 	switch state := t.Run.State; {
