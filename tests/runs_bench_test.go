@@ -58,7 +58,7 @@ func BenchmarkPipeline(b *testing.B) {
 	defer server.Close()
 	s.install("pi", server)
 	pi, _ := rig.Get("pi")
-	compare(b, 11, func(round int) time.Duration {
+	compare(b, 31, func(round int) time.Duration {
 		return s.time(fmt.Sprintf(`echo '{"brief": "Greet %d", "use": {"harness": "pi", "model": %q}, "done_when": [{"run": "test -s greeting"}]}' |
 			dispatch-resolve | spawn | control wait | audit-run --checks-only | control land`, round, pi.Big))
 	}, func(int) time.Duration {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -57,8 +58,10 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 	if err != nil {
 		return clone, err
 	}
-	settings, err := r.settings()
-	if err != nil {
+	var settings []setting
+	var initErr error
+	SideBySide(func() { settings, err = r.settings() }, func() { initErr = r.initialize(dir, c) })
+	if err := cmp.Or(err, initErr); err != nil {
 		return clone, err
 	}
 	if slices.ContainsFunc(settings, setting.isPromisor) {
@@ -81,13 +84,6 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 		settings = slices.DeleteFunc(settings, namesOwnHooks)
 	}
 
-	args := []string{"init", "--quiet", "--template=", "--object-format=" + objectFormat(c.commit)}
-	if c.branch != "" {
-		args = append(args, "--initial-branch="+c.branch)
-	}
-	if err := r.run(append(args, "--", dir)...); err != nil {
-		return clone, err
-	}
 	admin := filepath.Join(dir, ".git")
 	err = errors.Join(source.lendFiles(admin, c.branch != ""), appendSettings(admin, inherited(settings, r.Dir, source)))
 	if err != nil {
@@ -106,6 +102,14 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 		return clone, err
 	}
 	return clone, r.cloneSubmodules(clone)
+}
+
+func (r Repo) initialize(dir string, c cloning) error {
+	args := []string{"init", "--quiet", "--template=", "--object-format=" + objectFormat(c.commit)}
+	if c.branch != "" {
+		args = append(args, "--initial-branch="+c.branch)
+	}
+	return r.run(append(args, "--", dir)...)
 }
 
 // layout is where a repository keeps what a clone needs of it.

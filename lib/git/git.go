@@ -22,6 +22,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"fleetkit/lib/disk"
@@ -196,16 +197,30 @@ func saidNo(err error) bool {
 // as returns a Repo that commits as the user whose repository is owner, or as fleetkit where the user
 // has told git no name.
 func (r Repo) as(owner Repo) Repo {
-	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		ident, err := owner.line("var", "GIT_"+role+"_IDENT")
-		if err != nil {
-			ident = "fleetkit <fleetkit@localhost>"
-		}
-		name, rest, _ := strings.Cut(ident, " <")
-		email, _, _ := strings.Cut(rest, ">")
-		r = r.withEnv("GIT_"+role+"_NAME="+name, "GIT_"+role+"_EMAIL="+email)
+	var author, committer []string
+	SideBySide(func() { author = owner.ident("AUTHOR") }, func() { committer = owner.ident("COMMITTER") })
+	return r.withEnv(slices.Concat(author, committer)...)
+}
+
+// ident returns the environment that names r's author or committer.
+func (r Repo) ident(role string) []string {
+	ident, err := r.line("var", "GIT_"+role+"_IDENT")
+	if err != nil {
+		ident = "fleetkit <fleetkit@localhost>"
 	}
-	return r
+	name, rest, _ := strings.Cut(ident, " <")
+	email, _, _ := strings.Cut(rest, ">")
+	return []string{"GIT_" + role + "_NAME=" + name, "GIT_" + role + "_EMAIL=" + email}
+}
+
+// SideBySide makes calls that do not depend on each other at once. Most of the time of a small call
+// goes on starting git.
+func SideBySide(calls ...func()) {
+	var group sync.WaitGroup
+	for _, call := range calls {
+		group.Go(call)
+	}
+	group.Wait()
 }
 
 // The oldest releases of git that this package works with.

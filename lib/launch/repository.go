@@ -19,7 +19,11 @@ import (
 func (l *Launcher) locate(t *task.Task) error {
 	r := t.Run
 	repo, base := git.At(r.Repo), cmp.Or(t.Base, "HEAD")
-	commits, err := repo.Commits(base, git.Heads+r.Branch, git.Heads+"fleet")
+	var commits []string
+	var err, branchErr error
+	git.SideBySide(
+		func() { commits, err = repo.Commits(base, git.Heads+r.Branch, git.Heads+"fleet") },
+		func() { r.Into, branchErr = repo.Branch(base) })
 	switch {
 	case err != nil:
 		return fault.Refuse(fault.BadRepo, `cannot use the repository %s: %w; run spawn inside one, or name one in "repo"`, r.Repo, err)
@@ -35,8 +39,7 @@ func (l *Launcher) locate(t *task.Task) error {
 		}
 	}
 	r.BaseCommit = commits[0]
-	r.Into, err = repo.Branch(base)
-	return err
+	return branchErr
 }
 
 // readProject returns the settings that a task's repository has today.

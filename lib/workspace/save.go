@@ -50,22 +50,21 @@ func (w *Workspace) look() (v view, err error) {
 	if w.clone.IsLinked() {
 		names = []string{git.Heads + w.run.Branch} // The others are the user's.
 	}
-	v.inClone, err = w.clone.Refs(names...)
+	var homeErr error
+	git.SideBySide(
+		func() { v.inClone, err = w.clone.Refs(names...) },
+		func() { v.atHome, homeErr = w.user.Refs(refsAtHome(w.run, pinsOf(w.task))...) })
 
 	// During a turn, the user may have deleted and collected a branch that the agent had just fetched.
 	if err != nil && !w.clone.IsLinked() && w.clone.DropBrokenRefs() == nil {
 		v.inClone, err = w.clone.Refs(names...)
 	}
-	if err != nil {
-		return v, err
-	}
-	v.atHome, err = w.user.Refs(refsAtHome(w.run, pinsOf(w.task))...)
 	v.branch = objectOf(v.inClone, git.Heads+w.run.Branch)
 	v.target = objectOf(v.atHome, git.Heads+w.run.Into)
 	if i := slices.IndexFunc(v.inClone, func(ref git.Ref) bool { return ref.Current }); i >= 0 {
 		v.current = v.inClone[i].Name
 	}
-	return v, err
+	return v, cmp.Or(err, homeErr)
 }
 
 // recorded is the commit at which the workspace and the branch at home last agreed.

@@ -86,18 +86,19 @@ func Create(t *task.Task) error {
 	}
 
 	// The run's branch is looked up apart, since to list it git would read that of every run there has been.
-	tip, tipErr := user.Tip(r.Branch)
-	known, err := user.Refs(append(targetRefs(r), git.Origin+"HEAD")...)
-	if err := cmp.Or(tipErr, err); err != nil {
+	// Only the tags of the base's history are given, since its pin keeps their commits too.
+	var tip string
+	var known, refs []git.Ref
+	var tipErr, knownErr, tagsErr error
+	git.SideBySide(
+		func() { tip, tipErr = user.Tip(r.Branch) },
+		func() { known, knownErr = user.Refs(append(targetRefs(r), git.Origin+"HEAD")...) },
+		func() { refs, tagsErr = user.Refs("--merged", r.BaseCommit, git.Tags) })
+	if err := cmp.Or(tipErr, knownErr, tagsErr); err != nil {
 		return err
 	}
 	start := cmp.Or(tip, r.Commit, r.BaseCommit)
 
-	// Only the tags of the base's history are given, since its pin keeps their commits too.
-	refs, err := user.Refs("--merged", r.BaseCommit, git.Tags)
-	if err != nil {
-		return err
-	}
 	kept := []string{r.BaseCommit}
 	for _, ref := range known {
 		isCopied := ref.Name == git.Heads+r.Into || ref.Name == git.Origin+r.Into
@@ -111,7 +112,7 @@ func Create(t *task.Task) error {
 	if err := setRefs(t, append(pins(t, kept...), git.Ref{Name: git.Heads + r.Branch, Object: start})); err != nil {
 		return err
 	}
-	_, err = user.CloneForWork(r.Worktree, r.Branch, start, refs)
+	_, err := user.CloneForWork(r.Worktree, r.Branch, start, refs)
 	return err
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	waitPoll    = 20 * time.Millisecond
+	waitPoll    = 10 * time.Millisecond
 	waitAdvance = time.Second
 )
 
