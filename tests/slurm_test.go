@@ -216,6 +216,20 @@ func TestSlurmCheckIsRunAgainFromItsStart(t *testing.T) {
 	c.awaitNoJobs()
 }
 
+func TestSlurmJobThatEndsWhileTheControllerIsDownIsNotLeft(t *testing.T) {
+	c := newSlurmFleet(t, 1)
+	c.spawn("t")
+	c.awaitJob("t", isRunning)
+	c.sh("scontrol shutdown slurmctld")
+	c.await("the controller has gone", func() bool { return c.firstProcess("controller") == "" })
+	c.kill("controller")
+	c.onHost("touch ../go/t; control wait t")
+	c.start("controller")
+	c.awaitSh("squeue")
+	c.onHost("control resume")
+	c.awaitNoJobs()
+}
+
 func TestSlurmSettingsAreTriedAndMistakesNamed(t *testing.T) {
 	c := newSlurmFleet(t, 1)
 	finding := `control doctor --jq 'select(.check == "slurm") | .status + " " + .message' || true`

@@ -23,7 +23,7 @@ func EndOrphans(h *home.Home) {
 		if disk.Held(retiring(path)) {
 			continue
 		}
-		_, _ = retire(path, freed) // Reclaim reports this to whoever needs the directory.
+		_ = retire(path, freed) // Reclaim reports this to whoever needs the directory.
 		if exists(path) {
 			return
 		}
@@ -36,8 +36,7 @@ func Reclaim(h *home.Home, dir string) error {
 	freed := time.Now()
 	for _, path := range paths {
 		if l, _ := readLease(path); l.Dir == dir {
-			_, retireErr := retire(path, freed)
-			err = errors.Join(err, retireErr)
+			err = errors.Join(err, retire(path, freed))
 		}
 	}
 	return err
@@ -72,29 +71,29 @@ const endingLimit = proc.Grace + 3*time.Second
 
 // retire makes a job harmless and cancels it, given when its lease became free. The file is kept
 // while Slurm cannot be reached, since a job whose srun has gone holds its place for good.
-func retire(path string, freed time.Time) (last lease, err error) {
+func retire(path string, freed time.Time) error {
 	lock, err := disk.Acquire(context.Background(), retiring(path))
 	if err != nil {
-		return last, err
+		return err
 	}
 	defer lock.Release()
 
-	last, err = awaitEnding(path, freed.Add(endingLimit))
+	last, err := awaitEnding(path, freed.Add(endingLimit))
 	if err != nil {
-		return last, err
+		return err
 	}
 	if last.mayBeRunning() {
 		if err := fence(last.Dir); err != nil {
-			return last, fmt.Errorf("the Slurm job %s may still be writing to %s, which cannot be replaced by a copy: %w", last.ID, last.Dir, err)
+			return fmt.Errorf("the Slurm job %s may still be writing to %s, which cannot be replaced by a copy: %w", last.ID, last.Dir, err)
 		}
 		if err := addToLease(path, lease{Fenced: true}); err != nil {
-			return last, err
+			return err
 		}
 	}
 	if slurm.Cancel(context.Background(), filepath.Base(path)) != nil {
-		return last, nil //nolint:nilerr // The lease that is left has it tried again.
+		return nil //nolint:nilerr // The lease that is left has it tried again.
 	}
-	return last, errors.Join(disk.Remove(path), disk.Remove(retiring(path)))
+	return errors.Join(disk.Remove(path), disk.Remove(retiring(path)))
 }
 
 func awaitEnding(path string, deadline time.Time) (lease, error) {

@@ -196,19 +196,13 @@ func (s *submission) abandon() {
 // relayed reports whether srun has ended as the program did, and so has passed on all its output.
 func (s *submission) relayed(last lease) bool { return last.Status == proc.ExitCode(s.srun.Wait()) }
 
-// close gives up the lease, and returns it as it was last. Srun must be done.
+// close gives up the lease, and returns it as it was last. Srun must be done. It has ended its job
+// only if the controller was up, so the job is cancelled all the same.
 func (s *submission) close() (lease, error) {
 	s.input.Close()
 
 	// Once the lease is free, another process may retire it as an orphan, so it is read first.
 	last, err := readLease(s.lease)
-	endedByItself := last.Ending == exited || last.Ending == released
-	if err == nil && endedByItself && s.relayed(last) {
-		// Srun has ended its job, so the ordinary case needs no call to Slurm.
-		defer s.lock.Release()
-		return last, disk.Remove(s.lease)
-	}
 	s.lock.Release()
-	_, retireErr := retire(s.lease, time.Now())
-	return last, cmp.Or(err, retireErr)
+	return last, cmp.Or(retire(s.lease, time.Now()), err)
 }

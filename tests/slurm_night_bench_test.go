@@ -19,11 +19,10 @@ run if mkdir $WORK/log/$FLEET_TASK; then until [ -e $WORK/go/$FLEET_TASK ]; do s
 run echo second >>$FLEET_TASK.txt
 say Outcome: done`
 
-// TestSlurmNight lands 40 tasks, with 12 live runs on four slots, while a job is cancelled, a node
+// BenchmarkSlurmNight lands 40 tasks, with 12 live runs on four slots, while a job is cancelled, a node
 // is killed and the controller is restarted.
-func TestSlurmNight(t *testing.T) {
-	t.Parallel()
-	c := newCluster(t, 2)
+func BenchmarkSlurmNight(b *testing.B) {
+	c := newCluster(b, 2)
 	server, err := model.Start(nightModel, io.Discard)
 	c.must(err)
 	defer server.Close()
@@ -57,6 +56,8 @@ func TestSlurmNight(t *testing.T) {
 	c.signalNode(failed, "slurmd", syscall.SIGKILL)
 	c.sh("touch ../go/rest")
 	c.awaitSh(`test "$(git rev-list --count start..main)" -ge 4`)
+	c.sh("scontrol shutdown slurmctld")
+	c.await("the controller has saved its state and gone", func() bool { return c.firstProcess("controller") == "" })
 	c.kill("controller")
 	c.start("controller")
 	c.await("the run on the failed node has gone on elsewhere", func() bool { return len(c.record("pi-2").Run.Attempts) > 1 })
@@ -68,14 +69,14 @@ func TestSlurmNight(t *testing.T) {
 	for _, run := range c.runs() {
 		commits := strings.Fields(c.sh("git log --first-parent --format=%H main -- " + run.ID + ".txt"))
 		if !run.IsLanded() || len(commits) != 1 || run.Run.Turns != 1 {
-			t.Errorf("%s is %s after %d turns, and these commits change its file: %v", run.ID, run.Run.Standing, run.Run.Turns, commits)
+			b.Errorf("%s is %s after %d turns, and these commits change its file: %v", run.ID, run.Run.Standing, run.Run.Turns, commits)
 		}
 	}
 	for _, id := range []string{"pi-1", "pi-2"} {
 		attempts := c.record(id).Run.Attempts
 		inAnotherConversation := func(a task.Attempt) bool { return a.Session != attempts[0].Session }
 		if len(attempts) < 2 || !strings.Contains(attempts[0].Failure.Message, "Slurm job") || slices.ContainsFunc(attempts, inAnotherConversation) {
-			t.Errorf("%s did not go on in its conversation: %+v", id, attempts)
+			b.Errorf("%s did not go on in its conversation: %+v", id, attempts)
 		}
 	}
 	c.want("cat pi-?.txt | xargs", strings.TrimSpace(strings.Repeat("first second ", 4)))
