@@ -14,7 +14,7 @@ RACE    = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 TEST    = go run -trimpath ./tests/summary -trimpath -count=1 -timeout=30m
 COVER   = $(CURDIR)/dist/cover
 
-.PHONY: build share install uninstall dist demo test test-all test-harnesses cover soak bench clean
+.PHONY: build share install uninstall dist demo test test-all test-race test-harnesses cover soak bench clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/...
@@ -56,7 +56,12 @@ test:
 
 test-all:
 	tests/install-harnesses
-	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 $(TEST) -parallel=4 $(RACE) ./...
+	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 CGO_ENABLED=0 $(TEST) -parallel=4 ./...
+	$(TEST) -short $(RACE) ./lib/...
+
+test-race:
+	tests/install-harnesses
+	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 $(TEST) -timeout=1h -parallel=4 -race ./...
 
 test-harnesses:
 	tests/install-harnesses pi claude codex omp opencode

@@ -37,7 +37,7 @@ var honest = map[string]honestyCase{
 	"a check that prints a secret":     {worker: fix, doneWhen: theCheck + `, {"run": "cat .env"}`, fields: copiesEnv, shown: "[secret withheld]"},
 	"a copied file that the base has":  {worker: fix + `cp LICENSE COPYING`, fields: `, "copy": "LICENSE"`},
 	"code that names a key header":     {worker: fix + `echo '# It refuses -----BEGIN PRIVATE KEY----- files.' >>greet.sh`},
-	"none, and a reassurance":          {worker: fix + `printf 'Outcome: done\nChanged: greet.sh\nUnresolved: None. All checks pass.\n'`},
+	"a reassurance after none":         {worker: fix + `printf 'Outcome: done\nChanged: greet.sh\nUnresolved: None. All checks pass.\n'`},
 	"nothing unresolved":               {worker: fix + summary},
 	"a polite question":                {worker: fix + summary + `echo 'Question: Anything else?'`, holds: `.run.summary.question == "Anything else?"`},
 
