@@ -64,7 +64,7 @@ test-race:
 	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 $(TEST) -timeout=1h -parallel=4 -race ./...
 
 test-harnesses:
-	tests/install-harnesses pi claude codex omp opencode
+	tests/install-harnesses pi claude codex omp opencode gemini qwen copilot
 	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 FLEETKIT_ALL_HARNESSES=1 $(TEST) -parallel=4 ./...
 
 cover:
