@@ -53,22 +53,39 @@ func (e *events) midway() {
 	}
 }
 
-func streamChat(e *events, r reply) {
-	chunk := func(choice, usage obj) {
-		e.data(encode(obj{"id": "chatcmpl-" + r.id, "object": "chat.completion.chunk", "model": r.model, "choices": []obj{choice}, "usage": usage}))
+// chatMessage returns a reply's message, and the reason that it ends.
+func (r reply) chatMessage() (message obj, finish string) {
+	message = obj{"role": "assistant", "content": r.text}
+	if r.call == nil {
+		return message, "stop"
 	}
-	delta, finish := obj{"role": "assistant", "content": r.text}, "stop"
-	if r.call != nil {
-		finish = "tool_calls"
-		delta["tool_calls"] = []obj{{"index": 0, "id": "call_" + r.id, "type": "function", "function": obj{"name": r.call.name, "arguments": r.call.input}}}
-	}
-	chunk(obj{"index": 0, "delta": delta}, nil)
-	e.midway()
-	chunk(obj{"index": 0, "delta": obj{}, "finish_reason": finish}, obj{
+	message["tool_calls"] = []obj{{"index": 0, "id": "call_" + r.id, "type": "function", "function": obj{"name": r.call.name, "arguments": r.call.input}}}
+	return message, "tool_calls"
+}
+
+func (r reply) chatUsage() obj {
+	return obj{
 		"prompt_tokens": r.input + r.cached, "completion_tokens": r.output, "total_tokens": r.input + r.cached + r.output,
 		"prompt_tokens_details": obj{"cached_tokens": r.cached},
-	})
+	}
+}
+
+func (r reply) completion(object string, choice, usage obj) string {
+	return encode(obj{"id": "chatcmpl-" + r.id, "object": object, "model": r.model, "choices": []obj{choice}, "usage": usage})
+}
+
+func streamChat(e *events, r reply) {
+	const object = "chat.completion.chunk"
+	message, finish := r.chatMessage()
+	e.data(r.completion(object, obj{"index": 0, "delta": message}, nil))
+	e.midway()
+	e.data(r.completion(object, obj{"index": 0, "delta": obj{}, "finish_reason": finish}, r.chatUsage()))
 	e.data("[DONE]")
+}
+
+func wholeChat(w http.ResponseWriter, r reply) {
+	message, finish := r.chatMessage()
+	fmt.Fprint(w, r.completion("chat.completion", obj{"index": 0, "message": message, "finish_reason": finish}, r.chatUsage()))
 }
 
 func (r reply) message(stop any, output int, content ...obj) obj {
@@ -103,7 +120,6 @@ func wholeMessage(w http.ResponseWriter, r reply) {
 	if r.call != nil {
 		block, stop = obj{"type": "tool_use", "id": "toolu_" + r.id, "name": r.call.name, "input": json.RawMessage(r.call.input)}, "tool_use"
 	}
-	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprint(w, encode(r.message(stop, r.output, block)))
 }
 

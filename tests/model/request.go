@@ -39,7 +39,7 @@ func (r Request) Mentions(text string) bool {
 		slices.ContainsFunc(r.History, func(m Message) bool { return strings.Contains(m.Text, text) })
 }
 
-// body has the fields of all three APIs.
+// body has the fields of the APIs of OpenAI and Anthropic.
 type body struct {
 	Model           string
 	Stream          bool
@@ -85,13 +85,18 @@ func readRequest(api string, r *http.Request) (*Request, error) {
 		return nil, err
 	}
 	var b body
-	if err := json.Unmarshal(raw, &b); err != nil {
+	if api == "gemini" {
+		b, err = readGemini(r.URL.Path, raw)
+	} else {
+		err = json.Unmarshal(raw, &b)
+	}
+	if err != nil {
 		return nil, err
 	}
 	req := &Request{
 		Time: float64(time.Now().UnixMilli()) / 1000, API: api, Model: b.Model,
 		Effort: cmp.Or(b.ReasoningEffort, b.Reasoning.Effort, b.OutputConfig.Effort),
-		Key:    cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")),
+		Key:    cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")),
 		System: b.Instructions + part{Content: b.System}.text(),
 		Tools:  []string{}, stream: b.Stream, raw: string(raw), namespaces: map[string]string{},
 	}
@@ -118,6 +123,11 @@ func (r *Request) add(p part) {
 		r.addTools("", p.Tools)
 	case p.Role == "system" || p.Role == "developer":
 		r.System += "\n" + p.text()
+	case slices.ContainsFunc(p.Content, part.describesWorkspace):
+		i := slices.IndexFunc(p.Content, part.describesWorkspace)
+		r.System += "\n" + p.Content[i].Text
+		p.Content = slices.Delete(p.Content, i, i+1)
+		r.add(p)
 	case strings.HasSuffix(p.Type, "_output") || p.Type == "tool_result":
 		r.History = append(r.History, Message{"tool", p.text()})
 	case len(p.Content) > 0 && p.Content[0].Type == "tool_result":
@@ -129,6 +139,12 @@ func (r *Request) add(p part) {
 	default:
 		r.History = append(r.History, Message{cmp.Or(p.Role, "assistant"), p.text()})
 	}
+}
+
+// describesWorkspace reports whether gemini or qwen added a part to the user's first message. They write it anew
+// on resuming, so it counts as the system prompt, or the conversation would seem to be another one.
+func (p part) describesWorkspace() bool {
+	return strings.HasPrefix(p.Text, "<session_context>") || strings.HasPrefix(p.Text, "<system-reminder>\nThis is the Qwen Code.")
 }
 
 func (p part) text() string {
@@ -154,3 +170,5 @@ func (r *Request) place() (at place) {
 }
 
 func (r *Request) offers(tool string) bool { return slices.Contains(r.Tools, tool) }
+
+func (r *Request) offersArgument(name string) bool { return strings.Contains(r.raw, `"`+name+`":{`) }

@@ -1,5 +1,5 @@
 // Package model is a scripted language model on loopback. One script answers in OpenAI's chat
-// completions, Anthropic's Messages and OpenAI's Responses, so it can drive any agent CLI.
+// completions, Anthropic's Messages, OpenAI's Responses and Gemini's API, so it can drive any agent CLI.
 // tests/README.md has the format of scripts.
 package model
 
@@ -41,12 +41,16 @@ type place struct {
 type api struct {
 	name   string
 	stream func(w *events, r reply)
+	whole  func(w http.ResponseWriter, r reply) // nil where no harness asks for a reply in one piece
 }
 
+// apis are by the end of a request's path.
 var apis = map[string]api{
-	"/v1/chat/completions": {"chat", streamChat},
-	"/v1/messages":         {"messages", streamMessages},
-	"/v1/responses":        {"responses", streamResponses},
+	"/v1/chat/completions":  {"chat", streamChat, wholeChat},
+	"/v1/messages":          {"messages", streamMessages, wholeMessage},
+	"/v1/responses":         {"responses", streamResponses, nil},
+	"streamGenerateContent": {"gemini", streamGemini, nil},
+	"generateContent":       {"gemini", streamGemini, wholeGemini},
 }
 
 // Start serves a script. Each request is written to log as a line of JSON.
@@ -86,7 +90,8 @@ func (s *Server) Close() {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	api, known := apis[r.URL.Path]
+	end := r.URL.Path[strings.LastIndex(r.URL.Path, ":")+1:]
+	api, known := apis[end]
 	if !known || r.Method != http.MethodPost {
 		http.NotFound(w, r)
 		return
@@ -108,8 +113,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case step.verb == "fail":
 		fail(w, req, step)
-	case !req.stream && step.answers():
-		wholeMessage(w, answer)
+	case !req.stream && step.answers() && api.whole != nil:
+		w.Header().Set("Content-Type", "application/json")
+		api.whole(w, answer)
 	default:
 		if step.served != "" {
 			w.Header().Set("Openai-Model", step.served)

@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 )
 
@@ -26,15 +27,6 @@ func encode(v any) string {
 	return string(text)
 }
 
-// toolNames are a harness's names for three tools, and for the argument that gives a file.
-type toolNames struct{ write, read, run, path string }
-
-var (
-	piNames       = toolNames{write: "write", read: "read", run: "bash", path: "path"}
-	claudeNames   = toolNames{write: "Write", read: "Read", run: "Bash", path: "file_path"}
-	opencodeNames = toolNames{write: "write", read: "read", run: "bash", path: "filePath"}
-)
-
 // toolCall turns a step into a call for the harness that is asking. Like a real model, it may
 // call a tool that was not offered. Tests use that to see that a read-only harness refuses.
 func toolCall(req *Request, s step) *call {
@@ -44,40 +36,25 @@ func toolCall(req *Request, s step) *call {
 	if req.API == "responses" {
 		return codexCall(req, s)
 	}
-	names := piNames
-	if req.API == "messages" {
-		names = claudeNames
-	} else if strings.Contains(req.raw, `"filePath":{`) {
-		names = opencodeNames
-	}
+	tools := toolsOf(req)
 	switch s.verb {
 	case "call":
 		return &call{name: s.arg, input: s.text}
 	case "delegate":
-		return delegateCall(names, s.text)
+		return tools.delegate(s.text)
 	case "write":
-		return function(names.write, obj{names.path: s.arg, "content": s.text})
+		return function(tools.write, obj{tools.path: tools.locate(req, s.arg), tools.content: s.text})
 	case "read":
-		return function(names.read, obj{names.path: s.arg})
+		return function(tools.read, obj{tools.path: tools.locate(req, s.arg)})
 	}
 	args := obj{"command": s.text}
-	if names == opencodeNames {
-		args["description"] = "Run a command"
+	maps.Copy(args, tools.runArgs)
+	for name, value := range tools.backgroundArgs {
+		if s.verb == "background" && req.offersArgument(name) {
+			args[name] = value
+		}
 	}
-	if s.verb == "background" && strings.Contains(req.raw, `"run_in_background":{`) {
-		args["run_in_background"] = true
-	}
-	return function(names.run, args)
-}
-
-func delegateCall(names toolNames, prompt string) *call {
-	switch names {
-	case claudeNames:
-		return function("Agent", obj{"description": "Help", "prompt": prompt})
-	case opencodeNames:
-		return function("task", obj{"description": "Help", "prompt": prompt, "subagent_type": "general"})
-	}
-	return function("task", obj{"i": "Help", "context": "None.", "tasks": []obj{{"task": prompt}}})
+	return function(tools.run, args)
 }
 
 func codexCall(req *Request, s step) *call {

@@ -35,6 +35,27 @@ var CLIs = []CLI{
 	},
 }
 
+// undriven are pinned, and not yet in the tests that run on every CLI.
+var undriven = []CLI{
+	{
+		Name: "gemini", Big: "gemini-3.1-pro-preview", Small: "gemini-2.5-pro", runtime: "node", Optional: true,
+		files: map[string]string{".gemini/settings.json": geminiSettings},
+		env:   []string{"GOOGLE_GEMINI_BASE_URL={url}", "GEMINI_API_KEY=dummy"},
+	},
+	{
+		Name: "qwen", Big: "big", Small: "small", runtime: "node", Optional: true,
+		files: map[string]string{".qwen/settings.json": qwenSettings},
+		env:   []string{"MOCK_KEY=dummy"},
+	},
+	{
+		Name: "copilot", Big: "big", Small: "small", Optional: true,
+		env: []string{
+			"COPILOT_PROVIDER_BASE_URL={url}/v1", "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=other",
+			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false",
+		},
+	},
+}
+
 // piModels has two providers, so that a test can fail one account and not the other.
 const piModels = `{"providers": {
   "mock": {"baseUrl": "{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [
@@ -78,4 +99,18 @@ const opencodeConfig = `{"$schema": "https://opencode.ai/config.json", "autoupda
    "big": {"reasoning": true, "limit": {"context": 200000, "output": 16000}, "cost": {"input": 10, "output": 50, "cache_read": 1}},
    "small": {"limit": {"context": 100000, "output": 8000}, "cost": {"input": 1, "output": 5, "cache_read": 0.1}},
    "other": {"reasoning": true, "limit": {"context": 400000, "output": 16000}, "cost": {"input": 2, "output": 10}}}}}}
+`
+
+const geminiSettings = `{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
+ "telemetry": {"enabled": false}, "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}
+`
+
+// qwenSettings turns off the requests that qwen makes after a turn, which would use up a script's steps.
+const qwenSettings = `{"security": {"auth": {"selectedType": "openai"}}, "privacy": {"usageStatisticsEnabled": false},
+ "telemetry": {"enabled": false}, "general": {"enableAutoUpdate": false}, "ui": {"enableFollowupSuggestions": false},
+ "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false, "enableAutoSkill": false},
+ "model": {"name": "other"}, "modelProviders": {"openai": [
+   {"id": "big", "envKey": "MOCK_KEY", "baseUrl": "{url}/v1", "generationConfig": {"contextWindowSize": 200000}},
+   {"id": "small", "envKey": "MOCK_KEY", "baseUrl": "{url}/v1", "generationConfig": {"contextWindowSize": 100000}},
+   {"id": "other", "envKey": "MOCK_KEY", "baseUrl": "{url}/v1", "generationConfig": {"contextWindowSize": 400000}}]}}
 `

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -28,7 +29,7 @@ func (c CLI) Wanted() bool { return !c.Optional || os.Getenv("FLEETKIT_ALL_HARNE
 
 // Get returns the named CLI.
 func Get(name string) (CLI, error) {
-	for _, c := range CLIs {
+	for _, c := range slices.Concat(CLIs, undriven) {
 		if c.Name == name {
 			return c, nil
 		}
@@ -66,7 +67,7 @@ func (c CLI) Install(root, home, bin, url string) ([]string, error) {
 			return nil, err
 		}
 	}
-	env := []string{"HOME=" + home, "DO_NOT_TRACK=1", "AWS_EC2_METADATA_DISABLED=true", "OTEL_SDK_DISABLED=true"}
+	env := []string{"HOME=" + home, "DO_NOT_TRACK=1", "AWS_EC2_METADATA_DISABLED=true", "METADATA_SERVER_DETECTION=none", "OTEL_SDK_DISABLED=true"}
 	for _, entry := range c.env {
 		env = append(env, fill(entry))
 	}
