@@ -4,6 +4,7 @@
 // A turn is a series of attempts, each of which is one start of a harness. For each, in order:
 //
 //  1. The budget is checked and the best member of the chain is chosen, on one of its accounts.
+//     The attempt holds a seat there to its end, by which other runs know to reserve quota for it.
 //  2. The attempt is written to the history, and only then is the harness started.
 //  3. Its events are followed until none of its processes is left. The first cause to end it is
 //     the outcome, whatever the harness says as it dies.

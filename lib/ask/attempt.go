@@ -36,6 +36,7 @@ type attempt struct {
 	switching bool             // it has been interrupted, to be resumed on the cheap model
 
 	said      model.Quota   // the latest that the harness has said of its account
+	requests  int           // how many it has made since then
 	hold      *quota.Hold   // why that account is no longer to be used
 	leaving   bool          // it has been interrupted for that
 	afterTool bool          // the model has said nothing since a tool call ended
@@ -177,12 +178,4 @@ func (at *attempt) kill(k *watchdog.Kill) {
 	at.KilledBy = string(k.By)
 	at.end(f)
 	at.notice("killed by %s: %s", k.By, k.Why)
-}
-
-// release lets other runs try the model.
-func (at *attempt) release() {
-	if at.member.probe != nil {
-		at.member.probe.Release()
-		at.member.probe = nil
-	}
 }

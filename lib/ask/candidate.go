@@ -39,14 +39,18 @@ func (c *candidate) skip(reason string) model.Skip {
 	return model.Skip{Harness: c.Harness, Model: c.Model, Account: c.account(), Reason: reason}
 }
 
+// release lets other runs try the model.
+func (c *candidate) release() {
+	if c.probe != nil {
+		c.probe.Release()
+		c.probe = nil
+	}
+}
+
 // lookUp looks members up in today's index, this home's harnesses, the cooldowns and the quota.
 // It returns each once for each of its accounts.
 func (t *turn) lookUp(members ...model.Member) (candidates []*candidate, err error) {
 	cooldowns, err := health.Read(t.Home)
-	if err != nil {
-		return nil, err
-	}
-	readings, err := quota.Read(t.Home)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +66,11 @@ func (t *turn) lookUp(members ...model.Member) (candidates []*candidate, err err
 			c.key = health.KeyOf(agent.Name, agent.Account, c.Model)
 			c.Standing = cooldowns.Standing(c.key)
 			c.Barred = cmp.Or(t.state.Barred[c.String()], t.state.Barred[c.name()])
-			t.assess(&c, readings)
+			reading, err := t.readingOf(&c)
+			if err != nil {
+				return nil, err
+			}
+			t.assess(&c, reading)
 			candidates = append(candidates, &c)
 		}
 	}

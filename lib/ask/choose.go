@@ -73,33 +73,58 @@ func standings(candidates []*candidate) (all []health.Standing) {
 
 // choose returns the member to ask, or else Cooling or the reason to fail.
 func (t *turn) choose(ctx context.Context) (*candidate, error) {
+	announced := false
 	for {
 		chain, err := t.freshChain(ctx)
 		if err != nil {
 			return nil, err
 		}
 		choices := t.choices(chain)
-		if len(choices) == 0 {
-			return nil, t.exhausted(chain)
-		}
-		for _, c := range choices {
-			if c.Cooldown != nil {
-				c.probe, err = health.Claim(t.Home, *c.Cooldown)
-				if err != nil {
-					return nil, err
-				}
-				if c.probe == nil { // another run is trying it
-					continue
-				}
+		crowded := slices.IndexFunc(chain, (*candidate).crowded)
+		switch {
+		case len(choices) > 0:
+			var chosen *candidate
+			chosen, err = t.claimFirst(ctx, choices)
+			if chosen != nil {
+				chosen.skipped = append(passedOver(chain, chosen), chosen.skipped...)
+				return chosen, nil
 			}
-			c.skipped = append(passedOver(chain, c), c.skipped...)
-			return c, nil
+		case crowded >= 0:
+			if !announced {
+				t.announceCrowding(chain[crowded])
+				announced = true
+			}
+			err = sleep(ctx, recountEvery)
+		default:
+			err = t.exhausted(chain)
 		}
-		// Other runs are trying all of them, and will soon know.
-		if err := health.AwaitProbe(ctx, t.Home, choices[0].Cooldown.Key); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
+}
+
+// claimFirst returns the first choice that no other run is trying, with a seat on its account.
+// It returns nil when the choice must be made again.
+func (t *turn) claimFirst(ctx context.Context, choices []*candidate) (_ *candidate, err error) {
+	for _, c := range choices {
+		if c.Cooldown != nil {
+			c.probe, err = health.Claim(t.Home, *c.Cooldown)
+			if err != nil {
+				return nil, err
+			}
+			if c.probe == nil { // another run is trying it
+				continue
+			}
+		}
+		if seated, err := t.takeSeat(c); !seated {
+			c.release()
+			return nil, err
+		}
+		return c, nil
+	}
+	// Other runs are trying all of them, and will soon know.
+	return nil, health.AwaitProbe(ctx, t.Home, choices[0].Cooldown.Key)
 }
 
 // anyOther reports whether a fitting member other than this attempt's could be asked now.

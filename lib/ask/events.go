@@ -102,6 +102,7 @@ func (at *attempt) used(u model.Usage) {
 	if u.Output > 0 {
 		at.modelAnswered()
 	}
+	at.requests++
 	u = at.priced(u)
 	at.Usage, at.Unbooked = at.Usage.Plus(u), at.Unbooked.Plus(u)
 	at.history.Usage = at.history.Usage.Plus(u)
@@ -119,8 +120,14 @@ func (at *attempt) modelAnswered() {
 		if err := health.Update(at.Home, func(t health.Table) health.Table { return t.Lift(at.member.key, at.asked) }); err != nil {
 			at.notice("%v", err)
 		}
-		at.release()
+		at.member.release()
 	}
+}
+
+// onTrial reports whether the model is being asked in spite of a cooldown that was only inferred, and has yet to answer.
+func (at *attempt) onTrial() bool {
+	c := at.member
+	return c.Inferred && c.probe != nil && at.asked.Before(c.Cooldown.Until)
 }
 
 // harnessRetries decides whether to let the harness go on with a retry of its own.
@@ -136,6 +143,10 @@ func (at *attempt) harnessRetries(failure *model.Failure) {
 	at.retrying = at.classify(&said)
 	if at.retrying.Class == task.Unknown || at.retrying.Class == task.Aborted {
 		at.retrying.Class = task.Transient // as the harness has judged it
+	}
+	if at.onTrial() && at.retrying.Class != task.Overflow { // An overflow's retry is the harness compacting.
+		at.end(at.retrying)
+		return
 	}
 	fallback := at.anyOther(func(c *candidate) bool { return c.String() != at.member.String() || !onEveryAccount(at.retrying) })
 	if health.AllowRetry(*at.retrying, n, fallback, at.state, at.settings.Recovery, time.Now()) {

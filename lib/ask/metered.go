@@ -14,15 +14,16 @@ func (at *attempt) metered(q model.Quota) {
 	c, now := at.member, time.Now().UTC()
 	q.Provider = cmp.Or(q.Provider, c.key.Provider)
 	at.said = quota.Believed(q, now)
-	var readings quota.Table
+	requests := max(1, at.requests) // claude reports the quota before it counts the request.
+	at.requests = 0
 	err := quota.Update(at.Home, func(t quota.Table) quota.Table {
-		readings = t.Note(quota.AccountOf(c.agent), q, now)
-		return readings
+		return t.NoteRequests(quota.AccountOf(c.agent), q, requests, now)
 	})
+	if err == nil { // The hold is the one that the next choice will find.
+		at.hold, err = at.holdOf(c, at.answering())
+	}
 	if err != nil {
 		at.notice("%v", err)
-	} else { // The hold is the one that the next choice will find.
-		at.hold = quota.Assess(at.readingOf(c, readings), at.answering(), at.quotaPolicy(), now).Hold
 	}
 	if q.Overage {
 		at.noteOverage()

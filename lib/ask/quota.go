@@ -29,14 +29,27 @@ func (t *turn) meterOf(c *candidate) (agent *harness.Harness, provider string) {
 	return c.agent, c.key.Provider
 }
 
-// readingOf returns what is known of the windows that a candidate draws on.
-func (t *turn) readingOf(c *candidate, readings quota.Table) quota.Reading {
+// readingOf returns what is known now of the windows that a candidate draws on.
+func (t *turn) readingOf(c *candidate) (quota.Reading, error) {
 	agent, provider := t.meterOf(c)
-	reading := readings.Find(quota.AccountOf(agent), provider).At(time.Now())
-	if len(reading.Windows) > 0 && c.agent.ChargesKey() { // They are those of a subscription that it is not using.
-		return quota.Reading{}
+	account := quota.AccountOf(agent)
+	var agents int
+	if c.Floor.Applies() {
+		agents = quota.Agents(t.Home, account, provider, t.seat)
 	}
-	return reading
+	readings, err := quota.Read(t.Home)
+	reading := readings.Find(account, provider).At(time.Now())
+	if len(reading.Windows) > 0 && c.agent.ChargesKey() { // They are those of a subscription that it is not using.
+		return quota.Reading{}, err
+	}
+	reading.Agents = agents
+	return reading, err
+}
+
+// holdOf returns what now keeps a member from a candidate's account, if anything does.
+func (t *turn) holdOf(c *candidate, m model.Member) (*quota.Hold, error) {
+	reading, err := t.readingOf(c)
+	return quota.Assess(reading, m, t.quotaPolicy(), time.Now()).Hold, err
 }
 
 // served returns a member with the id of the model that last answered for it in this run, if that
@@ -51,8 +64,8 @@ func (t *turn) served(m model.Member) model.Member {
 }
 
 // assess adds to a candidate what its account's quota means for it. A hold counts as a cooldown.
-func (t *turn) assess(c *candidate, readings quota.Table) {
-	c.reading = t.readingOf(c, readings)
+func (t *turn) assess(c *candidate, reading quota.Reading) {
+	c.reading = reading
 	if c.Cooldown != nil && c.Cooldown.Window != "" && c.reading.Reopened(c.Cooldown.Window, c.Cooldown.Failed) {
 		c.Cooldown.Until, c.Cooldown.Retry = c.Cooldown.Failed, c.Cooldown.Failed // It is over, so one run tries the model for all.
 	}

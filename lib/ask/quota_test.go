@@ -76,9 +76,24 @@ func TestOwnFailureOutweighsAnInference(t *testing.T) {
 	r := newRig(t, "", "one:a", "one:b")
 	r.play("a", failure(weekly))
 	r.play("b", failure(down))
-	if wait := time.Until(r.waits("a", "b", "b").Until); wait > time.Hour {
+	if wait := time.Until(r.waits("a", "b").Until); wait > time.Hour {
 		t.Errorf("it waits %s for a model that was only down", wait)
 	}
+}
+
+func TestHarnessDoesNotRetryATrial(t *testing.T) {
+	r := newRig(t, "", "one:a", "one:b")
+	r.play("a", failure(weekly))
+	r.play("b", retry(down), done("ok"))
+	_ = r.waits("a", "b")
+}
+
+func TestTrialThatIsAnsweredEarnsItsRetry(t *testing.T) {
+	r := newRig(t, "", "one:a", "one:b")
+	r.play("a", failure(weekly))
+	r.play("b", tool("", "x"), failure(down))
+	r.play("b", done("ok"))
+	r.answers("BRIEF", "a", "b", "b")
 }
 
 func TestFullWindowExplainsARefusal(t *testing.T) {

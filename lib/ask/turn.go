@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"fleetkit/lib/ask/quota"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/routing"
@@ -24,6 +25,7 @@ type turn struct {
 	began   time.Time
 	history task.History // as last saved
 	tried   bool         // an attempt has been made
+	seat    quota.Seat   // of the attempt that is under way
 
 	lastFailure string // what ended the latest attempt, if it failed
 	signals     int    // how many attempts in a row a signal from outside has ended, with no progress
@@ -88,7 +90,8 @@ func (t *turn) attempt(ctx context.Context) (*attempt, error) {
 		return nil, err
 	}
 	at := &attempt{turn: t, member: c}
-	defer at.release()
+	defer c.release()
+	defer at.leaveSeat(ctx)
 	if err := at.run(ctx); err != nil {
 		return nil, err
 	}

@@ -53,11 +53,12 @@ func (r *Router) downToFloor(ctx context.Context, floor model.Floor) (why string
 	readings, err := quota.Read(r.home)
 	for _, account := range agent.Accounts() {
 		reading := readings.Find(quota.AccountOf(account), "").At(time.Now())
-		low := quota.AtFloor(reading, floor, model.Member{})
+		low := quota.AtFloor(reading, floor, model.Member{}, 1)
 		if len(low) == 0 || account.ChargesKey() {
 			return "", err
 		}
 		why = fmt.Sprintf("%s has used %.4g%% of its %s window and the rule's floor is %.4g%%", reading, low[0].Used, low[0].Name, floor.MinPercent)
+		why += quota.Reserved(low[0], 1)
 	}
 	return why, nil
 }

@@ -24,8 +24,15 @@ type Window struct {
 	Used    float64        `json:"used_percent"`
 	Length  jsonx.Duration `json:"length,omitzero"`
 	Resets  time.Time      `json:"resets,omitzero"`
-	Reached bool           `json:"reached,omitzero"` // The provider refuses requests, whatever Used says.
-	Read    time.Time      `json:"read,omitzero"`    // It is set when the window is stored.
+	Reached bool           `json:"reached,omitzero"`      // The provider refuses requests, whatever Used says.
+	Read    time.Time      `json:"read,omitzero"`         // It is set when the window is stored.
+	Cost    Cost           `json:"request_cost,omitzero"` // Likewise.
+}
+
+// Cost is how much of a window one request has been seen to use.
+type Cost struct {
+	Percent  float64 `json:"percent"`
+	Requests int     `json:"requests"` // how many have been seen
 }
 
 // Full reports whether the window has nothing left.
@@ -36,6 +43,7 @@ type Figures struct {
 	Windows  []Window       `json:"windows"`           // those that bound the model
 	Runway   jsonx.Duration `json:"runway,omitzero"`   // how long they last at their pace so far, if not until they reset
 	Priority *float64       `json:"priority,omitzero"` // by which a balanced chain is ordered
+	Agents   int            `json:"agents,omitzero"`   // for how many a floor reserved quota, this one included
 }
 
 // OnAccount adds to a name that of an account, if it has one.

@@ -67,8 +67,11 @@ type Cooldown struct {
 
 func (c Cooldown) String() string { return model.OnAccount(c.Key.String(), c.AccountName) }
 
-// inferredFor reports whether the cooldown covers a model only by what another has said.
-func (c Cooldown) inferredFor(k Key) bool { return c.Key != k && !slices.Contains(c.Asked, k.Model) }
+// inferredFor reports whether the cooldown covers a model only by what another has said. One that
+// does not say which models have failed, as none from the first release does, holds for all alike.
+func (c Cooldown) inferredFor(k Key) bool {
+	return c.Key != k && len(c.Asked) > 0 && !slices.Contains(c.Asked, k.Model)
+}
 
 // agrees reports whether two failures are of one class and name the same reset, or none.
 func (c Cooldown) agrees(other Cooldown) bool {

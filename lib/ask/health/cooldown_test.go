@@ -212,7 +212,7 @@ func TestAnotherModelsErrorDoesNotRewriteACooldown(t *testing.T) {
 	}
 }
 
-// The first release did not list the models that had failed, so each is tried once more.
+// The first release did not list the models that had failed, so its cooldowns hold for them all.
 func TestCooldownOfTheFirstRelease(t *testing.T) {
 	h, err := home.Find(t.TempDir())
 	if err != nil {
@@ -225,7 +225,7 @@ func TestCooldownOfTheFirstRelease(t *testing.T) {
 		t.Fatal(err)
 	}
 	err = Update(h, func(table Table) Table {
-		if s := table.Standing(opus); !s.Inferred || s.Cooldown.Until.Year() != 2200 {
+		if s := table.Standing(opus); s.Inferred || s.Cooldown.Until.Year() != 2200 {
 			t.Errorf("got %+v", s)
 		}
 		return table

@@ -36,6 +36,7 @@ type Setback struct {
 	Killed  bool // by a watchdog
 	Signals int  // if a signal from outside ended it, how many starts have ended so since the last progress
 	Retried int  // times that the harness tried again by itself
+	Trial   bool // of a model that was cooled only by inference, which is tried once
 
 	// For an overflow.
 	Window   int64  // of the member, if known
@@ -59,7 +60,7 @@ func After(s Setback, state *task.Recovery, r home.Recovery, now time.Time) (Ste
 	case s.Killed && state.Restarts < int(r.Restarts):
 		state.Restarts++
 		return Again, 0
-	case !s.Killed && retryable && state.Retries+s.Retried < int(r.Retries):
+	case !s.Killed && !s.Trial && retryable && state.Retries+s.Retried < int(r.Retries):
 		state.Retries++
 		return Again, pause
 	case s.Class == task.Overflow && s.Roomier:

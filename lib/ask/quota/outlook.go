@@ -23,6 +23,8 @@ type Hold struct {
 	Why          string
 	// Chosen says that the provider would answer, and a setting says not to ask.
 	Chosen bool
+	// Crowded says that it lasts only while other agents are at work on the account.
+	Crowded bool
 }
 
 // Outlook is what an account's reading means for one member of a chain.
@@ -51,13 +53,17 @@ func Assess(r Reading, m model.Member, p Policy, now time.Time) Outlook {
 			}
 		}
 	}
-	for _, w := range AtFloor(r, m.Floor, m) {
-		o.extendHold(w, true, "its %s window has %.4g%% left, and the floor is %.4g%%", w.Name, left(w), m.Floor.MinPercent)
+	o.keepFloor(r, m, 1)
+	if o.Hold == nil && o.keepFloor(r, m, r.Agents+1) {
+		o.Hold.Crowded, o.Hold.Known = true, false
 	}
 	if len(windows) == 0 {
 		return o
 	}
 	o.Figures = &model.Figures{Windows: windows, Runway: jsonx.Duration(runway(windows, now).Round(time.Second))}
+	if m.Floor.Applies() {
+		o.Figures.Agents = r.Agents + 1
+	}
 	o.Paid = r.Overage && slices.ContainsFunc(windows, model.Window.Full)
 	o.Short = o.Figures.Runway > 0 && o.Figures.Runway.D() < p.Horizon
 	if o.Balanced {
@@ -77,18 +83,13 @@ func (o *Outlook) extendHold(w model.Window, chosen bool, format string, args ..
 	}
 }
 
-// AtFloor returns the windows in a floor's scope that have nothing above it left to spend.
-func AtFloor(r Reading, floor model.Floor, m model.Member) []model.Window {
-	drawnOn := []string{r.Harness, r.Provider, string(m.Provider)}
-	forAnother := floor.Provider != "" && !slices.ContainsFunc(drawnOn, floor.Provider.Is)
-	if !floor.Applies() || forAnother {
-		return nil
+// keepFloor holds the member if its floor leaves too little for so many agents, and reports whether it did.
+func (o *Outlook) keepFloor(r Reading, m model.Member, agents int) bool {
+	low := AtFloor(r, m.Floor, m, agents)
+	for _, w := range low {
+		o.extendHold(w, true, "its %s window has %.4g%% left, and the floor is %.4g%%%s", w.Name, left(w), m.Floor.MinPercent, Reserved(w, agents))
 	}
-	windows := mayBound(r.Windows, m)
-	if floor.Scope != "" {
-		windows = bounding(r.Windows, floor.Model())
-	}
-	return slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return left(w) > floor.MinPercent })
+	return len(low) > 0
 }
 
 // Refusing returns the full window that explains why a member was refused, from what its harness
@@ -134,7 +135,7 @@ func (o Outlook) String() string {
 		if !w.Resets.IsZero() {
 			part += " until " + w.Resets.Format(time.RFC3339)
 		}
-		parts = append(parts, part)
+		parts = append(parts, part+Reserved(w, o.Figures.Agents))
 	}
 	if o.Figures.Runway > 0 {
 		parts = append(parts, fmt.Sprintf("dry in %s at this pace", o.Figures.Runway))

@@ -1,5 +1,5 @@
 // Package quota keeps what harnesses say of their accounts' usage windows, and decides from that
-// which accounts to spare and which to spend first. Everything but store.go and refresh.go is pure.
+// which accounts to spare and which to spend first. Everything but store.go, seats.go and refresh.go is pure.
 //
 // A reading is evidence only about the windows that it holds, and only until they reset. What is
 // not known excludes nothing. Readings are a cache: if they are lost, they are taken again.
@@ -7,6 +7,8 @@ package quota
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +26,11 @@ type Account struct {
 // is goes by the directory, so that an account can be renamed.
 func (a Account) is(other Account) bool { return a.Harness == other.Harness && a.Dir == other.Dir }
 
+// fileName names the files that belong to the account with one provider.
+func (a Account) fileName(provider string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{a.Harness, a.Dir, provider})))
+}
+
 // Reading is what is known of an account with one provider.
 type Reading struct {
 	Account
@@ -31,6 +38,8 @@ type Reading struct {
 	// These two are on the reading that has no provider.
 	Asked time.Time `json:"asked,omitzero"` // when the harness was last asked, whatever came of it
 	Error string    `json:"error,omitzero"` // why it could not say
+
+	Agents int `json:"-"` // how many others are at work on it now, where that has been counted
 }
 
 func (r Reading) String() string {

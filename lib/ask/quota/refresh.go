@@ -2,7 +2,6 @@ package quota
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"sync"
@@ -42,8 +41,7 @@ func Refresh(ctx context.Context, h *home.Home, agents []*harness.Harness, maxAg
 // refresh holds the account's lock, so that runs which start together ask once between them.
 func refresh(ctx context.Context, h *home.Home, agent *harness.Harness, maxAge time.Duration) error {
 	account := AccountOf(agent)
-	name := fmt.Sprintf("quota-%.8x", sha256.Sum256([]byte(account.Harness+"\x00"+account.Dir)))
-	lock, err := disk.Acquire(ctx, h.State("probes", name))
+	lock, err := disk.Acquire(ctx, h.State("probes", "quota-"+account.fileName("")))
 	if err != nil {
 		return err
 	}
@@ -55,7 +53,7 @@ func refresh(ctx context.Context, h *home.Home, agent *harness.Harness, maxAge t
 
 	bounded, cancel := context.WithTimeoutCause(ctx, askTimeout, fmt.Errorf("it did not answer within %s", askTimeout))
 	defer cancel()
-	answer := Answer{Asked: time.Now().UTC()}
+	answer := Answer{Asked: time.Now().UTC(), Busy: Agents(h, account, "", Seat{}) > 0}
 	answer.Quotas, answer.Err = agent.Quota(bounded)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

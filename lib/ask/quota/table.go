@@ -58,12 +58,14 @@ func (t Table) Note(a Account, q model.Quota, now time.Time) Table {
 	}
 	for _, w := range Believed(q, now).Windows {
 		w.Read = now
+		w.Cost = model.Cost{}
 		i := slices.IndexFunc(r.Windows, func(old model.Window) bool { return old.Name == w.Name })
 		if i < 0 {
 			r.Windows = append(r.Windows, w)
 			continue
 		}
 		old := r.Windows[i]
+		w.Cost = old.Cost
 		samePeriod := old.Resets.Sub(w.Resets).Abs() < time.Minute
 		late := samePeriod && w.Used < old.Used && now.Sub(old.Read) < overtaken
 		if !late || w.Full() {
@@ -81,11 +83,13 @@ type Answer struct {
 	Quotas []model.Quota
 	Err    error
 	Asked  time.Time
+	Busy   bool // Agents were at work on the account.
 }
 
 // Replace takes in an answer. Unless that is an error it is whole, so it replaces all that was known
 // before the question: the user may have logged out, or changed to an API key.
 func (t Table) Replace(a Account, answer Answer, now time.Time) Table {
+	before := t
 	for _, r := range t {
 		if r.is(a) && answer.Err == nil {
 			r.Windows = slices.DeleteFunc(slices.Clone(r.Windows), func(w model.Window) bool { return w.Read.Before(answer.Asked) })
@@ -94,6 +98,8 @@ func (t Table) Replace(a Account, answer Answer, now time.Time) Table {
 	}
 	for _, q := range answer.Quotas {
 		t = t.Note(a, q, now)
+		replaced := before.Find(a, q.Provider).At(now)
+		t = t.with(t.Find(a, q.Provider).withCosts(replaced, answer.Busy, now))
 	}
 	r := t.Find(a, "")
 	r.Asked, r.Error = answer.Asked, ""
