@@ -164,6 +164,9 @@ func (l *lab) PassesOnBase(change int, check batch.Check) (bool, error) {
 	if s.Revert {
 		return false, nil // It may well be the mend.
 	}
+	if s.Without {
+		return false, nil // Its base has work that the branch is not meant to have.
+	}
 
 	// For one of the project's this decides only what is tried next, so the audit's word will do.
 	seen := func(c task.Check) bool { return c.Run == l.commands[check].run && c.OnBase == task.PassedOnBase }

@@ -12,7 +12,6 @@ package land
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/land/line"
@@ -68,19 +67,21 @@ func entryFor(t *task.Task, o Options, load func(id string) (*task.Task, error))
 	if e.Branch == "" {
 		return nil, fault.Refuse(fault.NoBranch, "it did not start from a local branch; say where it should land with --into")
 	}
-	unlanded, removed, err := missingNeeds(t, load)
-	if err != nil {
+	var missing missingNeeds
+	if err := missing.find(t, load); err != nil {
 		return nil, err
 	}
-	if len(removed) > 0 && o.Into == "" {
-		return nil, errNeedRemoved(removed[0])
+	if err := missing.refusal(); err != nil && o.Into == "" {
+		return nil, err
 	}
-	e.Needs = unlanded
+	e.Needs = missing.unlanded
+	e.Without = len(missing.dropped) > 0
 	e.Rework = o.Rework
 
-	// Whoever names another branch, or overrules a need, asks for what git merge would do.
-	overruled := e.Branch != r.Into || len(removed) > 0
-	e.Whole = overruled && e.Terms.Style != task.Squash && !e.Terms.Push
+	// Whoever names another branch, or overrules a removed need, asks for what git merge would do. That
+	// must not bring along work to which a person has said no.
+	overruled := e.Branch != r.Into || len(missing.removed) > 0
+	e.Whole = overruled && !e.Without && e.Terms.Style != task.Squash && !e.Terms.Push
 	return e, nil
 }
 
@@ -102,39 +103,6 @@ func approved(t *task.Task) error {
 	default:
 		return fault.Fail(fault.NotApproved, "has the verdict %s, and only approved work lands; see audit-run %s --report", verdict, t.ID)
 	}
-}
-
-// missingNeeds lists the dependencies of a run whose work is not in their branch.
-func missingNeeds(t *task.Task, load func(id string) (*task.Task, error)) (unlanded, removed []string, err error) {
-	for _, id := range t.Needs {
-		need, err := load(id)
-		switch {
-		case fault.Is(err, fault.NoSuchRun):
-			removed = append(removed, id)
-		case err != nil:
-			return nil, nil, fmt.Errorf("it needs %s: %w", id, err)
-		case need.Kind == task.Scout:
-			itsUnlanded, itsRemoved, err := missingNeeds(need, load)
-			if err != nil {
-				return nil, nil, err
-			}
-			unlanded = append(unlanded, itsUnlanded...)
-			removed = append(removed, itsRemoved...)
-		case need.IsReverted():
-			return nil, nil, fault.Fail(fault.NeedsUnlanded, "it needs %s, which was reverted; land new work of that first", id)
-		case !need.InBranch():
-			unlanded = append(unlanded, id)
-		}
-	}
-	return unlanded, removed, nil
-}
-
-func errNeedRemoved(id string) error {
-	return fault.Fail(fault.NeedRemoved, "it needs %s, which was removed, and would bring in any work that did; name the branch with --into to land it anyway", id)
-}
-
-func errNeedUnlanded(id string) error {
-	return fault.Fail(fault.NeedsUnlanded, "it lands only after %s; land that first", id)
 }
 
 var errRecorded = errors.New("another process has recorded the landing")

@@ -107,8 +107,9 @@ func refreshable(ctx context.Context, q queue.Queue, t *task.Task) (string, erro
 	}
 
 	// Its own changes need those of its dependencies under them, which only the branch can supply.
-	unlanded, removed, err := missingNeeds(t, q.Load)
-	if r.Prepared && (err != nil || len(unlanded)+len(removed) > 0) {
+	var missing missingNeeds
+	err := missing.find(t, q.Load)
+	if r.Prepared && (err != nil || missing.any()) {
 		return "", fault.Fail(fault.NeedsUnlanded, "it builds on work that has not landed; land what it needs first: %s", strings.Join(t.Needs, " "))
 	}
 

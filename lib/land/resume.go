@@ -78,7 +78,7 @@ func adoptOrphans(q queue.Queue, in line.Line, notice func(string, ...any)) erro
 		case t == nil:
 		case e.Revert:
 			notice("%s: its revert was cut short; run control revert %[1]s again", e.ID)
-		case e.OnLane != nil, e.Branch != t.Run.Into, e.Terms != t.Project().Land, e.Whole, t.Run.State == task.Idle:
+		case e.OnLane != nil, e.Branch != t.Run.Into, e.Terms != t.Project().Land, e.Whole, e.Without, t.Run.State == task.Idle:
 			notice("%s: its landing in %s was cut short; run that control land again", e.ID, e.Branch)
 		case t.Run.Finishing() && t.Run.Finish.Land:
 		default:

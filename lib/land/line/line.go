@@ -87,6 +87,7 @@ type Entry struct {
 	Revert    bool         `json:"revert,omitzero"`
 	Terms     task.Landing `json:"terms,omitzero"`
 	Whole     bool         `json:"whole,omitzero"`      // All the history of the work is to be merged, and not only its own changes.
+	Without   bool         `json:"without,omitzero"`    // It lands without a dependency that was rejected or reverted.
 	Needs     []string     `json:"needs,omitempty"`     // These tasks have to land first.
 	MayRework bool         `json:"may_rework,omitzero"` // A conflict would go back to the worker.
 	Rework    int          `json:"rework,omitzero"`     // as the command's options had it

@@ -118,7 +118,10 @@ func (q Queue) AwaitedLandings(t *task.Task) (ids []string) {
 
 // refusedForNeeds reports whether a stored plan has ended because a dependency had not landed.
 func refusedForNeeds(t *task.Task) bool {
-	return t.Standing() == task.StandingNotLanded && fault.Is(t.Outcome(), fault.NeedsUnlanded)
+	if t.Standing() != task.StandingNotLanded {
+		return false
+	}
+	return fault.Is(t.Outcome(), fault.NeedsUnlanded) || fault.Is(t.Outcome(), fault.NeedDropped)
 }
 
 // unlanded lists the dependencies for which a run's landing would be refused.
