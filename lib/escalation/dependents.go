@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/task"
 )
@@ -25,6 +26,16 @@ func AwaitedBy(h *home.Home, id string) Awaited {
 		return ""
 	}
 	return Awaited(id)
+}
+
+// RefuseDependent returns the refusal of a task that needs an escalated one, or one that is stored with that.
+func RefuseDependent(h *home.Home, t *task.Task) error {
+	for _, id := range t.Needs {
+		if awaited := AwaitedBy(h, id); awaited != "" {
+			return fault.Refuse(fault.UnknownNeed, "%w", awaited)
+		}
+	}
+	return nil
 }
 
 // KeepDependent stores a task that is to start when another is approved. It reports false for one that has a run, or
