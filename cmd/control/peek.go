@@ -8,10 +8,8 @@ import (
 
 	"fleetkit/lib/cli"
 	"fleetkit/lib/fault"
-	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/runs"
 	"fleetkit/lib/task"
-	"fleetkit/lib/tmux"
 )
 
 type peek struct {
@@ -65,33 +63,4 @@ func (c *peek) lastLines(store runs.Store, t *task.Task) (lines []string, err er
 		return nil
 	})
 	return lines, err
-}
-
-type attach struct {
-	ID string `arg:"" help:"The task's id."`
-}
-
-func (*attach) Help() string {
-	return `Inside the same tmux server, it switches to the window.
-
-Examples:
-
-  control attach fix-login`
-}
-
-func (c *attach) Run(app *cli.App) error {
-	app.NotAStage()
-	if p, _ := remote.Find(app.Home, c.ID); p != nil {
-		return fault.Refuse(fault.NoWindow, "%s runs on lane %s; use control peek, or run control attach there through ssh -t", c.ID, p.Task.Lane)
-	}
-	t, err := app.Store().Load(c.ID)
-	switch {
-	case err != nil:
-		return err
-	case t.Run.Mode != task.Tmux:
-		return fault.Refuse(fault.NoWindow, "%s is a %s run, so it has no window; see control peek or control logs -f", t.ID, t.Run.Mode)
-	case !t.Run.Supervised || t.Run.State.Ended():
-		return fault.Fail(fault.NoWindow, "%s is %s, so it has no window now; control relaunch %[1]s opens one, once it has a slot", t.ID, t.Run.State)
-	}
-	return tmux.Place(*t.Run.Window).Attach()
 }

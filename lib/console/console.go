@@ -104,13 +104,16 @@ func (c *Console) relayKeys() {
 		if err != nil {
 			return
 		}
-		// The keys are noted first, since they may be what ends the program.
-		keys := string(buf[:n])
-		if isTyping(keys) {
-			p.touch()
-		}
-		p.Type(keys)
+		p.press(string(buf[:n]))
 	}
+}
+
+// Write passes on what a person types somewhere else. Between programs it is dropped.
+func (c *Console) Write(keys []byte) (int, error) {
+	if p := c.pane.Load(); p != nil && !p.ended() {
+		p.press(string(keys))
+	}
+	return len(keys), nil
 }
 
 // escapedTyping is the typing that starts with an escape: a paste, and Ctrl-C and Ctrl-D as the

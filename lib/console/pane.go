@@ -40,7 +40,13 @@ func (p *Pane) Drawn() <-chan struct{} { return p.screen.drawn }
 // Touched returns when the person last typed some text.
 func (p *Pane) Touched() time.Time { return *p.touched.Load() }
 
-func (p *Pane) touch() { p.touched.Store(new(time.Now())) }
+// press is Type for a person's keys. They are noted first, since they may be what ends the program.
+func (p *Pane) press(keys string) {
+	if isTyping(keys) {
+		p.touched.Store(new(time.Now()))
+	}
+	p.Type(keys)
+}
 
 // Type sends keys, and returns when the terminal has taken them or the program has gone.
 func (p *Pane) Type(keys string) {

@@ -102,5 +102,5 @@ func Dismiss(h *home.Home, id, reason string) ([]string, error) {
 
 // Next is to an escalated task what run.next is to a run.
 func (e *Escalation) Next() *task.Next {
-	return &task.Next{Why: e.Task.Route.Reason, Command: e.home.Command("control approve " + e.Task.ID), Person: true}
+	return task.Needing(task.NeedEscalated, e.Task.Route.Reason, e.home.Command("control approve "+e.Task.ID))
 }

@@ -73,34 +73,38 @@ func forward(item Item, spell func(string) string) []Action {
 		andLand = " | " + spell("control land")
 	}
 	land := Action{Key: "y", Name: "land", Command: needed}
-	if strings.HasSuffix(needed, " --rework") {
+	if item.Need.Kind == task.NeedMerge {
 		land.Name = "rework and land"
 	}
 	audit := Action{Key: "r", Name: "audit", Command: needed}
 	retry := Action{Key: "r", Name: "retry", Command: needed}
 	overrule := Action{Key: "o", Name: "overrule and land", Command: spell("control approve {} --reason 'REASON'") + andLand}
 
-	switch standing := task.Standing(item.Need.What.Text); {
-	case strings.HasPrefix(needed, spell("control send {} ")), standing == task.StandingRejected:
+	switch item.Need.Kind {
+	case task.NeedQuestion, task.NeedWorkspace, task.NeedStalled, task.NeedIgnoredRework:
 		return nil
-	case standing == task.StandingNotLanded && len(t.Run.LandChecks) > 0:
-		return []Action{land, overrule}
-	case standing == task.StandingApproved, standing == task.StandingHeld, standing == task.StandingNotLanded:
-		return []Action{land}
-	case standing == task.StandingUnaudited && t.Kind == task.Scout:
-		return []Action{audit}
-	case standing == task.StandingUnaudited:
-		return []Action{{Key: "y", Name: "audit and land", Command: needed + unlessNews(t) + andLand}, audit}
-	case standing == task.StandingImpossible && t.Audit.NoChange:
-		return []Action{{Key: "y", Name: "agree", Command: needed}}
-	case standing == task.StandingImpossible:
-		return []Action{{Key: "r", Name: "amend", Command: needed}, overrule}
-	case standing == task.StandingDisapproved, standing == task.StandingNoVerdict:
-		return []Action{retry, overrule}
-	case needed == spell("control attach {}"):
+	case task.NeedDialog:
 		return []Action{{Key: "r", Name: "attach", Command: needed, Kind: Attended}}
-	case needed == spell("control peek {}"):
-		return []Action{{Key: "r", Name: "peek", Command: needed, Kind: Paged}}
+	case task.NeedAudit:
+		if t.Kind == task.Scout {
+			return []Action{audit}
+		}
+		return []Action{{Key: "y", Name: "audit and land", Command: needed + unlessNews(t) + andLand}, audit}
+	case task.NeedNoChange:
+		return []Action{{Key: "y", Name: "agree", Command: needed}}
+	case task.NeedImpossible:
+		return []Action{{Key: "r", Name: "amend", Command: needed}, overrule}
+	}
+
+	// A red base or a spent budget can stop more than one step, so the standing says which it was.
+	switch task.Standing(item.Need.What.Text) {
+	case task.StandingApproved, task.StandingHeld, task.StandingNotLanded:
+		if len(t.Run.LandChecks) > 0 {
+			return []Action{land, overrule}
+		}
+		return []Action{land}
+	case task.StandingDisapproved, task.StandingNoVerdict:
+		return []Action{retry, overrule}
 	}
 	return []Action{retry}
 }

@@ -25,11 +25,7 @@ func (b Bell) Ring() {
 
 // Listen returns the rings from now on, so the caller must look at the disk after calling it.
 func (b Bell) Listen() (<-chan struct{}, error) {
-	path := string(b)
-	if err := syscall.Mkfifo(path, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, &fs.PathError{Op: "mkfifo", Path: path, Err: err}
-	}
-	pipe, err := os.OpenFile(path, os.O_RDWR, 0) // As a writer too, it never reads an end of file.
+	pipe, err := listenAt(string(b))
 	if err != nil {
 		return nil, err
 	}
@@ -46,4 +42,12 @@ func (b Bell) Listen() (<-chan struct{}, error) {
 		}
 	}()
 	return rings, nil
+}
+
+// listenAt opens a named pipe for reading, and makes it if need be.
+func listenAt(path string) (*os.File, error) {
+	if err := syscall.Mkfifo(path, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, &fs.PathError{Op: "mkfifo", Path: path, Err: err}
+	}
+	return os.OpenFile(path, os.O_RDWR, 0) // As a writer too, it never reads an end of file.
 }

@@ -3,6 +3,7 @@ package runs
 import (
 	"os"
 	"strings"
+	"syscall"
 
 	"fleetkit/lib/disk"
 )
@@ -24,4 +25,12 @@ func (s Store) Screen(id string) (screen string, ok bool) {
 	data, _ := os.ReadFile(s.Dir(id, "screen"))
 	screen, _, ok = strings.Cut(string(data), "\x00")
 	return screen, ok
+}
+
+// ListenForKeys returns what a person types for an interactive run from outside its terminal.
+func (s Store) ListenForKeys(id string) (*os.File, error) { return listenAt(s.Dir(id, "keys")) }
+
+// Keyboard returns the other end of ListenForKeys. It fails if nobody listens.
+func (s Store) Keyboard(id string) (*os.File, error) {
+	return os.OpenFile(s.Dir(id, "keys"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
 }

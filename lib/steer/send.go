@@ -19,7 +19,7 @@ const steerLimit = 2 * time.Minute
 // Interrupt ends a run's turn, and returns once it has. A run that is in none stays as it is.
 func Interrupt(ctx context.Context, q queue.Queue, id string) (*task.Task, error) {
 	showsNoDialog := func(t *task.Task) error {
-		if r := t.Run; r.State == task.Blocked && r.Supervised && !r.Resting() {
+		if t.Run.ShowsDialog() {
 			return fmt.Errorf("%w\nonly a person answers a dialog: see control attach %s", t.Err(), id)
 		}
 		return nil

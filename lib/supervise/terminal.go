@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -87,6 +88,11 @@ func (s *supervisor) openTerminal(t *task.Task) {
 	trusted, err := s.trusted(t.Run.Repo)
 	if err != nil {
 		s.journal.Note("the repository is taken as untrusted: %v", err)
+	}
+	if keys, err := s.store.ListenForKeys(s.id); err != nil {
+		s.journal.Note("a dialog can be answered only in this terminal: %v", err)
+	} else {
+		go func() { _, _ = io.Copy(s.console, keys) }() // It lasts as long as this process.
 	}
 	s.console.Say("Starting " + t.ID + "…")
 	s.terminal = &harness.Terminal{

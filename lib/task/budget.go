@@ -18,14 +18,14 @@ const OverBudget = "over budget: "
 func (t *Task) afterBudget(why, goOn string) *Next {
 	raised, isSpent := t.raisedBudget(why)
 	if !isSpent {
-		return needsPerson("it had spent its budget, which has been raised since", "control status {} | "+goOn)
+		return Needing(NeedBudgetRaised, "it had spent its budget, which has been raised since", "control status {} | "+goOn)
 	}
 
 	// The reason's own advice, which is for a task file, gives way to the command.
 	why, _, _ = strings.Cut(why, "; ")
 	budget, _ := jsonx.Marshal(raised) // A budget can always be encoded.
 	command := fmt.Sprintf(`echo '{"budget":%s}' | control amend {} - | %s`, budget, goOn)
-	return needsPerson(why+"; the work so far is kept", command)
+	return Needing(NeedBudget, why+"; the work so far is kept", command)
 }
 
 // raisedBudget returns the task's budget with twice what is spent as the cap that a reason names, and

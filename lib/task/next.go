@@ -13,9 +13,10 @@ import (
 
 // Next says why a run is not moving, and which command moves it or shows more.
 type Next struct {
-	Why     string `json:"why"`
-	Command string `json:"command"`         // Its words in capitals are Placeholders.
-	Person  bool   `json:"person,omitzero"` // Nothing more happens until a person acts.
+	Why     string   `json:"why"`
+	Command string   `json:"command"`         // Its words in capitals are Placeholders.
+	Person  bool     `json:"person,omitzero"` // Nothing more happens until a person acts.
+	Kind    NeedKind `json:"kind,omitzero"`   // It is set exactly when Person is.
 }
 
 // Placeholders are the words that stand for a person's own text in a command.
@@ -52,8 +53,12 @@ const (
 	sendCommand  = "control send {} 'MESSAGE'"
 )
 
-func waits(why, command string) *Next       { return &Next{Why: why, Command: command} }
-func needsPerson(why, command string) *Next { return &Next{Why: why, Command: command, Person: true} }
+func waits(why, command string) *Next { return &Next{Why: why, Command: command} }
+
+// Needing returns the Next of a task that will not move until a person acts.
+func Needing(kind NeedKind, why, command string) *Next {
+	return &Next{Why: why, Command: command, Person: true, Kind: kind}
+}
 
 // resumeOr returns control resume for a run that it takes up, and else another command. It acts on one
 // home, so it does not reach a lane.
@@ -74,10 +79,7 @@ func (t *Task) nextOfWork() *Next {
 	case Blocked:
 		return t.afterBlock()
 	case Failed, Lost:
-		if r.Cause == fault.Budget || (r.Cause == "" && r.lastAttempt().KilledBy == "budget") {
-			return t.afterBudget(r.Reason, "spawn --retry")
-		}
-		return needsPerson(r.Reason, t.resumeOr(retryCommand))
+		return t.afterFailure()
 	case Stopped:
 		return waits("it was stopped", retryCommand)
 	case Skipped:
@@ -96,24 +98,33 @@ func (t *Task) whyQueued() string {
 	return "it waits for its turn in the queue"
 }
 
+func (t *Task) afterFailure() *Next {
+	r := t.Run
+	switch {
+	case r.Cause == fault.Budget, r.Cause == "" && r.lastAttempt().KilledBy == "budget":
+		return t.afterBudget(r.Reason, "spawn --retry")
+	case r.Cause == fault.Setup:
+		// The record has the project's setup as it was, and the mend may be in today's file.
+		return Needing(NeedSetup, r.Reason, retryCommand+" --update")
+	}
+	return Needing(NeedFailed, r.Reason, t.resumeOr(retryCommand))
+}
+
 func (t *Task) afterBlock() *Next {
 	switch r := t.Run; {
 	case r.AwaitsLandings():
-		return needsPerson(r.Reason, "control land --rework "+strings.Join(t.Needs, " "))
-	case !r.Prepared && r.Cause == fault.Conflict:
-		// It has done no work, and today's base has all that has landed.
-		return needsPerson(r.Reason, "control rm {} | spawn")
+		return Needing(NeedDepsConflict, r.Reason, "control land --rework "+strings.Join(t.Needs, " "))
 	case !r.Prepared:
-		return needsPerson(r.Reason, retryCommand)
+		// Only a conflict of its dependencies blocks a run so early. It has done no work, and today's
+		// base has all that has landed.
+		return Needing(NeedDepsApart, r.Reason, "control rm {} | spawn")
 	case r.Reason == "":
 		// A question stays on the record through the next turn, so any other reason is the newer one.
-		return needsPerson(r.Question, "control send {} 'ANSWER'")
-	case r.Supervised && r.Mode == Tmux:
-		return needsPerson(r.Reason, "control attach {}")
-	case r.Supervised && r.Mode == Foreground:
-		return needsPerson("it waits for you in the terminal that spawned it: "+r.Reason, "control peek {}")
+		return Needing(NeedQuestion, r.Question, "control send {} 'ANSWER'")
+	case r.ShowsDialog():
+		return Needing(NeedDialog, r.Reason, "control attach {}")
 	default:
-		return needsPerson(r.Reason, sendCommand)
+		return Needing(NeedWorkspace, r.Reason, sendCommand)
 	}
 }
 
@@ -137,14 +148,14 @@ func (t *Task) nextOfPipeline() *Next {
 	case StandingNoVerdict:
 		return t.afterNoVerdict()
 	case StandingHeld:
-		return needsPerson(t.whyHeld(), t.landCommand())
+		return Needing(NeedHeld, t.whyHeld(), t.landCommand())
 	case StandingNotLanded:
 		return t.afterRefusedLanding()
 	case StandingApproved:
 		if t.Kind == Scout {
 			return nil
 		}
-		return needsPerson("it is approved, and has not landed", t.landCommand())
+		return Needing(NeedLanding, "it is approved, and has not landed", t.landCommand())
 	}
 	return t.beforeAudit()
 }
@@ -154,7 +165,7 @@ func (t *Task) afterRejection() *Next {
 	const sendBack = "control reject {} --rework --reason 'REASON'"
 	rejection := t.Rejection()
 	if rejection.Rework {
-		return needsPerson("its worker has changed nothing since it "+rejection.String(), sendBack)
+		return Needing(NeedIgnoredRework, "its worker has changed nothing since it "+rejection.String(), sendBack)
 	}
 	return waits("it "+rejection.String(), sendBack)
 }
@@ -180,9 +191,9 @@ func (t *Task) beforeAudit() *Next {
 		// Its report is all that was asked for.
 		return waits("its work has not been audited", "audit-run {}")
 	case t.Audit != nil:
-		return needsPerson("its work or its terms have changed since its audit", t.auditCommand()+" {}")
+		return Needing(NeedAudit, "its work or its terms have changed since its audit", t.auditCommand()+" {}")
 	}
-	return needsPerson("its work has not been audited", t.auditCommand()+" {}")
+	return Needing(NeedAudit, "its work has not been audited", t.auditCommand()+" {}")
 }
 
 // auditCommand audits as the stored plan would have.
@@ -207,9 +218,9 @@ func (t *Task) landCommand() string {
 func (t *Task) afterRedBase() *Next {
 	why := t.Outcome().Error() + "; it is tried again when " + t.Run.Into + " moves"
 	if t.Verdict() == Approved {
-		return needsPerson(why, "control land {}")
+		return Needing(NeedBaseRed, why, "control land {}")
 	}
-	return needsPerson(why, "control refresh {} | "+t.auditCommand())
+	return Needing(NeedBaseRed, why, "control refresh {} | "+t.auditCommand())
 }
 
 func (t *Task) afterDisapproval() *Next {
@@ -217,18 +228,18 @@ func (t *Task) afterDisapproval() *Next {
 	why := cmp.Or(a.Reason, strings.Join(a.Fixes, "; "))
 	if a.Stalled >= Patience {
 		why = fmt.Sprintf("%d reworks have changed nothing, so tell the worker what it misses: %s", a.Stalled, why)
-		return needsPerson(why, sendCommand)
+		return Needing(NeedStalled, why, sendCommand)
 	}
-	return needsPerson(why, fmt.Sprintf("%s {} --rework %d", t.auditCommand(), a.Reworks()+1))
+	return Needing(NeedDisapproved, why, fmt.Sprintf("%s {} --rework %d", t.auditCommand(), a.Reworks()+1))
 }
 
 func (t *Task) afterImpossible() *Next {
 	a := t.Audit
 	if a.NoChange {
-		return needsPerson(a.Reason, "control approve {} --reason 'REASON'")
+		return Needing(NeedNoChange, a.Reason, "control approve {} --reason 'REASON'")
 	}
 	amend := func(why, flags string) *Next {
-		return needsPerson(why, "control amend {} "+flags+" | "+t.auditCommand())
+		return Needing(NeedImpossible, why, "control amend {} "+flags+" | "+t.auditCommand())
 	}
 	statements := t.Contract().Statements()
 	unmet := slices.IndexFunc(a.Items, func(item Item) bool { return !item.Met && 1 <= item.Item && item.Item <= len(statements) })
@@ -254,32 +265,33 @@ func (t *Task) afterNoVerdict() *Next {
 	if err := t.auditError(); err != nil {
 		why = err.Message
 		if err.Code == fault.Unsound {
-			return needsPerson(why, sendCommand)
+			return Needing(NeedWorkspace, why, sendCommand)
 		}
 	}
 	switch {
 	case t.Verdict() == NoVerdict && t.Audit.BaseRed:
-		return needsPerson(t.Audit.Reason, "control refresh {} | "+t.auditCommand())
+		return Needing(NeedBaseRed, t.Audit.Reason, "control refresh {} | "+t.auditCommand())
 	case strings.Contains(why, OverBudget):
 		return t.afterBudget(why, t.auditCommand())
 	}
-	return needsPerson(why, t.resumeOr(t.auditCommand()+" {}"))
+	return Needing(NeedNoVerdict, why, t.resumeOr(t.auditCommand()+" {}"))
 }
 
+// afterRefusedLanding adds --rework to the flags that a landing does not remember. Without it, a
+// conflict would ask for a command that lacks them, and that one would ask for them again.
 func (t *Task) afterRefusedLanding() *Next {
 	err := t.landError()
-	command := t.resumeOr("control land {}")
 	switch err.Code {
 	case fault.Conflict, fault.MergeCheckFailed:
-		command = "control land {} --rework"
-	case fault.NoBranch, fault.NeedRemoved:
-		command = "control land {} --into BRANCH"
+		return Needing(NeedMerge, err.Message, t.landCommand()+" --rework")
+	case fault.NoBranch, fault.NeedRemoved, fault.NeedDropped, fault.NeedElsewhere:
+		return Needing(NeedBranch, err.Message, "control land {} --into BRANCH --rework")
+	case fault.NoUpstream, fault.NeedUnpushed:
+		return Needing(NeedPush, err.Message, "control land {} --no-push --rework")
 	case fault.Unsound:
-		command = sendCommand
-	case fault.NoUpstream:
-		command = "control land {} --no-push"
+		return Needing(NeedWorkspace, err.Message, sendCommand)
 	case fault.NeedsUnlanded:
-		command = "control land " + strings.Join(t.Needs, " ") + " {}"
+		return Needing(NeedDependency, err.Message, "control land "+strings.Join(t.Needs, " ")+" {}")
 	}
-	return needsPerson(err.Message, command)
+	return Needing(NeedObstacle, err.Message, t.resumeOr(t.landCommand()))
 }

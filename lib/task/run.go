@@ -149,6 +149,9 @@ func (r *Run) Resting() bool {
 	return r.Supervised && (r.State == Idle || asked)
 }
 
+// ShowsDialog reports whether an interactive harness shows something that only a person's keys can answer.
+func (r *Run) ShowsDialog() bool { return r.State == Blocked && r.Supervised && !r.Resting() }
+
 // HasMoreToDo reports whether the worker has a message to answer, or is to be replaced.
 func (r *Run) HasMoreToDo() bool {
 	return len(r.Unanswered()) > 0 || r.Relaunch.Is(Asked) || r.Discarding()

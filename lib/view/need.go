@@ -16,6 +16,7 @@ type Need struct {
 	Key     string // of its run, if it has one
 	Title   string
 	What    Label
+	Kind    task.NeedKind
 	Since   time.Time
 	Reason  string
 	Command string   // that helps; its words in capitals are for the person to fill in
@@ -34,7 +35,7 @@ func needOf(t *task.Task) *Need {
 	}
 	need := &Need{
 		ID: t.ID, Key: Join(":", t.Lane, t.ID), Title: Gist(t.Headline()),
-		What: standingLabel(t.Standing()), Since: t.Run.Since, Reason: next.Why, Command: next.Command,
+		What: standingLabel(t.Standing()), Kind: next.Kind, Since: t.Run.Since, Reason: next.Why, Command: next.Command,
 	}
 
 	// An idle run stays idle whatever its audit finds.
@@ -55,7 +56,7 @@ func escalatedNeed(e *escalation.Escalation) Need {
 	next := e.Next()
 	return Need{
 		ID: e.Task.ID, Title: Gist(e.Task.Headline()), What: routeLabel(e.Task.Route.Status), Since: e.At,
-		Reason: next.Why, Command: next.Command,
+		Kind: next.Kind, Reason: next.Why, Command: next.Command,
 	}
 }
 
@@ -67,10 +68,7 @@ func routeLabel(status task.RouteStatus) Label {
 }
 
 // Routine reports whether nothing is wrong or asked: the run only waits for an audit or a landing to be started.
-func (n Need) Routine() bool {
-	standing := task.Standing(n.What.Text)
-	return standing == task.StandingUnaudited || standing == task.StandingApproved
-}
+func (n Need) Routine() bool { return n.Kind == task.NeedAudit || n.Kind == task.NeedLanding }
 
 // urgency is lowest for a question, which holds work up. What has gone wrong is next, and then what is to be decided.
 func (n Need) urgency() int {
@@ -114,10 +112,10 @@ func Batched(needs []Need) (batched []Need) {
 func batchOf(needs []Need) Need {
 	newest := needs[0]
 	batch := Need{
-		ID: Count(len(needs), "run"), What: newest.What, Since: newest.Since,
+		ID: Count(len(needs), "run"), What: newest.What, Kind: newest.Kind, Since: newest.Since,
 		Reason: "nobody has started their audits", Command: newest.batch,
 	}
-	if newest.What.Tone == Good {
+	if newest.Kind == task.NeedLanding {
 		batch.Reason = "nobody has started their landings"
 	}
 	if len(needs) > maxBatch {

@@ -19,10 +19,10 @@ const (
 	codesPage = "schemas/errors.md"
 )
 
-// declaredCodes returns each code's word by the name of its constant.
-func declaredCodes(t *testing.T) map[string]string {
+// declaredWords returns the value of each constant in a file, by its name.
+func declaredWords(t *testing.T, path string) map[string]string {
 	t.Helper()
-	parsed, err := parser.ParseFile(positions, filepath.Join(root, codesFile), nil, 0)
+	parsed, err := parser.ParseFile(positions, filepath.Join(root, path), nil, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +33,7 @@ func declaredCodes(t *testing.T) map[string]string {
 		}
 	}
 	if len(words) == 0 {
-		t.Fatalf("%s declares no codes", codesFile)
+		t.Fatalf("%s declares no constants", path)
 	}
 	return words
 }
@@ -77,7 +77,7 @@ func qualifiedName(in *ast.File, e ast.Node) string {
 func TestTheManualListsExactlyTheCodes(t *testing.T) {
 	documented := documentedCodes(t)
 	constants := map[string]string{}
-	for name, word := range declaredCodes(t) {
+	for name, word := range declaredWords(t, codesFile) {
 		if other := constants[word]; other != "" {
 			t.Errorf("fault.%s and fault.%s are both %q", name, other, word)
 		}
@@ -103,7 +103,7 @@ func TestEveryCodeIsUsed(t *testing.T) {
 			used[qualifiedName(f.File, node)] = true
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(declaredCodes(t))) {
+	for _, name := range slices.Sorted(maps.Keys(declaredWords(t, codesFile))) {
 		if !used["fault."+name] {
 			t.Errorf("nothing but tests uses fault.%s", name)
 		}
@@ -112,7 +112,7 @@ func TestEveryCodeIsUsed(t *testing.T) {
 
 func TestTheManualHasEachCodesExit(t *testing.T) {
 	exitOf := map[string]int{"fault.Fail": 1, "fault.Refuse": 2, "fault.NeedPerson": 3, "fault.TryLater": 75}
-	declared := declaredCodes(t)
+	declared := declaredWords(t, codesFile)
 	given := map[string][]string{}
 	for _, f := range productFiles(t) {
 		for node := range ast.Preorder(f.File) {
