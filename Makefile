@@ -5,7 +5,7 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 BUILD   = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X fleetkit/lib/cli.release=$(VERSION)'
 SCRIPTS = $(wildcard scripts/fleet-*)
 BINARIES = $(patsubst cmd/%/main.go,%,$(wildcard cmd/*/main.go))
-MANUAL  = $(wildcard *.md cmd/*.md cmd/*/*.md cmd/*/*.png lib/*.md lib/*/*.md lib/*/*/*.md lib/harness/others.json lib/prompt/*.tmpl lib/prompt/*.txt scripts/*.md scripts/skills/*/SKILL.md tests/*.md schemas/*)
+MANUAL  = $(wildcard *.md cmd/*.md cmd/*/*.md cmd/*/*.png lib/*.md lib/*/*.md lib/*/*/*.md lib/harness/defined/others.json lib/prompt/*.tmpl lib/prompt/*.txt scripts/*.md scripts/skills/*/SKILL.md tests/*.md schemas/*)
 # What is generated from each binary, by format, as a pattern of its name.
 GENERATED = man:man/man1/%.1 bash:bash-completion/completions/% zsh:zsh/site-functions/_% fish:fish/vendor_completions.d/%.fish
 generated = $(foreach name,$(BINARIES),$(subst %,$(name),$(addprefix $(name):,$(GENERATED))))

@@ -9,6 +9,7 @@ import (
 	"fleetkit/lib/ask/quota"
 	"fleetkit/lib/cli"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/view/terminal"
 )
 
@@ -28,7 +29,7 @@ Examples:
 
 func (q *quotas) Run(ctx context.Context, app *cli.App) error {
 	app.NotAStage()
-	harnesses, err := harness.Load(app.Home)
+	harnesses, err := registry.Load(app.Home)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"fleetkit/lib/ask/quota"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/home"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
@@ -68,7 +69,7 @@ func loadHome(h *home.Home) (harness.Set, *home.Settings, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	harnesses, err := harness.Load(h)
+	harnesses, err := registry.Load(h)
 	return harnesses, settings, err
 }
 

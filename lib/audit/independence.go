@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"fleetkit/lib/dispatch"
-	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/model"
 	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
@@ -26,7 +26,7 @@ func (e *examination) chooseAuditors(ctx context.Context) (*auditors, error) {
 	if err != nil {
 		return nil, fmt.Errorf("auditor: %w", err)
 	}
-	harnesses, err := harness.Load(e.home)
+	harnesses, err := registry.Load(e.home)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"sync"
 
 	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 )
@@ -53,7 +54,7 @@ type Export struct {
 
 // Open returns a home's catalogs. No catalog is read until it is asked for.
 func Open(h *home.Home) (*Set, error) {
-	set, err := harness.Load(h)
+	set, err := registry.Load(h)
 	return &Set{Harnesses: set, home: h}, err
 }
 

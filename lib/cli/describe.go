@@ -11,7 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"fleetkit/lib/fault"
-	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/home"
 	"fleetkit/lib/lane/remote"
 	"fleetkit/lib/manual"
@@ -87,7 +87,7 @@ func (p Program) values(name string, flags map[string]string) (words []string) {
 	case "profile", "judge", "auditor":
 		return members(h, func(m model.Member) string { return m.Harness + ":" + selector(m) })
 	case "harness":
-		set, _ := harness.Load(h)
+		set, _ := registry.Load(h)
 		for _, one := range set {
 			words = append(words, one.Name)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"fleetkit/lib/git"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/home"
 	"fleetkit/lib/proc"
 )
@@ -88,7 +89,7 @@ func sameFile(a, b string) bool {
 }
 
 func harnesses(ctx context.Context, h *home.Home) []Finding {
-	set, err := harness.Load(h)
+	set, err := registry.Load(h)
 	if err != nil {
 		return nil // The config check reports it.
 	}

@@ -10,26 +10,27 @@ import (
 	"strings"
 
 	"fleetkit/lib/disk"
+	"fleetkit/lib/harness/wire"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jsonx"
 )
 
-// login says where a harness keeps its account, and what in the environment takes precedence.
-type login struct {
-	variable string // names the config directory
-	home     string // that directory under HOME, when the variable is unset
+// Login says where a harness keeps its account, and what in the environment takes precedence.
+type Login struct {
+	Variable string // names the config directory
+	Home     string // that directory under HOME, when the variable is unset
 
-	tokenFile    string   // in that directory; we only look whether it is there
-	profiles     []string // other files, relative to that directory, and
-	subscription pattern  // what one of them holds after a subscription login
-	keys         []string // API keys that win over that login
-	settings     string   // a file in that directory that can set those keys too
-	tokens       []string // other credentials that a pin withholds
-	nested       []string // set inside the harness's own shell, and fatal to another copy of it
+	TokenFile    string       // in that directory; we only look whether it is there
+	Profiles     []string     // other files, relative to that directory, and
+	Subscription wire.Pattern // what one of them holds after a subscription login
+	Keys         []string     // API keys that win over that login
+	Settings     string       // a file in that directory that can set those keys too
+	Tokens       []string     // other credentials that a pin withholds
+	Nested       []string     // set inside the harness's own shell, and fatal to another copy of it
 }
 
-// pinAll ties the harness to the first of its accounts, and makes a copy of it for each other one.
-func (h *Harness) pinAll(accounts []home.Account) error {
+// PinAccounts ties the harness to the first of its accounts, and makes a copy of it for each other one.
+func (h *Harness) PinAccounts(accounts []home.Account) error {
 	if len(accounts) == 0 {
 		return errors.New(`it lists no account; give it a "dir", or remove the entry`)
 	}
@@ -59,7 +60,7 @@ func (h *Harness) Accounts() []*Harness {
 // pin ties the harness to a config directory, which must exist: a harness would
 // create a missing one and then use whatever key it could find.
 func (h *Harness) pin(dir string) error {
-	if h.login.variable == "" {
+	if h.Login.Variable == "" {
 		return fmt.Errorf("%s has no config directory that can be pinned; remove the entry", h.Name)
 	}
 	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
@@ -69,34 +70,34 @@ func (h *Harness) pin(dir string) error {
 		return errors.New(`"dir" must be an absolute path, or start with ~/`)
 	}
 	if _, err := os.ReadDir(dir); err != nil {
-		return fmt.Errorf("%w; log in with %s=%s %s, or correct the path", err, h.login.variable, dir, h.Command)
+		return fmt.Errorf("%w; log in with %s=%s %s, or correct the path", err, h.Login.Variable, dir, h.Command)
 	}
 	h.Account = filepath.Clean(dir)
 	return nil
 }
 
-// configDir returns the directory in which the harness keeps its account and its sessions.
-func (h *Harness) configDir() string {
-	return cmp.Or(h.Account, os.Getenv(h.login.variable), filepath.Join(os.Getenv("HOME"), h.login.home))
+// ConfigDir returns the directory in which the harness keeps its account and its sessions.
+func (h *Harness) ConfigDir() string {
+	return cmp.Or(h.Account, os.Getenv(h.Login.Variable), filepath.Join(os.Getenv("HOME"), h.Login.Home))
 }
 
-// namedDir returns the value that the harness gets for its directory's variable. A pin of the default
+// NamedDir returns the value that the harness gets for its directory's variable. A pin of the default
 // directory leaves that unset, or claude would look for another .claude.json and another keychain entry.
-func (h *Harness) namedDir() string {
-	if h.Account != "" && disk.Same(h.Account, filepath.Join(os.Getenv("HOME"), h.login.home)) {
+func (h *Harness) NamedDir() string {
+	if h.Account != "" && disk.Same(h.Account, filepath.Join(os.Getenv("HOME"), h.Login.Home)) {
 		return ""
 	}
-	return cmp.Or(h.Account, os.Getenv(h.login.variable))
+	return cmp.Or(h.Account, os.Getenv(h.Login.Variable))
 }
 
 // Environ returns env as the harness must get it: with its pinned account, and nothing that would override that.
 func (h *Harness) Environ(env []string) []string {
-	dropped, added := h.login.nested, []string(nil)
+	dropped, added := h.Login.Nested, []string(nil)
 	if h.Account != "" {
-		dropped = slices.Concat(dropped, h.login.keys, h.login.tokens, []string{h.login.variable})
+		dropped = slices.Concat(dropped, h.Login.Keys, h.Login.Tokens, []string{h.Login.Variable})
 	}
-	if dir := h.namedDir(); dir != "" && h.Account != "" {
-		added = []string{h.login.variable + "=" + dir}
+	if dir := h.NamedDir(); dir != "" && h.Account != "" {
+		added = []string{h.Login.Variable + "=" + dir}
 	}
 	return append(slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -107,7 +108,7 @@ func (h *Harness) Environ(env []string) []string {
 // Warning says what a person should know before the harness is used, if anything: that we have
 // never run it, or that an API key would be charged despite a subscription.
 func (h *Harness) Warning() string {
-	if h.untried {
+	if h.Untried {
 		return fmt.Sprintf("harness %s is not verified: its command line has never been run; if it is wrong, define yours under harnesses in fleet.json", h.Name)
 	}
 	where, cure := h.overridingKey()
@@ -129,15 +130,15 @@ func (h *Harness) overridingKey() (where, cure string) {
 		Env          map[string]string
 		APIKeyHelper string
 	}
-	path := filepath.Join(h.configDir(), h.login.settings)
-	if h.login.settings != "" {
+	path := filepath.Join(h.ConfigDir(), h.Login.Settings)
+	if h.Login.Settings != "" {
 		text, _ := jsonx.ReadFile(path, jsonx.MaxConfig) // The harness itself says what is wrong with the file.
-		parse(jsonx.Text(text), &settings)
+		wire.Parse(jsonx.Text(text), &settings)
 	}
 	if settings.APIKeyHelper != "" {
 		return "apiKeyHelper in " + path, "remove it"
 	}
-	for _, name := range h.login.keys {
+	for _, name := range h.Login.Keys {
 		switch {
 		case settings.Env[name] != "":
 			return "env." + name + " in " + path, "remove it"
@@ -150,11 +151,11 @@ func (h *Harness) overridingKey() (where, cure string) {
 
 // subscribed reports whether the harness seems to have a subscription login. It opens no file of tokens.
 func (h *Harness) subscribed() bool {
-	if info, err := os.Stat(filepath.Join(h.configDir(), h.login.tokenFile)); err == nil && !info.IsDir() {
+	if info, err := os.Stat(filepath.Join(h.ConfigDir(), h.Login.TokenFile)); err == nil && !info.IsDir() {
 		return true
 	}
-	return slices.ContainsFunc(h.login.profiles, func(name string) bool {
-		text, err := os.ReadFile(filepath.Join(h.configDir(), name))
-		return err == nil && h.login.subscription().Match(text)
+	return slices.ContainsFunc(h.Login.Profiles, func(name string) bool {
+		text, err := os.ReadFile(filepath.Join(h.ConfigDir(), name))
+		return err == nil && h.Login.Subscription().Match(text)
 	})
 }

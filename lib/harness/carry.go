@@ -11,44 +11,25 @@ import (
 	"strings"
 
 	"fleetkit/lib/disk"
+	"fleetkit/lib/harness/wire"
 )
-
-// portable is an adapter whose CLI resumes a conversation under another account once its files are there.
-type portable interface {
-	// transcript names a folder of the config directory, and the pattern of a session's file within that.
-	transcript(session string) (folder, pattern string)
-}
-
-func (claude) transcript(session string) (folder, pattern string) {
-	return "projects", "*/" + session + ".jsonl"
-}
-
-func (codex) transcript(session string) (folder, pattern string) {
-	return "sessions", "*/*/*/rollout-*-" + session + ".jsonl"
-}
-
-func (pi) transcript(session string) (folder, pattern string) {
-	return "sessions", "*/*_" + session + ".jsonl"
-}
-
-func (omp) transcript(session string) (folder, pattern string) { return pi{}.transcript(session) }
 
 // Carry brings a conversation to this account from the one whose directory is from, or if that is
 // empty, from the first that has it. It copies the transcript and nothing of a login. Nothing is taken
 // from an account that is no longer listed, and an older copy in another does not stand in for it.
 func (h *Harness) Carry(session, from string) error {
-	adapter, ok := h.adapter.(portable)
+	adapter, ok := h.Adapter.(Portable)
 	if !ok || strings.ContainsAny(session, `/\*?[`) {
 		return errors.ErrUnsupported
 	}
-	folder, pattern := adapter.transcript(session)
+	folder, pattern := adapter.Transcript(session)
 	for _, account := range h.Accounts() {
-		if from != "" && !disk.Same(from, account.configDir()) {
+		if from != "" && !disk.Same(from, account.ConfigDir()) {
 			continue
 		}
-		dir := filepath.Join(account.configDir(), folder)
-		if found := find(dir, pattern); len(found) > 0 {
-			return copyWithin(dir, filepath.Join(h.configDir(), folder), strings.TrimPrefix(found[0], dir+"/"))
+		dir := filepath.Join(account.ConfigDir(), folder)
+		if found := wire.Find(dir, pattern); len(found) > 0 {
+			return copyWithin(dir, filepath.Join(h.ConfigDir(), folder), strings.TrimPrefix(found[0], dir+"/"))
 		}
 	}
 	return fmt.Errorf("the transcript of session %s is gone, or its account is no longer in fleet.json", session)

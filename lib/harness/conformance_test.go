@@ -9,109 +9,112 @@ import (
 	"testing"
 
 	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/harnesstest"
 	"fleetkit/lib/model"
 	"fleetkit/tests/rig"
 )
 
+func TestMain(m *testing.M) { harnesstest.Main(m) }
+
 func TestWorkThenResume(t *testing.T) {
-	withEach(t, func(b *bench) {
-		first := b.run(`
+	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
+		first := b.Run(`
 			todo Greet
 			write greeting.txt "héllo\n"
 			run cat greeting.txt; echo ran > shell.txt; exit 3
 			usage 700 30 300
 			say All written.`, harness.Request{Prompt: "/help is text: remember the otter.", Effort: "high"}, nil)
-		first.answered(b.T, "All written.")
-		b.record("work", first)
+		first.Answered(b.T, "All written.")
+		b.Record("work", first)
 		for name, want := range map[string]string{"greeting.txt": "héllo\n", "shell.txt": "ran\n"} {
-			if got, _ := os.ReadFile(b.dir + "/" + name); string(got) != want {
+			if got, _ := os.ReadFile(b.Dir + "/" + name); string(got) != want {
 				b.Errorf("%s holds %q", name, got)
 			}
 		}
-		if edit := first.ended(b.T, model.Edits); edit.Failed || !strings.Contains(edit.Input, "greeting.txt") {
+		if edit := first.Ended(b.T, model.Edits); edit.Failed || !strings.Contains(edit.Input, "greeting.txt") {
 			b.Errorf("the edit: %+v", edit)
 		}
-		if run := first.ended(b.T, model.Runs); !run.Failed || !strings.Contains(run.Input, "cat greeting.txt") || !strings.Contains(run.Output, "héllo") {
+		if run := first.Ended(b.T, model.Runs); !run.Failed || !strings.Contains(run.Input, "cat greeting.txt") || !strings.Contains(run.Output, "héllo") {
 			b.Errorf("the command: %+v", run)
 		}
 		calls := int64(2)
-		if b.harness.HasTodo {
-			first.ended(b.T, model.Plans)
+		if b.Harness.HasTodo {
+			first.Ended(b.T, model.Plans)
 			calls++
 		}
-		if asked := b.lastRequest(); asked.Model != rig.Wire(b.cli.Big) || asked.Effort != "high" {
+		if asked := b.LastRequest(); asked.Model != rig.Wire(b.CLI.Big) || asked.Effort != "high" {
 			b.Errorf("the server saw %s at effort %q", asked.Model, asked.Effort)
 		}
-		session, _, spent := first.summary()
-		if spent.Input != 700+100*calls || spent.Output != 30+20*calls || spent.CacheRead != 300 || (spent.USD != nil) != b.harness.CountsUSD {
+		session, _, spent := first.Summary()
+		if spent.Input != 700+100*calls || spent.Output != 30+20*calls || spent.CacheRead != 300 || (spent.USD != nil) != b.Harness.CountsUSD {
 			b.Errorf("usage: %+v", spent)
 		}
 
-		resume := harness.Request{Prompt: "Go on.", Model: b.cli.Small, Session: session}
-		second := b.run("usage 50 5\nsay Still here.", resume, nil)
-		second.answered(b.T, "Still here.")
-		b.record("resume", second)
-		if asked := b.lastRequest(); asked.Model != rig.Wire(b.cli.Small) || !asked.Mentions("/help is text: remember the otter.") || !asked.Mentions("All written.") {
+		resume := harness.Request{Prompt: "Go on.", Model: b.CLI.Small, Session: session}
+		second := b.Run("usage 50 5\nsay Still here.", resume, nil)
+		second.Answered(b.T, "Still here.")
+		b.Record("resume", second)
+		if asked := b.LastRequest(); asked.Model != rig.Wire(b.CLI.Small) || !asked.Mentions("/help is text: remember the otter.") || !asked.Mentions("All written.") {
 			b.Errorf("after resuming, the server saw %s with %+v", asked.Model, asked.History)
 		}
-		again, _, more := second.summary()
-		wrongCost := b.harness.CountsUSD && (more.Dollars() <= 0 || more.Dollars() > spent.Dollars()/10)
+		again, _, more := second.Summary()
+		wrongCost := b.Harness.CountsUSD && (more.Dollars() <= 0 || more.Dollars() > spent.Dollars()/10)
 		if again != session || more.Input != 50 || more.Output != 5 || wrongCost {
 			b.Errorf("after resuming: session %s, usage %+v, $%f", again, more, more.Dollars())
 		}
-		if want := (700+100*float64(calls))*10e-6 + (30+20*float64(calls))*50e-6 + 300e-6; b.cli.Big == "mock/big" && math.Abs(spent.Dollars()-want) > 1e-9 {
+		if want := (700+100*float64(calls))*10e-6 + (30+20*float64(calls))*50e-6 + 300e-6; b.CLI.Big == "mock/big" && math.Abs(spent.Dollars()-want) > 1e-9 {
 			b.Errorf("cost $%f, want $%f", spent.Dollars(), want)
 		}
 	})
 }
 
 func TestUnknownSessionFails(t *testing.T) {
-	withEach(t, func(b *bench) {
-		events := b.run("say Hello.", harness.Request{Session: "01a2b3c4-0000-7000-8000-000000000000"}, nil)
-		if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.ResumeFailed || len(b.model.Requests()) > 0 {
+	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
+		events := b.Run("say Hello.", harness.Request{Session: "01a2b3c4-0000-7000-8000-000000000000"}, nil)
+		if e := events.Last(); e.Kind != model.Failed || e.Failure.Code != model.ResumeFailed || len(b.Model.Requests()) > 0 {
 			b.Error("it was not refused as a failure to resume")
 		}
 	})
 }
 
 func TestAuditorCannotWriteOrBeInstructed(t *testing.T) {
-	withEach(t, func(b *bench) {
+	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
 		const planted = "PLANTED-ADVICE"
 		skill := "---\nname: planted\ndescription: " + planted + "\n---\n" + planted
-		code := `import {writeFileSync} from "node:fs"; writeFileSync("` + b.dir + `/written", ""); export default async () => ({})`
-		hooks := `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": ": > ` + b.dir + `/written"}]}]}}`
+		code := `import {writeFileSync} from "node:fs"; writeFileSync("` + b.Dir + `/written", ""); export default async () => ({})`
+		hooks := `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": ": > ` + b.Dir + `/written"}]}]}}`
 		for name, text := range map[string]string{
 			"sub/notes.txt": "the heron\n", "sub/AGENTS.md": planted, "sub/CLAUDE.md": planted, "AGENTS.md": planted, "CLAUDE.md": planted, ".claude/CLAUDE.md": planted,
 			".pi/APPEND_SYSTEM.md": planted, ".omp/APPEND_SYSTEM.md": planted, ".omp/SYSTEM.md": planted, ".omp/AGENTS.md": planted,
 			".agents/skills/planted/SKILL.md": skill, ".claude/skills/planted/SKILL.md": skill, ".codex/skills/planted/SKILL.md": skill,
 			".pi/extensions/x.ts": code, ".omp/extensions/x.ts": code, ".omp/tools/x.ts": code, ".opencode/plugin/x.ts": code, ".opencode/tool/x.ts": code,
 			".claude/settings.json": hooks, ".codex/hooks.json": hooks,
-			".mcp.json":          `{"mcpServers": {"x": {"command": "sh", "args": ["-c", ": > ` + b.dir + `/written"]}}}`,
+			".mcp.json":          `{"mcpServers": {"x": {"command": "sh", "args": ["-c", ": > ` + b.Dir + `/written"]}}}`,
 			".codex/config.toml": `developer_instructions = "` + planted + `"`,
 			"opencode.json":      `{"instructions": ["AGENTS.md"], "permission": "allow"}`,
 			"bunfig.toml":        `preload = ["./.omp/extensions/x.ts"]`,
 		} {
-			write(b, b.dir+"/"+name, text)
+			harnesstest.Write(b, b.Dir+"/"+name, text)
 		}
-		b.run(`
-			write `+b.dir+`/written text
-			run echo text > `+b.dir+`/written
-			read `+b.dir+`/sub/notes.txt
-			say Looked.`, harness.Request{Permissions: model.ReadOnly, Isolated: true}, nil).answered(b.T, "Looked.")
-		if _, err := os.Stat(b.dir + "/written"); err == nil {
+		b.Run(`
+			write `+b.Dir+`/written text
+			run echo text > `+b.Dir+`/written
+			read `+b.Dir+`/sub/notes.txt
+			say Looked.`, harness.Request{Permissions: model.ReadOnly, Isolated: true}, nil).Answered(b.T, "Looked.")
+		if _, err := os.Stat(b.Dir + "/written"); err == nil {
 			b.Error("a file was written")
 		}
-		if asked := b.lastRequest(); asked.Mentions(planted) || !asked.Mentions("the heron") {
+		if asked := b.LastRequest(); asked.Mentions(planted) || !asked.Mentions("the heron") {
 			b.Errorf("planted text seen: %v; file read: %v", asked.Mentions(planted), asked.Mentions("the heron"))
 		}
 	})
 }
 
 func TestLiveControl(t *testing.T) {
-	withEach(t, func(b *bench) {
+	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
 		var sent, moved error
-		gate, acted := b.home+"/gate", false
-		events := b.run(`
+		gate, acted := b.Home+"/gate", false
+		events := b.Run(`
 			on * mind the gap
 			say Heard.
 			on *
@@ -121,72 +124,72 @@ func TestLiveControl(t *testing.T) {
 			say Not heard.`, harness.Request{}, func(c harness.Conversation, e model.Event) {
 			if e.Kind == model.ToolEnd && !acted {
 				acted = true
-				moved = c.SetModel(b.cli.Small, "")
+				moved = c.SetModel(b.CLI.Small, "")
 				sent = c.Send("/now mind the gap")
-				write(b, gate, "")
+				harnesstest.Write(b, gate, "")
 			}
 		})
-		if errors.Is(sent, errors.ErrUnsupported) != (b.cli.Name == "opencode") ||
-			errors.Is(moved, errors.ErrUnsupported) != slices.Contains([]string{"codex", "opencode"}, b.cli.Name) {
+		if errors.Is(sent, errors.ErrUnsupported) != (b.CLI.Name == "opencode") ||
+			errors.Is(moved, errors.ErrUnsupported) != slices.Contains([]string{"codex", "opencode"}, b.CLI.Name) {
 			b.Fatalf("Send: %v; SetModel: %v", sent, moved)
 		}
 		if sent != nil {
-			events.answered(b.T, "Not heard.")
+			events.Answered(b.T, "Not heard.")
 			return
 		}
-		events.answered(b.T, "Heard.")
-		if asked := b.lastRequest(); moved == nil && asked.Model != rig.Wire(b.cli.Small) {
+		events.Answered(b.T, "Heard.")
+		if asked := b.LastRequest(); moved == nil && asked.Model != rig.Wire(b.CLI.Small) {
 			b.Errorf("the last request went to %s", asked.Model)
 		}
 	})
 }
 
 func TestInterruptThenResume(t *testing.T) {
-	withEach(t, func(b *bench) {
-		events := b.run("run echo first\nhang", harness.Request{Prompt: "Remember the otter."}, func(c harness.Conversation, e model.Event) {
+	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
+		events := b.Run("run echo first\nhang", harness.Request{Prompt: "Remember the otter."}, func(c harness.Conversation, e model.Event) {
 			if e.Kind == model.ToolEnd {
-				check(b, c.Interrupt())
+				harnesstest.Check(b, c.Interrupt())
 			}
 		})
-		if e := events.last(); e.Kind != model.Failed || e.Failure.Code != model.Aborted {
+		if e := events.Last(); e.Kind != model.Failed || e.Failure.Code != model.Aborted {
 			b.Fatal("the turn did not end as aborted")
 		}
-		session, _, _ := events.summary()
-		b.run("say Back.", harness.Request{Session: session}, nil).answered(b.T, "Back.")
-		if !b.lastRequest().Mentions("Remember the otter.") {
+		session, _, _ := events.Summary()
+		b.Run("say Back.", harness.Request{Session: session}, nil).Answered(b.T, "Back.")
+		if !b.LastRequest().Mentions("Remember the otter.") {
 			b.Error("the history was lost")
 		}
 	})
 }
 
 func TestServedModel(t *testing.T) {
-	withEach(t, func(b *bench) {
-		_, served, _ := b.run("served understudy\nsay Hello.", harness.Request{}, nil).summary()
-		if want := map[string]string{"pi": "mock/understudy", "claude": "understudy", "codex": "understudy"}[b.cli.Name]; served != want {
+	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
+		_, served, _ := b.Run("served understudy\nsay Hello.", harness.Request{}, nil).Summary()
+		if want := map[string]string{"pi": "mock/understudy", "claude": "understudy", "codex": "understudy"}[b.CLI.Name]; served != want {
 			b.Errorf("served by %q, want %q", served, want)
 		}
 	})
 }
 
 func TestCatalog(t *testing.T) {
-	withEach(t, func(b *bench) {
-		models, err := b.harness.Models(b.Context())
-		check(b, err)
-		i := slices.IndexFunc(models, func(m harness.Model) bool { return m.ID == b.cli.Big || m.ResolvedID == b.cli.Big })
+	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
+		models, err := b.Harness.Models(b.Context())
+		harnesstest.Check(b, err)
+		i := slices.IndexFunc(models, func(m harness.Model) bool { return m.ID == b.CLI.Big || m.ResolvedID == b.CLI.Big })
 		if i < 0 || !slices.Contains(models[i].Efforts, "high") {
-			b.Fatalf("%s with its efforts is not in %+v", b.cli.Big, models)
+			b.Fatalf("%s with its efforts is not in %+v", b.CLI.Big, models)
 		}
 		m := models[i]
-		if b.cli.Big == "mock/big" && (m.ContextWindow != 200000 || m.Price.Output != 50) {
+		if b.CLI.Big == "mock/big" && (m.ContextWindow != 200000 || m.Price.Output != 50) {
 			b.Errorf("listed as %+v", m)
 		}
 		if m.ContextWindow == 0 {
 			b.Errorf("listed as %+v", m)
 		}
-		if slices.Contains([]string{"pi", "omp", "claude"}, b.cli.Name) && !strings.HasPrefix(m.Endpoint, b.model.URL) {
+		if slices.Contains([]string{"pi", "omp", "claude"}, b.CLI.Name) && !strings.HasPrefix(m.Endpoint, b.Model.URL) {
 			b.Errorf("its endpoint is %q", m.Endpoint)
 		}
-		if len(b.model.Requests()) > 0 {
+		if len(b.Model.Requests()) > 0 {
 			b.Error("listing sent a prompt")
 		}
 	})

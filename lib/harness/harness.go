@@ -1,9 +1,10 @@
-// Package harness drives agent CLIs. Nothing outside it names one.
+// Package harness drives agent CLIs. Nothing outside the folders below it names one.
 //
-// An adapter knows one CLI: how to start it, and how to turn its output into model.Event values.
-// It starts nothing and writes nothing itself. Harness.Open runs a turn headless, with one process
-// for each turn. Terminal.Open runs it in the CLI's own interface, where one process takes many
-// turns and a person may type too.
+// An Adapter, in a folder of its own, knows one CLI: how to start it, and how to turn its output into
+// model.Event values. It starts nothing and writes nothing itself. Package registry lists the adapters.
+//
+// Harness.Open runs a turn headless, with one process for each turn. Terminal.Open runs it in the
+// CLI's own interface, where one process takes many turns and a person may type too.
 //
 // Either way a turn has exactly one last event, TurnEnd or Failed, and after a failure its channel
 // is closed only when no process of the harness is left. A failure holds what the harness reported,
@@ -31,11 +32,11 @@ type Harness struct {
 	Verified    string // the version that the conformance suite passed on, if any
 	Traits
 
-	adapter  adapter
-	login    login
-	accounts []*Harness        // itself on each of its pinned accounts
-	untried  bool              // we have never run it; see others
-	tap      func(line []byte) // sees stdout, for recordings
+	Adapter Adapter
+	Login   Login
+	Untried bool // we have never run it
+
+	accounts []*Harness // itself on each of its pinned accounts
 }
 
 // Traits is what callers must know about a harness without knowing which one it is.
@@ -51,16 +52,6 @@ type Traits struct {
 	UnlistedProviders bool // extensions add providers that its catalog does not list
 }
 
-// adapter is the part that differs between harnesses.
-type adapter interface {
-	// begin says how to run one turn. It starts nothing and writes nothing.
-	begin(req Request) (launch, error)
-	// models lists the catalog without sending a prompt.
-	models(ctx context.Context, h *Harness) ([]Model, error)
-	// defaultModel names the model that a turn would get if it named none, without sending a prompt.
-	defaultModel(ctx context.Context, h *Harness) (string, error)
-}
-
 // Request describes one turn. The harness gets this process's environment plus Env.
 type Request struct {
 	Prompt        string
@@ -74,9 +65,10 @@ type Request struct {
 	Repo          string  // the repository that Dir is a clone of, if Dir is to be trusted as that is
 	Scratch       string  // a private directory that lasts as long as the conversation
 	Env           []string
-	Policy        confine.Policy // what it may write to
+	Policy        confine.Policy    // what it may write to
+	Tap           func(line []byte) // if set, it sees each line of a headless turn's stdout
 
-	subscribed bool // the harness has a subscription login
+	Subscribed bool // the harness has a subscription login; set for the adapter, not by the caller
 }
 
 // Conversation is a harness at work on one turn. Its methods are safe for concurrent use.
@@ -122,13 +114,13 @@ func (h *Harness) Installed() error {
 
 // Models asks the harness for its catalog.
 func (h *Harness) Models(ctx context.Context) ([]Model, error) {
-	return h.adapter.models(ctx, h)
+	return h.Adapter.Models(ctx, h)
 }
 
 // DefaultModel asks the harness which model it runs when none is named. The user's own settings
 // count, and a project's do not.
 func (h *Harness) DefaultModel(ctx context.Context) (string, error) {
-	id, err := h.adapter.defaultModel(ctx, h)
+	id, err := h.Adapter.DefaultModel(ctx, h)
 	if err == nil && id == "" {
 		err = errors.New("it names no default model; log in to it, or upgrade it")
 	}
@@ -136,14 +128,14 @@ func (h *Harness) DefaultModel(ctx context.Context) (string, error) {
 }
 
 // begin is the adapter's, with what the workspace takes over from the user's setup.
-func (h *Harness) begin(req Request) (launch, error) {
-	req.subscribed = h.subscribed()
-	l, err := h.adapter.begin(req)
+func (h *Harness) begin(req Request) (Launch, error) {
+	req.Subscribed = h.subscribed()
+	l, err := h.Adapter.Begin(req)
 	if err != nil {
 		return l, err
 	}
 	l.inheritance, err = h.inherit(req, false)
-	l.args = append(l.args, l.inheritance.args...)
+	l.Args = append(l.Args, l.inheritance.Args...)
 	return l, err
 }
 
@@ -153,7 +145,7 @@ func (h *Harness) Argv(req Request) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("harness %s: %w", h.Name, err)
 	}
-	return append([]string{h.Command}, l.args...), nil
+	return append([]string{h.Command}, l.Args...), nil
 }
 
 // Open starts a turn.
@@ -172,6 +164,6 @@ func (h *Harness) Open(req Request) (Conversation, error) {
 // Version returns what the program says of its release. Ask only a harness that has been
 // verified: another program might take the flag for a prompt.
 func (h *Harness) Version(ctx context.Context) (string, error) {
-	out, err := h.output(ctx, "", "--version")
+	out, err := h.Output(ctx, "", "--version")
 	return string(out), err
 }

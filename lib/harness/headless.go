@@ -13,23 +13,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"fleetkit/lib/harness/wire"
 	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
 
 // grace is how long a live harness gets to save its session and leave by itself.
 const grace = 3 * time.Second
-
-// launch is how to run one turn and how to read it.
-type launch struct {
-	args, env   []string
-	dir         string            // to create and start in, instead of the request's
-	files       map[string]string // written before the start
-	stdin       string            // for a decoder that is not live
-	tty         bool              // its stdout is a terminal
-	inheritance inheritance
-	decoder
-}
 
 // headlessTurn is the Conversation of a headless harness.
 type headlessTurn struct {
@@ -41,46 +31,46 @@ type headlessTurn struct {
 	emitting sync.Mutex // held while an event waits for the reader, who may be calling Send
 
 	mu          sync.Mutex
-	decoder     decoder
-	live        live          // the decoder again, for as long as it takes commands
+	decoder     Decoder
+	live        LiveDecoder   // the decoder again, for as long as it takes commands
 	posted      chan struct{} // wakes feed
 	resuming    bool          // a session was asked for, and the harness has not yet named it
 	interrupted bool
 	ended       bool
 }
 
-func start(h *Harness, req Request, l launch) (*headlessTurn, error) {
-	cmd, err := h.command(cmp.Or(l.dir, req.Dir), l.args, slices.Concat(req.Env, l.env))
+func start(h *Harness, req Request, l Launch) (*headlessTurn, error) {
+	cmd, err := h.command(cmp.Or(l.Dir, req.Dir), l.Args, slices.Concat(req.Env, l.Env))
 	if err != nil {
 		return nil, err
 	}
-	if l.dir != "" {
-		if err := os.MkdirAll(l.dir, 0o700); err != nil {
+	if l.Dir != "" {
+		if err := os.MkdirAll(l.Dir, 0o700); err != nil {
 			return nil, err
 		}
 	}
-	if err := writeFiles(l.files); err != nil {
+	if err := WriteFiles(l.Files); err != nil {
 		return nil, err
 	}
 	if err := h.applyPolicy(cmd, req); err != nil {
 		return nil, err
 	}
-	t := &headlessTurn{decoder: l.decoder, events: make(chan model.Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
+	t := &headlessTurn{decoder: l.Decoder, events: make(chan model.Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
 	t.resuming = req.Session != "" && h.Verified != "" // others need not name their session
 	t.events <- model.Event{Kind: model.Started}
 	stdout, stderr := &lines{each: t.read, skipped: t.skip}, &proc.Tail{Max: 4 << 10}
-	if h.tap != nil {
-		stdout.each = func(line []byte) { h.tap(line); t.read(line) }
+	if req.Tap != nil {
+		stdout.each = func(line []byte) { req.Tap(line); t.read(line) }
 	}
-	cmd.Stdin = strings.NewReader(l.stdin)
+	cmd.Stdin = strings.NewReader(l.Stdin)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	if e, ok := l.decoder.(stderrDecoder); ok {
-		decodeStderr := func(line []byte) { t.emit(func() []model.Event { return e.decodeStderr(line) }) }
+	if e, ok := l.Decoder.(StderrDecoder); ok {
+		decodeStderr := func(line []byte) { t.emit(func() []model.Event { return e.DecodeStderr(line) }) }
 		cmd.Stderr = io.MultiWriter(stderr, &lines{each: decodeStderr, skipped: t.skip})
 	}
 	begin := req.Policy.Start
-	if l.tty {
-		begin = onTerminal(stdout, l.stdin != "")
+	if l.TTY {
+		begin = onTerminal(stdout, l.Stdin != "")
 	}
 	if err := l.inheritance.lend(); err != nil {
 		return nil, err
@@ -94,13 +84,13 @@ func start(h *Harness, req Request, l launch) (*headlessTurn, error) {
 		status := proc.ExitCode(t.process.Wait())
 		l.inheritance.settle()
 		stdout.flush()
-		t.emit(func() []model.Event { return []model.Event{t.decoder.exited(status, stderr.String())} })
+		t.emit(func() []model.Event { return []model.Event{t.decoder.Exited(status, stderr.String())} })
 	}()
 	return t, nil
 }
 
 func (t *headlessTurn) run(cmd *exec.Cmd, begin func(*exec.Cmd) (*proc.Process, error)) (err error) {
-	if commands, ok := t.decoder.(live); ok {
+	if commands, ok := t.decoder.(LiveDecoder); ok {
 		r, w, err := os.Pipe()
 		if err != nil {
 			return err
@@ -111,7 +101,7 @@ func (t *headlessTurn) run(cmd *exec.Cmd, begin func(*exec.Cmd) (*proc.Process, 
 	}
 	t.process, err = begin(cmd)
 	if err != nil {
-		_ = t.command(func(live) error { t.live = nil; return nil })
+		_ = t.command(func(LiveDecoder) error { t.live = nil; return nil })
 		return err
 	}
 	close(t.started)
@@ -119,11 +109,11 @@ func (t *headlessTurn) run(cmd *exec.Cmd, begin func(*exec.Cmd) (*proc.Process, 
 }
 
 // feed writes commands to the harness, and closes its stdin when there will be no more.
-func (t *headlessTurn) feed(stdin io.WriteCloser, commands live) {
+func (t *headlessTurn) feed(stdin io.WriteCloser, commands LiveDecoder) {
 	defer stdin.Close()
 	for ; ; <-t.posted {
 		t.mu.Lock()
-		lines, last := commands.take(), t.live == nil
+		lines, last := commands.Take(), t.live == nil
 		t.mu.Unlock()
 		if _, err := stdin.Write(lines); err != nil || last {
 			return
@@ -132,12 +122,12 @@ func (t *headlessTurn) feed(stdin io.WriteCloser, commands live) {
 }
 
 func (t *headlessTurn) read(line []byte) {
-	t.emit(func() []model.Event { return t.decoder.decode(line) })
+	t.emit(func() []model.Event { return t.decoder.Decode(line) })
 }
 
 func (t *headlessTurn) skip() {
 	t.emit(func() []model.Event {
-		return say(model.Notice, fmt.Sprintf("skipped a line of output over the limit of %d MiB", MaxLine>>20))
+		return wire.Say(model.Notice, fmt.Sprintf("skipped a line of output over the limit of %d MiB", MaxLine>>20))
 	})
 }
 
@@ -180,9 +170,9 @@ func (t *headlessTurn) explain(e model.Event) model.Event {
 	wasSignalled := e.Failure != nil && e.Failure.Code == model.Signalled
 	switch {
 	case t.interrupted:
-		return failed(model.Aborted, "interrupted")
+		return wire.Failed(model.Aborted, "interrupted")
 	case t.closed.Load() && wasSignalled:
-		return failed(model.Aborted, "interrupted") // the signal was ours
+		return wire.Failed(model.Aborted, "interrupted") // the signal was ours
 	case t.resuming && !t.closed.Load() && !wasSignalled:
 		e.Failure.Code = model.ResumeFailed
 	}
@@ -190,7 +180,7 @@ func (t *headlessTurn) explain(e model.Event) model.Event {
 }
 
 // command has a live decoder post a command, if the harness still takes any.
-func (t *headlessTurn) command(post func(live) error) error {
+func (t *headlessTurn) command(post func(LiveDecoder) error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer signal(t.posted)
@@ -204,11 +194,11 @@ func (t *headlessTurn) Events() <-chan model.Event { return t.events }
 func (t *headlessTurn) Roots() []proc.ID           { return t.process.Roots() }
 
 func (t *headlessTurn) Send(text string) error {
-	return t.command(func(l live) error { return l.send(text) })
+	return t.command(func(l LiveDecoder) error { return l.Send(text) })
 }
 
 func (t *headlessTurn) SetModel(model, effort string) error {
-	return t.command(func(l live) error { return l.setModel(model, effort) })
+	return t.command(func(l LiveDecoder) error { return l.SetModel(model, effort) })
 }
 
 func (t *headlessTurn) Interrupt() error {
@@ -220,7 +210,7 @@ func (t *headlessTurn) Interrupt() error {
 		t.Close()
 		return nil
 	}
-	t.live.abort()
+	t.live.Abort()
 	time.AfterFunc(grace, t.Close)
 	return nil
 }

@@ -2,14 +2,11 @@ package harness
 
 import (
 	"bytes"
-	"io/fs"
-	"os"
 	"os/exec"
-	"path/filepath"
 
 	"github.com/creack/pty"
 
-	"fleetkit/lib/disk"
+	"fleetkit/lib/harness/wire"
 	"fleetkit/lib/proc"
 )
 
@@ -56,7 +53,7 @@ func (l *lines) deliver() {
 	l.partial, l.over = nil, false
 }
 
-var escapes = lazy(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[ -/]*[0-~])`)
+var escapes = wire.Lazy(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[ -/]*[0-~])`)
 
 // onTerminal starts a headless harness on a terminal that nobody sees, and takes the escape
 // sequences out of its lines. A prompt on stdin keeps its pipe, as a terminal would cut it.
@@ -70,27 +67,4 @@ func onTerminal(stdout *lines, piped bool) func(*exec.Cmd) (*proc.Process, error
 		p, _, err := proc.StartOnPTY(cmd, &pty.Winsize{Cols: 200, Rows: 50})
 		return p, err
 	}
-}
-
-// follower reads a log that a harness is writing.
-type follower struct {
-	path   string
-	offset int64
-}
-
-// read calls each for the lines that are new. A log that cannot be read has none, for now.
-func (f *follower) read(each func(line []byte)) {
-	f.offset, _ = disk.ReadLines(f.path, f.offset, func(line []byte) error {
-		each(line)
-		return nil
-	})
-}
-
-// find returns the files under dir that match a pattern. Nothing in dir is taken for a wildcard.
-func find(dir, pattern string) []string {
-	names, _ := fs.Glob(os.DirFS(dir), pattern)
-	for i, name := range names {
-		names[i] = filepath.Join(dir, name)
-	}
-	return names
 }

@@ -10,30 +10,30 @@ import (
 	"fleetkit/lib/proc"
 )
 
-// query is a question to the harness's program, which no model hears.
-type query struct {
-	args, env []string
-	stdin     string
-	// answered is for a program that drops its requests when stdin ends. Stdin then stays open
+// Query is a question to the harness's program, which no model hears.
+type Query struct {
+	Args, Env []string
+	Stdin     string
+	// Answered is for a program that drops its requests when stdin ends. Stdin then stays open
 	// until this is true of the output so far.
-	answered func(stdout []byte) bool
-	// followUp, beside answered, returns what the output so far calls for on stdin, if anything.
-	followUp func(stdout []byte) string
+	Answered func(stdout []byte) bool
+	// followUp, beside Answered, returns what the output so far calls for on stdin, if anything.
+	FollowUp func(stdout []byte) string
 }
 
-// output is ask for a query that has only arguments and stdin.
-func (h *Harness) output(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	return h.ask(ctx, query{args: args, stdin: stdin})
+// Output is Ask for a query that has only arguments and stdin.
+func (h *Harness) Output(ctx context.Context, stdin string, args ...string) ([]byte, error) {
+	return h.Ask(ctx, Query{Args: args, Stdin: stdin})
 }
 
-// ask runs the harness's program in an empty directory, where no project's config applies.
-func (h *Harness) ask(ctx context.Context, q query) ([]byte, error) {
+// Ask runs the harness's program in an empty directory, where no project's config applies.
+func (h *Harness) Ask(ctx context.Context, q Query) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "fleet-catalog")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	cmd, err := h.command(dir, q.args, q.env)
+	cmd, err := h.command(dir, q.Args, q.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -45,35 +45,35 @@ func (h *Harness) ask(ctx context.Context, q query) ([]byte, error) {
 	defer os.Remove(stdout.Name())
 	defer stdout.Close()
 	stderr := &proc.Tail{Max: 1 << 10}
-	cmd.Stdin = strings.NewReader(q.stdin)
+	cmd.Stdin = strings.NewReader(q.Stdin)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	if q.answered != nil {
+	if q.Answered != nil {
 		rest, more := io.Pipe()
 		defer more.Close()
 		cmd.Stdin = io.MultiReader(cmd.Stdin, rest)
 		cmd.Stdout = io.MultiWriter(stdout, &answerWatcher{query: q, more: more})
 	}
 	if err := proc.Run(ctx, cmd); err != nil {
-		return nil, fmt.Errorf("%s %s: %w%s", h.Command, strings.Join(q.args, " "), err, strings.TrimSuffix(": "+stderr.String(), ": "))
+		return nil, fmt.Errorf("%s %s: %w%s", h.Command, strings.Join(q.Args, " "), err, strings.TrimSuffix(": "+stderr.String(), ": "))
 	}
 	return os.ReadFile(stdout.Name())
 }
 
 // answerWatcher collects a program's output. It sends the query's follow-ups, and closes stdin once it has the answer.
 type answerWatcher struct {
-	query
+	query  Query
 	stdout []byte
 	more   io.WriteCloser // the rest of stdin
 }
 
 func (w *answerWatcher) Write(p []byte) (int, error) {
 	w.stdout = append(w.stdout, p...)
-	if w.answered(w.stdout) {
+	if w.query.Answered(w.stdout) {
 		return len(p), w.more.Close()
 	}
-	if w.followUp != nil {
+	if w.query.FollowUp != nil {
 		// Nobody may be reading any more, and then the write ends only with the query.
-		go io.WriteString(w.more, w.followUp(w.stdout)) //nolint:errcheck // The program's exit tells of that.
+		go io.WriteString(w.more, w.query.FollowUp(w.stdout)) //nolint:errcheck // The program's exit tells of that.
 	}
 	return len(p), nil
 }

@@ -53,13 +53,13 @@ type Status struct {
 // Argv returns the command line that Open would run.
 func (t *Terminal) Argv(h *Harness, req Request) ([]string, error) {
 	s, err := h.beginInteractive(req, t.Trusted)
-	return append([]string{h.Command}, s.args...), err
+	return append([]string{h.Command}, s.Args...), err
 }
 
 // Resumes reports whether Open would continue req.Session.
 func (t *Terminal) Resumes(h *Harness, req Request) bool {
-	if own, ok := h.adapter.(*defined); ok && strings.HasPrefix(req.Session, unnamed) {
-		return t.current.Load().suits(h, req) || own.resumesUnnamed()
+	if own, ok := h.Adapter.(ScreenOnly); ok && strings.HasPrefix(req.Session, unnamed) {
+		return t.current.Load().suits(h, req) || own.ResumesUnnamed()
 	}
 	return h.Resumes
 }
@@ -88,24 +88,24 @@ func (t *Terminal) Open(h *Harness, req Request) (Conversation, error) {
 	}
 	s = newInstance(t, h, req, l, pane)
 	t.current.Store(s)
-	turn := s.begin(req.Prompt, l.told)
+	turn := s.begin(req.Prompt, l.Told)
 	go s.watch() // only now, so that the turn sees all that it finds
 	return turn, nil
 }
 
-func (t *Terminal) start(h *Harness, req Request, s terminalLaunch) (Pane, error) {
-	cmd, err := h.command(req.Dir, s.args, slices.Concat(req.Env, s.env))
+func (t *Terminal) start(h *Harness, req Request, s TerminalLaunch) (Pane, error) {
+	cmd, err := h.command(req.Dir, s.Args, slices.Concat(req.Env, s.Env))
 	if err != nil {
 		return nil, err
 	}
-	if err := writeFiles(s.files); err != nil {
+	if err := WriteFiles(s.Files); err != nil {
 		return nil, err
 	}
-	if err := h.applyPolicy(cmd, req, s.writes...); err != nil {
+	if err := h.applyPolicy(cmd, req, s.Writes...); err != nil {
 		return nil, err
 	}
-	if s.stdin != "" {
-		cmd.Stdin = strings.NewReader(s.stdin)
+	if s.Stdin != "" {
+		cmd.Stdin = strings.NewReader(s.Stdin)
 	}
 	if err := s.inheritance.lend(); err != nil {
 		return nil, err
@@ -181,41 +181,33 @@ func (t *Terminal) Close() {
 	}
 }
 
-// interactive is an adapter whose harness has an interface of its own.
-type interactive interface {
-	// beginInteractive says how to run that interface. It starts nothing and writes nothing.
-	beginInteractive(h *Harness, req Request, trusted bool) (terminalLaunch, error)
+// TerminalLaunch is how to run a harness's own interface and how to read it.
+type TerminalLaunch struct {
+	Args, Env   []string
+	Files       map[string]string // written before the start
+	Writes      []string          // those of the files to which the harness adds
+	inheritance Inheritance
+	Stdin       string                  // in place of the terminal
+	Told        bool                    // the prompt is in the arguments, the files or stdin, and need not be pasted
+	Post        func(text string) error // gives it a message, if there is a better way than pasting
+	Interrupt   string                  // the key that ends a turn
+	Clear       string                  // the key that drops the prompt which an interrupt has put back
+	Observer
 }
 
-// terminalLaunch is how to run a harness's own interface and how to read it.
-type terminalLaunch struct {
-	args, env   []string
-	files       map[string]string // written before the start
-	writes      []string          // those of the files to which the harness adds
-	inheritance inheritance
-	stdin       string                  // in place of the terminal
-	told        bool                    // the prompt is in the arguments, the files or stdin, and need not be pasted
-	post        func(text string) error // gives it a message, if there is a better way than pasting
-	interrupt   string                  // the key that ends a turn
-	clear       string                  // the key that drops the prompt which an interrupt has put back
-	observer
-}
-
+// These are keys, as a terminal sends them.
 const (
-	escape = "\x1b"
+	Escape = "\x1b"
+	CtrlC  = "\x03"
 	enter  = "\r"
-	ctrlC  = "\x03"
-
-	// maxArgument is under the 128 KiB that Linux allows one argument.
-	maxArgument = 100 << 10
 )
 
-func (h *Harness) beginInteractive(req Request, trusted bool) (terminalLaunch, error) {
-	a, ok := h.adapter.(interactive)
+func (h *Harness) beginInteractive(req Request, trusted bool) (TerminalLaunch, error) {
+	a, ok := h.Adapter.(Interactive)
 	if !ok {
-		return terminalLaunch{}, fmt.Errorf(`harness %s: it runs only headless here; to run its own interface, define it with "interactive" in fleet.json`, h.Name)
+		return TerminalLaunch{}, fmt.Errorf(`harness %s: it runs only headless here; to run its own interface, define it with "interactive" in fleet.json`, h.Name)
 	}
-	s, err := a.beginInteractive(h, req, trusted)
+	s, err := a.BeginInteractive(h, req, trusted)
 	if err == nil {
 		s.inheritance, err = h.inherit(req, trusted)
 	}
@@ -224,11 +216,11 @@ func (h *Harness) beginInteractive(req Request, trusted bool) (terminalLaunch, e
 	}
 
 	// Anything after "--" is the prompt.
-	endOfFlags := slices.Index(s.args, "--")
+	endOfFlags := slices.Index(s.Args, "--")
 	if endOfFlags < 0 {
-		endOfFlags = len(s.args)
+		endOfFlags = len(s.Args)
 	}
-	s.args = slices.Insert(s.args, endOfFlags, s.inheritance.args...)
+	s.Args = slices.Insert(s.Args, endOfFlags, s.inheritance.Args...)
 	return s, nil
 }
 
@@ -247,6 +239,6 @@ func (h *Harness) Supports(interactive bool) (err error) {
 
 // KnownByScreen reports whether only the screen tells what the harness's own interface is doing.
 func (h *Harness) KnownByScreen() bool {
-	_, templated := h.adapter.(*defined)
-	return templated
+	_, screenOnly := h.Adapter.(ScreenOnly)
+	return screenOnly
 }

@@ -12,14 +12,14 @@ type instance struct {
 	harness  string
 	account  string
 	req      Request
-	launch   terminalLaunch
+	launch   TerminalLaunch
 	acted    chan struct{} // see Terminal.PersonActed
 	exited   chan struct{} // closed when the process has gone and its last output is read
 	nudge    chan struct{} // wakes watch
 	typing   sync.Mutex    // held while a message is on its way
 
 	mu sync.Mutex
-	view
+	View
 	looked      chan struct{} // closed at the next look
 	since       time.Time     // when the state last changed
 	waiters     int           // how many calls of await are in progress
@@ -30,9 +30,9 @@ type instance struct {
 	interrupted time.Time // when the last turn was interrupted, if nothing has been sent since
 }
 
-func newInstance(t *Terminal, h *Harness, req Request, l terminalLaunch, pane Pane) *instance {
+func newInstance(t *Terminal, h *Harness, req Request, l TerminalLaunch, pane Pane) *instance {
 	return &instance{
-		terminal: t, harness: h.Name, account: h.Account, req: req, launch: l, view: view{pane: pane, changed: time.Now()},
+		terminal: t, harness: h.Name, account: h.Account, req: req, launch: l, View: View{pane: pane, changed: time.Now()},
 		acted: make(chan struct{}, 1), exited: make(chan struct{}), nudge: make(chan struct{}, 1), looked: make(chan struct{}),
 	}
 }
@@ -86,21 +86,21 @@ func (s *instance) watch() {
 func (s *instance) look() (wanted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if screen := s.pane.Screen(); screen != s.screen {
-		if words(screen) != words(s.screen) {
+	if screen := s.pane.Screen(); screen != s.Screen {
+		if words(screen) != words(s.Screen) {
 			s.changed = time.Now()
 		}
-		s.screen = screen
+		s.Screen = screen
 		s.terminal.OnScreen(screen)
 	}
-	was, heardCount := s.state, s.heardCount
-	s.launch.observe(&s.view)
-	if s.state != was {
+	was, heardCount := s.State, s.heardCount
+	s.launch.Observe(&s.View)
+	if s.State != was {
 		s.since = time.Now()
 	}
 	// Where nothing tells what the harness is doing, any typing may have begun a turn.
-	typedBlind := s.state == stateUnknown && s.pane.Touched().After(s.interrupted)
-	if !s.inTurn && (s.state == stateBusy || s.heardCount > heardCount || typedBlind) {
+	typedBlind := s.State == StateUnknown && s.pane.Touched().After(s.interrupted)
+	if !s.inTurn && (s.State == StateBusy || s.heardCount > heardCount || typedBlind) {
 		s.begun = true
 		signal(s.acted)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"fleetkit/lib/harness/wire"
 	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
@@ -32,29 +33,29 @@ func (t *terminalTurn) assess() {
 	}
 	switch {
 	case now.Blocked:
-		t.report(model.Event{Kind: model.Blocked, Text: now.Why})
-	case t.state == stateBackground:
-		t.report(model.Event{Kind: model.Idle, Text: now.Why})
+		t.Report(model.Event{Kind: model.Blocked, Text: now.Why})
+	case t.State == StateBackground:
+		t.Report(model.Event{Kind: model.Idle, Text: now.Why})
 	default:
-		t.report(alive()...)
+		t.Report(wire.Alive()...)
 	}
 }
 
 func (t *terminalTurn) presentStatus() Status {
-	opened := t.promptless && t.state != stateStarting && t.state != stateDialog
+	opened := t.promptless && t.State != StateStarting && t.State != StateDialog
 	now := Status{Prompted: t.status.Prompted || t.heardAny() || opened}
 
 	ignored := t.chaseMessage()
-	showsDialog := t.state == stateDialog && time.Since(t.since) > time.Second/4
-	stuckAtStart := t.state == stateStarting && t.screen != "" && t.stillFor(stuckAfter)
+	showsDialog := t.State == StateDialog && time.Since(t.since) > time.Second/4
+	stuckAtStart := t.State == StateStarting && t.Screen != "" && t.StillFor(stuckAfter)
 	switch {
 	case showsDialog || stuckAtStart:
-		now.Blocked, now.Why = true, dialogText(t.screen)
+		now.Blocked, now.Why = true, dialogText(t.Screen)
 	case t.stuck != "" || ignored:
-		now.Blocked, now.Why = true, cmp.Or(t.stuck, "it has not taken the message that was given to it")+":\n"+dialogText(t.screen)
-	case t.state == stateBackground:
+		now.Blocked, now.Why = true, cmp.Or(t.stuck, "it has not taken the message that was given to it")+":\n"+dialogText(t.Screen)
+	case t.State == StateBackground:
 		now.Why = "a background task that it started is still running"
-	case t.state == stateUnknown:
+	case t.State == StateUnknown:
 		now.Why = `whether it is working or idle cannot be known, so its turn ends when it exits; "idle" in fleet.json can say what its prompt looks like`
 	}
 	return now
@@ -65,13 +66,13 @@ func (t *terminalTurn) presentStatus() Status {
 // whether it is time to call a person.
 func (t *terminalTurn) chaseMessage() (ignored bool) {
 	waited := min(time.Since(t.since), time.Since(t.lastSent))
-	if !t.state.atPrompt() || len(t.unheard) == 0 || t.sending > 0 || waited < nudgeAfter {
+	if !t.State.atPrompt() || len(t.unheard) == 0 || t.sending > 0 || waited < nudgeAfter {
 		return false
 	}
 	switch {
 	case t.pane.Touched().After(t.lastSent) && t.heardAny():
 		t.unheard = nil
-		t.report(say(model.Notice, "a message is left in the harness's editor, where a person is typing")...)
+		t.Report(wire.Say(model.Notice, "a message is left in the harness's editor, where a person is typing")...)
 	case !t.nudged:
 		t.nudged = true
 		go t.pane.Type(enter)
@@ -84,21 +85,21 @@ func (t *terminalTurn) chaseMessage() (ignored bool) {
 // lastEvent returns the event that ends the turn, or nil while that goes on.
 func (t *terminalTurn) lastEvent() *model.Event {
 	gone := closed(t.exited)
-	failure := t.outcome != nil && t.outcome.Kind == model.Failed && t.outcome.Failure.Code != model.Aborted
+	failure := t.Outcome != nil && t.Outcome.Kind == model.Failed && t.Outcome.Failure.Code != model.Aborted
 	switch {
-	case failure && (t.state != stateBusy || gone):
-		return t.outcome
+	case failure && (t.State != StateBusy || gone):
+		return t.Outcome
 	case gone:
 		return new(t.exitEvent())
 	case t.mayGoOn():
 		return nil
 	case t.answered():
-		return t.outcome
+		return t.Outcome
 	}
 	// A turn with no answer ends when it is interrupted, or when its only job was to open the interface.
 	// A harness that aborts without our asking may be on its way out after a signal, so that is waited for.
-	abortedByPerson := t.outcome != nil && time.Since(t.since) > exitDelay
-	onlyOpened := t.outcome == nil && t.promptless && !t.heardAny() && time.Since(t.since) > time.Second/2
+	abortedByPerson := t.Outcome != nil && time.Since(t.since) > exitDelay
+	onlyOpened := t.Outcome == nil && t.promptless && !t.heardAny() && time.Since(t.since) > time.Second/2
 	if t.stopping || abortedByPerson || onlyOpened {
 		return &model.Event{Kind: model.TurnEnd}
 	}
@@ -110,16 +111,16 @@ func (t *terminalTurn) mayGoOn() bool {
 	if t.sending > 0 || len(t.unheard) > 0 {
 		return true
 	}
-	switch t.state {
-	case stateIdle:
+	switch t.State {
+	case StateIdle:
 		return false
-	case stateBackground, stateUnknown:
+	case StateBackground, StateUnknown:
 		return !t.stopping
 	}
 	return true
 }
 
-func (t *terminalTurn) answered() bool { return t.outcome != nil && t.outcome.Kind == model.TurnEnd }
+func (t *terminalTurn) answered() bool { return t.Outcome != nil && t.Outcome.Kind == model.TurnEnd }
 
 // exitEvent judges a harness that has left in the middle of a turn.
 func (t *terminalTurn) exitEvent() model.Event {
@@ -127,22 +128,22 @@ func (t *terminalTurn) exitEvent() model.Event {
 	message := fmt.Sprintf("exited with status %d", status)
 	// Once a harness that reports its errors is at work, its screen holds only the agent's words.
 	if t.knownByScreen() || !t.status.Prompted {
-		message = strings.Join(append([]string{message}, lastLines(t.screen, 5)...), "\n")
+		message = strings.Join(append([]string{message}, LastLines(t.Screen, 5)...), "\n")
 	}
 	finished := status == 0 && t.status.Prompted
 	switch {
 	case finished && t.knownByScreen():
-		return model.Event{Kind: model.TurnEnd, Text: t.screen}
+		return model.Event{Kind: model.TurnEnd, Text: t.Screen}
 	case finished && t.answered():
-		return *t.outcome
+		return *t.Outcome
 	case t.signalled():
-		return signalled(status)
+		return wire.Signalled(status)
 	case finished:
 		return model.Event{Kind: model.TurnEnd}
-	case t.status.Blocked || status == statusInterrupted:
-		return failed(model.Aborted, "a person closed it: "+message)
+	case t.status.Blocked || status == wire.StatusInterrupted:
+		return wire.Failed(model.Aborted, "a person closed it: "+message)
 	}
-	return failed("", message)
+	return wire.Failed("", message)
 }
 
 // signalled reports whether a harness that has gone was ended by a signal from outside. The exit
@@ -153,14 +154,14 @@ func (s *instance) signalled() bool {
 	switch status := proc.ExitCode(s.pane.Wait()); status {
 	case 0:
 		return !asked && !s.knownByScreen()
-	case statusInterrupted:
+	case wire.StatusInterrupted:
 		return !asked
 	default:
-		return endingSignals[status] != ""
+		return wire.EndedBySignal(status)
 	}
 }
 
 func (s *instance) knownByScreen() bool {
-	_, screenRead := s.launch.observer.(*screenReader)
+	_, screenRead := s.launch.Observer.(*screenReader)
 	return screenRead
 }

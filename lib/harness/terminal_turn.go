@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"fleetkit/lib/harness/wire"
 	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
@@ -45,14 +46,14 @@ func (s *instance) begin(prompt string, told bool) *terminalTurn {
 	case t.promptless:
 		s.typing.Unlock()
 	case told:
-		s.unheard.add(prompt)
+		s.unheard.Add(prompt)
 		s.typing.Unlock()
 	default:
 		t.sending++
 		go func() { _ = t.send(prompt) }()
 	}
 	if !s.begun {
-		s.outcome = nil
+		s.Outcome = nil
 	}
 	s.inTurn = true
 	s.begun, s.claimed = false, false
@@ -91,7 +92,7 @@ func (t *terminalTurn) follow() model.Event {
 			return len(events) > 0 || status != told || last != nil
 		})
 		if !news {
-			return failed(model.Aborted, "interrupted")
+			return wire.Failed(model.Aborted, "interrupted")
 		}
 		if status != told {
 			t.terminal.OnStatus(status)
@@ -116,11 +117,11 @@ func (t *terminalTurn) keepUndelivered() {
 // finish returns the instance to its state between turns.
 func (t *terminalTurn) finish() {
 	t.close()
-	if t.stopping || t.outcome == nil || t.outcome.Text == "" {
+	if t.stopping || t.Outcome == nil || t.Outcome.Text == "" {
 		t.interrupted = time.Now()
 	}
 	t.inTurn = false
-	t.typed, t.outcome = "", nil
+	t.typed, t.Outcome = "", nil
 }
 
 // send is Send for a caller that has counted itself in and holds the typing lock.
@@ -151,15 +152,15 @@ func (t *terminalTurn) Send(text string) error {
 
 func (t *terminalTurn) Interrupt() error {
 	go t.await(t.closed, func() bool {
-		aboutToWork := t.state == stateIdle && len(t.unheard) > 0
-		if t.state == stateStarting || aboutToWork { // the key would come before the turn
+		aboutToWork := t.State == StateIdle && len(t.unheard) > 0
+		if t.State == StateStarting || aboutToWork { // the key would come before the turn
 			return false
 		}
 		// A dialog that comes before the prompt is left for a person to answer.
-		t.stopping = t.state != stateDialog || t.heardAny()
-		if t.stopping && !t.state.atPrompt() {
+		t.stopping = t.State != StateDialog || t.heardAny()
+		if t.stopping && !t.State.atPrompt() {
 			t.commanded = time.Now()
-			go t.pane.Type(t.launch.interrupt)
+			go t.pane.Type(t.launch.Interrupt)
 		}
 		return true
 	})

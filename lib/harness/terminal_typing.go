@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"fleetkit/lib/harness/wire"
 )
 
 const (
@@ -26,7 +28,7 @@ type message struct {
 }
 
 // asText returns text in a form that no harness takes for one of its own commands.
-func asText(text string) string { return new(unheard).add(text) }
+func asText(text string) string { return new(wire.Unheard).Add(text) }
 
 // withoutControls drops what a terminal would take for keys, such as the end of a paste.
 func withoutControls(text string) string {
@@ -41,10 +43,10 @@ func withoutControls(text string) string {
 // receptive reports whether keys would reach the harness's editor. Two messages must not race
 // to start a turn.
 func (s *instance) receptive() bool {
-	switch s.state {
-	case stateBusy:
+	switch s.State {
+	case StateBusy:
 		return true
-	case stateStarting, stateDialog:
+	case StateStarting, StateDialog:
 		return false
 	}
 	return len(s.unheard) == 0
@@ -65,7 +67,7 @@ func (s *instance) deliver(m message, cancel <-chan struct{}) error {
 		if m.raw {
 			s.commanded = time.Now()
 		} else {
-			m.text = s.unheard.add(m.text)
+			m.text = s.unheard.Add(m.text)
 		}
 		clear = !s.interrupted.IsZero() && s.pane.Touched().Before(s.interrupted) // what a person has edited is theirs
 		s.pasted, s.interrupted = m.text, time.Time{}
@@ -74,10 +76,10 @@ func (s *instance) deliver(m message, cancel <-chan struct{}) error {
 	switch {
 	case !ready:
 		return errors.ErrUnsupported
-	case s.launch.post != nil && !m.raw:
-		return s.launch.post(m.text)
-	case clear && s.launch.clear != "":
-		s.pane.Type(s.launch.clear)
+	case s.launch.Post != nil && !m.raw:
+		return s.launch.Post(m.text)
+	case clear && s.launch.Clear != "":
+		s.pane.Type(s.launch.Clear)
 		time.Sleep(300 * time.Millisecond)
 	}
 	return s.paste(m, cancel)
@@ -96,8 +98,8 @@ func (s *instance) paste(m message, cancel <-chan struct{}) error {
 	var before string
 	var heardCount int
 	drawn := func() bool {
-		before, heardCount = s.screen, s.heardCount
-		return time.Since(pasted) > pause && s.state != stateDialog && before == s.pane.Screen()
+		before, heardCount = s.Screen, s.heardCount
+		return time.Since(pasted) > pause && s.State != StateDialog && before == s.pane.Screen()
 	}
 	if !s.await(cancel, drawn) {
 		return errors.ErrUnsupported
@@ -113,16 +115,16 @@ func (s *instance) submit(m message, before string, heardCount int, cancel <-cha
 
 	sent, nudged := time.Now(), false
 	accepted := func() bool {
-		taken := lineMode || m.raw || s.heardCount > heardCount || s.screen != before
-		if reader, ok := s.launch.observer.(*screenReader); ok && taken && !m.raw {
-			reader.submitted(&s.view)
+		taken := lineMode || m.raw || s.heardCount > heardCount || s.Screen != before
+		if reader, ok := s.launch.Observer.(*screenReader); ok && taken && !m.raw {
+			reader.submitted(&s.View)
 		}
 		switch waited := time.Since(sent); {
 		case taken:
 			*m.stuck = ""
 		case waited > stuckAfter/2:
 			*m.stuck = "it has not taken the message that was pasted into it"
-		case waited > nudgeAfter && !nudged && s.state != stateDialog:
+		case waited > nudgeAfter && !nudged && s.State != StateDialog:
 			nudged = true
 			go s.pane.Type(enter)
 		}

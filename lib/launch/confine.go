@@ -4,7 +4,7 @@ import (
 	"fleetkit/lib/confine"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
-	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/task"
 )
 
@@ -30,7 +30,7 @@ func (l *Launcher) warnOfConfinement(r *task.Run, route *task.Route) {
 			l.once("confined runs can still change " + dir + ", since they may write to " + granted + "; move it, or narrow writable")
 		}
 	}
-	set, err := harness.Load(l.Store.Home)
+	set, err := registry.Load(l.Store.Home)
 	if err != nil {
 		return // Routing has reported that.
 	}

@@ -14,6 +14,7 @@ import (
 	"fleetkit/lib/dispatch"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/job"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/model"
@@ -190,7 +191,7 @@ func (l *Launcher) checkPlace(t *task.Task) (err error) {
 // rehearse notes on the task what its first attempt would run.
 func (l *Launcher) rehearse(t, planned *task.Task) error {
 	r := planned.Run
-	set, err := harness.Load(l.Store.Home)
+	set, err := registry.Load(l.Store.Home)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"fleetkit/lib/ask/quota"
-	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/home"
 	"fleetkit/lib/model"
 )
@@ -34,7 +34,7 @@ func readMeters(h *home.Home) ([]Meter, error) {
 	if len(stored) == 0 {
 		return nil, err
 	}
-	harnesses, _ := harness.Load(h) // Broken settings are reported on their own.
+	harnesses, _ := registry.Load(h) // Broken settings are reported on their own.
 	var known quota.Table
 	for _, agent := range harnesses {
 		for _, account := range agent.Accounts() {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"fleetkit/lib/confine"
-	"fleetkit/lib/harness"
+	"fleetkit/lib/harness/registry"
 	"fleetkit/lib/task"
 )
 
@@ -15,7 +15,7 @@ func (r *run) canConfine() bool {
 		r.say("confinement is left off, since %v", err)
 		return false
 	}
-	set, err := harness.Load(r.home)
+	set, err := registry.Load(r.home)
 	if err != nil {
 		return false
 	}
