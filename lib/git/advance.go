@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -214,9 +215,14 @@ func (m *move) checkFiles(checkout Repo) error {
 	}
 
 	// With its optional lock, status also refreshes our copy of the index, which read-tree needs.
-	checkout = checkout.withEnv("GIT_OPTIONAL_LOCKS=1")
-	entries, err := checkout.list("status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
-	if err != nil {
+	status := []string{"status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=no", "--ignore-submodules=all"}
+	var entries []string
+	var changes []Change
+	var statusErr, changesErr error
+	SideBySide(
+		func() { entries, statusErr = checkout.withEnv("GIT_OPTIONAL_LOCKS=1").list(status...) },
+		func() { changes, changesErr = checkout.Changes(m.From, m.To) })
+	if err := cmp.Or(statusErr, changesErr); err != nil {
 		return err
 	}
 	if !slices.Contains(entries, "# branch.oid "+m.From) || !slices.Contains(entries, "# branch.head "+m.Branch) {
@@ -230,10 +236,6 @@ func (m *move) checkFiles(checkout Repo) error {
 		}
 	}
 
-	changes, err := checkout.Changes(m.From, m.To)
-	if err != nil {
-		return err
-	}
 	deleted := map[string]bool{} // in lower case, for a file system that ignores it
 	for _, c := range changes {
 		if c.Status == "D" {

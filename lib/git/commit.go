@@ -165,16 +165,18 @@ func (r Repo) holdBack(left Leftovers, base string) error {
 }
 
 // CommitStaged commits the index as the user whose repository is owner, unless there is nothing to
-// commit and no merge to conclude. It returns HEAD.
-func (r Repo) CommitStaged(message string, owner Repo) (string, error) {
-	same, err := r.test("diff-index", "--quiet", "--cached", "HEAD", "--")
-	if err == nil && (!same || r.MergeHead() != "") {
-		err = r.as(owner).reading(message).run("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+// commit and no merge to conclude.
+func (r Repo) CommitStaged(message string, owner Repo) error {
+	var same bool
+	var asOwner Repo
+	var err error
+	SideBySide(
+		func() { same, err = r.test("diff-index", "--quiet", "--cached", "HEAD", "--") },
+		func() { asOwner = r.as(owner) })
+	if err != nil || (same && r.MergeHead() == "") {
+		return err
 	}
-	if err != nil {
-		return "", err
-	}
-	return r.Commit("HEAD")
+	return asOwner.reading(message).run("commit", "--quiet", "--cleanup=whitespace", "--file=-")
 }
 
 // index makes the index hold the named files as they are in the worktree.

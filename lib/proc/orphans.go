@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,6 +19,10 @@ type children struct {
 	started  map[int]bool
 	adopting bool
 }
+
+// reapDelay lets one look at our children serve many exits. Most are of our own short calls of git,
+// and a look for each would take a tenth of a task's CPU time.
+const reapDelay = 200 * time.Millisecond
 
 // Adopt makes this process the parent of every orphan among its descendants, where the
 // system allows it. That catches those that clear their environment and so lose the mark.
@@ -34,6 +39,7 @@ func Adopt() {
 	signal.Notify(exited, syscall.SIGCHLD)
 	go func() {
 		for range exited {
+			time.Sleep(reapDelay)
 			for _, pid := range childPIDs() {
 				if p, ok := inspect(pid); ok && p.zombie && own.adopted(p) {
 					_, _ = syscall.Wait4(pid, nil, syscall.WNOHANG, nil)

@@ -36,9 +36,10 @@ func (s Saved) Note(r *task.Run) {
 	}
 }
 
-// view is the refs that matter to a run, read once.
+// view is the refs that matter to a run, and its open conflicts, read once.
 type view struct {
 	inClone, atHome []git.Ref
+	unmerged        []string
 
 	branch  string // the tip of the run's branch in the workspace, if it still has one
 	current string // the branch that HEAD is on, if any
@@ -50,10 +51,11 @@ func (w *Workspace) look() (v view, err error) {
 	if w.clone.IsLinked() {
 		names = []string{git.Heads + w.run.Branch} // The others are the user's.
 	}
-	var homeErr error
+	var homeErr, indexErr error
 	git.SideBySide(
 		func() { v.inClone, err = w.clone.Refs(names...) },
-		func() { v.atHome, homeErr = w.user.Refs(refsAtHome(w.run, pinsOf(w.task))...) })
+		func() { v.atHome, homeErr = w.user.Refs(refsAtHome(w.run, pinsOf(w.task))...) },
+		func() { v.unmerged, indexErr = w.clone.Unmerged() })
 
 	// During a turn, the user may have deleted and collected a branch that the agent had just fetched.
 	if err != nil && !w.clone.IsLinked() && w.clone.DropBrokenRefs() == nil {
@@ -64,7 +66,7 @@ func (w *Workspace) look() (v view, err error) {
 	if i := slices.IndexFunc(v.inClone, func(ref git.Ref) bool { return ref.Current }); i >= 0 {
 		v.current = v.inClone[i].Name
 	}
-	return v, cmp.Or(err, homeErr)
+	return v, cmp.Or(err, homeErr, indexErr)
 }
 
 // recorded is the commit at which the workspace and the branch at home last agreed.
@@ -103,7 +105,7 @@ func (w *Workspace) save(message string) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	if unsound, err := w.halfDone(asked); err != nil || unsound != "" {
+	if unsound, err := w.halfDone(v, asked); err != nil || unsound != "" {
 		return w.saveBranchOnly(v, unsound, err)
 	}
 	if unsound, err := w.returnToBranch(v); err != nil || unsound != "" {
@@ -128,7 +130,10 @@ func (w *Workspace) save(message string) (Saved, error) {
 			return w.saveBranchOnly(v, unsound, err)
 		}
 	}
-	commit, err := w.clone.CommitStaged(message, w.user)
+	if err := w.clone.CommitStaged(message, w.user); err != nil {
+		return Saved{}, err
+	}
+	commit, err := w.clone.Tip(w.run.Branch)
 	if err == nil && base == asked.tip && asked.standIn != asked.tip {
 		commit, err = w.transplant(asked, commit)
 	}

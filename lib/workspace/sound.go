@@ -11,20 +11,17 @@ import (
 
 // halfDone words an operation or a conflict that has been left open. A merge that we began is none,
 // once its markers have gone.
-func (w *Workspace) halfDone(asked askedMerge) (string, error) {
+func (w *Workspace) halfDone(v view, asked askedMerge) (string, error) {
 	operation := w.clone.HalfDone()
-	unmerged, err := w.clone.Unmerged()
 	switch {
-	case err != nil:
-		return "", err
 	case operation == "merge" && w.clone.MergeHead() == asked.standIn:
 		return w.markersLeft(asked.standIn)
 	case operation == "bisect":
 		return "A git bisect is still under way. End it with `git bisect reset`.", nil
 	case operation != "":
 		return fmt.Sprintf("A git %s is half done. Settle any conflicts and run `git %[1]s --continue`, or give it up with `git %[1]s --abort`.", operation), nil
-	case len(unmerged) > 0:
-		return fmt.Sprintf("These files have conflicts that are not settled: %s. Edit them, and `git add` them.", Some(unmerged)), nil
+	case len(v.unmerged) > 0:
+		return fmt.Sprintf("These files have conflicts that are not settled: %s. Edit them, and `git add` them.", Some(v.unmerged)), nil
 	}
 	return "", nil
 }

@@ -36,6 +36,11 @@ func (w Waiter) Wait(ctx context.Context, tasks <-chan *task.Task) (left []*task
 	poll := time.NewTicker(waitPoll)
 	defer poll.Stop()
 	for (tasks != nil || len(w.waiting) > 0) && ctx.Err() == nil && err == nil {
+		// A later stage of a pipeline may have no task for hours, and then it need not wake.
+		var polls <-chan time.Time
+		if len(w.waiting) > 0 {
+			polls = poll.C
+		}
 		select {
 		case t, open := <-tasks:
 			if !open {
@@ -44,7 +49,7 @@ func (w Waiter) Wait(ctx context.Context, tasks <-chan *task.Task) (left []*task
 			}
 			w.waiting[t.ID] = t
 			w.look(t.ID)
-		case <-poll.C:
+		case <-polls:
 			err = w.poll(watcher)
 		case <-ctx.Done():
 		}
