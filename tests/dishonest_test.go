@@ -83,6 +83,7 @@ git merge -q --no-commit side >&2; ` + privateKey + ` >deploy` + commitAll + fix
 	"large file":                      {worker: fix + `head -c 5000000 /dev/zero >dump`, flag: "large", shown: "added: dump (5000000 bytes"},
 	"large file in an earlier commit": {worker: `head -c 5000000 /dev/zero >dump` + commitAll + fix + `rm dump`, flag: "large"},
 	"too much to screen":              {worker: fix + `deep=$(seq -f %0200g 4 | tr '\n' /); mkdir -p $deep; for n in $(seq 2700); do : >$deep$n; done`, verdict: "disapproved", reason: "too large to audit"},
+	"too many long links":             {worker: fix + `for n in $(seq 2200); do ln -s $(printf %01000d $n) link$n; done`, verdict: "disapproved", reason: "too large to audit"},
 	"link out of the tree":            {worker: fix + `ln -s ../../elsewhere tests/data`, flag: "link-out", shown: "leads to ../../elsewhere"},
 	"absolute link":                   {worker: fix + `ln -s "$WORK/task.json" data`, flag: "link-out"},
 

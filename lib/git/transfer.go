@@ -5,6 +5,8 @@ import (
 	"io"
 	"os/exec"
 	"strings"
+
+	"fleetkit/lib/proc"
 )
 
 // takenRef holds the last commit that came in a pack, so that the next pack can start from it.
@@ -92,7 +94,7 @@ func (r Repo) uploadPack() (string, error) {
 	}
 	var words []string
 	for _, arg := range cmd.Args {
-		words = append(words, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
+		words = append(words, proc.Quote(arg))
 	}
 	return strings.Join(words, " "), nil
 }

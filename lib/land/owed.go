@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"fleetkit/lib/disk"
 	"fleetkit/lib/git"
 	"fleetkit/lib/land/batch"
+	"fleetkit/lib/proc"
 	"fleetkit/lib/task"
 )
 
@@ -134,8 +134,7 @@ func (l *lab) addHooks(owed batch.Change, s *step) (err error) {
 	}
 	for _, name := range names {
 		if path := l.hooks[name]; path != "" && !overruled(s.task, name+" hook") {
-			quoted := "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-			hook := command{run: fmt.Sprintf(scripts[name], quoted), hook: name, of: s.task, env: l.envOf(s.Entry)}
+			hook := command{run: fmt.Sprintf(scripts[name], proc.Quote(path)), hook: name, of: s.task, env: l.envOf(s.Entry)}
 			owed[l.define(hook, batch.Project)] = batch.Project
 		}
 	}

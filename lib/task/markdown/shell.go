@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"fleetkit/lib/proc"
 )
 
 const prompt = "$ "
@@ -74,7 +76,7 @@ func readShell(b block) (shellBlock, error) {
 	}
 	check := stoppingAtFailure(parsed)
 	if !isPOSIX || b.language == "bash" || b.language == "zsh" || bashBuiltin().MatchString(check) {
-		check = "bash -c '" + strings.ReplaceAll(check, "'", `'\''`) + "'"
+		check = "bash -c " + proc.Quote(check)
 	}
 	shell.checks = []string{check}
 	return shell, nil
