@@ -174,7 +174,7 @@ func TestOverflow(t *testing.T) {
 	}
 	r.play("a", session("s"), tool("", "x"), failure(tooLong))
 	r.play("roomy", failure(tooLong))
-	r.fails("context-overflow", "a", "roomy", "roomy")
+	r.fails("context-overflow", "a", "roomy", "roomy", "a") // the first has yet to be asked in a new conversation
 	r.told(1, "s", "!HANDOVER")
 	r.told(2, "", "HANDOVER", "BRIEF")
 
@@ -185,6 +185,12 @@ func TestOverflow(t *testing.T) {
 	}
 	r.play("a", done("ok"))
 	r.answers("BRIEF", "a", "a", "a", "a") // each conversation changed the worktree
+}
+
+func TestOverflowAfterWorkIsBelieved(t *testing.T) {
+	r := newRig(t, "", "one:a", "one:b")
+	r.play("a", session("s"), tool("", "x"), failure(tooLong))
+	r.fails("context-overflow", "a", "a")
 }
 
 func TestRetiredModelIsResolvedAnew(t *testing.T) {

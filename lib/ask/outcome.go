@@ -100,6 +100,7 @@ func (at *attempt) setback() health.Setback {
 		setback.Window = at.member.ContextWindow
 		setback.Worktree = digest(at.fingerprint())
 		setback.Roomier = at.anyOther(func(c *candidate) bool { return c.ContextWindow > setback.Window })
+		setback.Doubtful = !at.tookUp && at.anyOther(func(c *candidate) bool { return c.String() != at.member.String() })
 	}
 	return setback
 }

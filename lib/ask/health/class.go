@@ -26,7 +26,8 @@ var meanings = []struct {
 	class   task.Class
 	pattern string
 }{
-	{task.Refusal, `content (management )?(polic|filter|moderation)|usage polic|\bflagged|\brefusal|prohibited content|` +
+	{task.Refusal, `content (management )?(polic|filter|moderation)|usage polic|\bflagged|\brefusal|` +
+		`(prohibited|inappropriate|harmful|unsafe|sensitive|disallowed) (content|material)|moderation (block|check|fail)|` +
 		`(declined|refused) to (answer|respond|help|assist|process|generate)|safety (system|filter|polic|reason|measure|setting)|(reason|due to):? safety`},
 	// A free offer of one model is over, which says nothing of the account.
 	{task.ModelNotFound, `\bfree (\w+ )?(period|promo\w*|preview|access|version|use|usage|trial (of|for) (the |this )?model)\b.{0,80}\b(ended|is over|expired|finished)|` +
@@ -46,16 +47,21 @@ var meanings = []struct {
 	{task.Overflow, `context ?(window|length|size|limit|overflow)|reduce the length|max(imum)? (prompt|input) (length|size|token)|` +
 		`\b(prompt|input|conversation|history|messages?) (\w+ )?too (long|large)|` +
 		`\b(prompt|input|history|token count|message tokens)\b[^.]{0,40}(exceed|longer than)|too many (input |prompt )tokens|上下文|` +
-		`\bfits? [^.]{0,30}(window|context)|\b(prompt|input)s? tokens\b[^.]{0,40}must be`},
+		`\bfits? [^.]{0,30}(window|context)|\b(prompt|input)s? (tokens|length)\b[^.]{0,40}(must|should) be`},
 	{task.ModelNotFound, `\bmodels?\b.{0,120}(not found|(not|n't) exist|decommissioned|deprecated|retired|end of life|no longer|not a valid)|` +
-		`\bmodel\b( \S+)? (is (invalid|unknown|not (available|allowed|enabled))|(is )?(currently )?(not |un)supported)|` +
+		`\bmodel\b( id)?( \S+)? (is (invalid|unknown|not (available|allowed|enabled|offered|included|permitted|accessible))|(is )?(currently )?(not |un)supported)|` +
+		`\bmodel\b( id)?( \S+)? (cannot|can't) be (invoked|called|accessed)|\bmodel\b[^.]{0,60}available (in|on|for) your (region|country|plan|tier)|` +
 		`(unknown|invalid|unsupported|no such|not an? (valid|supported|available|known)) model|(access to|not support) (the |this |that )?model|` +
 		`entity was not found|no endpoints found|http404`},
 	{task.Auth, `unauthori[sz]ed|authenticat|\bapi ?key|credential|(access|refresh|oauth|bearer|auth|security|invalid|expired) token|` +
-		`token (has |is |was )?(expired|revoked|invalid)|\b(log|logged|sign|signed) ?in\b|http40[13]|` +
+		`token (has |is |was )?(expired|revoked|invalid)|\b(log|logged|sign|signed) ?in\b|` +
 		`\b(account|organi[sz]ation|workspace|key) (\w+ ){0,2}(disabled|deactivated|suspended|banned|revoked)`},
 	{task.RateLimit, `http429`},
+	// A gateway may give its own trouble any status.
+	{task.Transient, `(overload|capacity|temporar|maintenance|outage|upstream).*http40[13]`},
+	{task.Auth, `http40[13]`},
 	{task.Overflow, `too many tokens|\btokens?\b[^.]{0,50}\b(exceed|more than|over the|above the|greater than)|(exceed|more than|over the)[^.]{0,50}\btokens?\b|more tokens than|` +
+		`too (large|long|big)\b.{0,80}\btokens\b|` +
 		`\d{3} tokens\b[^.]{0,50}\b(model|got)\b|\bmodel\b[^.]{0,40}\d{3} tokens\b`},
 	{task.Transient, `overload|capacity|high demand|unavailable|temporar|time(d )?out|deadline exceeded|server error|internal error|bad gateway|` +
 		`(servers?|service|system|model|api) (\w+ ){0,2}(busy|down|loading|warming)\b|maintenance|outage|healthy upstream|繁忙|` +
@@ -64,6 +70,10 @@ var meanings = []struct {
 		`\b(empty|blank|zero length) (\w+ ){0,3}(response|reply|completion|body|stream)|(response|reply|completion|body|choices|assistant message) (\w+ ){0,2}empty|` +
 		`\bno (content|choices|completion)\b|(model|provider|server|api) (returned|sent|gave) (nothing|no (output|text|response|reply))|` +
 		`\b(status|http|answered) ?200\b|\b200 ok\b`},
+	{task.Aborted, `\b(user|operator) (aborted|interrupted|cancell?ed)|(aborted|interrupted|cancell?ed) by (the )?(user|operator)`},
+	// HTTP clients word a dropped connection as if somebody had called it off.
+	{task.Transient, `^(\w+: )*terminated http|premature|(incomplete|truncated|unexpected end of) (stream|response|chunk)|context cancell?ed|` +
+		`\b(operation|request|response|stream) (was |has been )?(aborted|cancell?ed|interrupted|terminated|cut|ended (before|without|early))`},
 	{task.Aborted, `\baborted\b|\binterrupted\b|\bcancell?ed\b`},
 	// Whatever the trouble is called, its sender expects it to pass.
 	{task.Transient, `(try again|retry|come back|wait) (later|shortly|soon|(at|until) \d|[^.]{0,16}\b(second|minute|hour|moment)s?\b)|\b(resets|renews) (at|in|on|\d)`},
@@ -91,7 +101,7 @@ var (
 	// An entry of a log is a line and the indented lines under it.
 	entry = lazy(`.+(?:\n[\s}\]].*)*`)
 	// The hyphens of a model's id do not divide words.
-	modelID = lazy(`\bmodel:? \S+`)
+	modelID = lazy(`\bmodel( id)?:? \S+`)
 	// A bound on the size of the reply is not one on the context.
 	replySize = lazy(`max_tokens|(output|completion)[ _]tokens?|tokens you requested`)
 	// A hump divides the words of a code such as usageLimitExceeded.

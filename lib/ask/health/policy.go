@@ -41,6 +41,7 @@ type Setback struct {
 	// For an overflow.
 	Window   int64  // of the member, if known
 	Roomier  bool   // one with a larger window can be asked now
+	Doubtful bool   // the model refused even the first request, and another member can be asked
 	Worktree string // changes when there has been progress; never empty
 }
 
@@ -69,6 +70,8 @@ func After(s Setback, state *task.Recovery, r home.Recovery, now time.Time) (Ste
 	case s.Class == task.Overflow && state.Overflowed != s.Worktree:
 		state.Outgrown, state.Overflowed = 0, s.Worktree
 		return Afresh, 0
+	case s.Class == task.Overflow && s.Doubtful: // The error may have been misread, and asking another costs nothing.
+		return Bar, 0
 	case s.Class == task.Overflow, s.Class == task.Aborted && !s.Killed:
 		return End, 0
 	case s.Class == task.Aborted, s.Class == task.Refusal, s.Class == task.Unknown: // these may be the task's doing
