@@ -1,13 +1,19 @@
 package ladder
 
 import (
+	"bytes"
+	"fmt"
 	"math/rand/v2"
+	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
+	"fleetkit/lib/jsonx"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/model"
 	"fleetkit/lib/task"
@@ -88,11 +94,11 @@ func TestEvidence(t *testing.T) {
 		"another rule":       {[]ledger.Entry{routed(".x"), work, pass}, Figures{}},
 		"first release":      {[]ledger.Entry{{Kind: ledger.Route}, work, pass}, Figures{}},
 	} {
-		var tally Tally
+		tally := newTally()
 		for _, e := range append([]ledger.Entry{routed("")}, c.lines...) {
 			tally.Add(e)
 		}
-		if got := tally.Evidence()[Scope{}][Model{"h", "m"}]; got != c.want {
+		if got := tally.evidence()[Scope{}][Model{"h", "m"}]; got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}
@@ -126,17 +132,99 @@ func TestAClimbTakesEachRungOnce(t *testing.T) {
 	}
 }
 
-func TestOnlyTheEndOfALongLedgerIsLearnedFrom(t *testing.T) {
-	h := &home.Home{Dir: t.TempDir()}
-	pass := ledger.Entry{Kind: ledger.Verdict, Verdict: task.Approved}
-	filler := ledger.Entry{Kind: ledger.Kill, Message: strings.Repeat("x", remembered)}
-	for _, e := range []ledger.Entry{routed(""), attempt(task.Work, "old", 1, ""), pass, filler, routed(""), attempt(task.Work, "new", 1, ""), pass} {
-		if err := ledger.Append(h, e); err != nil {
+// appendLines adds to a ledger without the sync that each line of a real one gets.
+func appendLines(t *testing.T, h *home.Home, entries []ledger.Entry) {
+	t.Helper()
+	var lines [][]byte
+	for _, e := range entries {
+		line, err := jsonx.Marshal(e)
+		if err != nil {
 			t.Fatal(err)
 		}
+		lines = append(lines, line)
 	}
-	evidence, err := Read(h)
-	if got := evidence[Scope{}]; err != nil || len(got) != 1 || got[Model{"h", "new"}].Passes != 1 {
-		t.Errorf("got %+v, %v; want one pass of the new model", got, err)
+	if err := disk.AppendLine(ledger.Path(h), bytes.Join(lines, []byte("\n")), false); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func about(id int, e ledger.Entry) ledger.Entry {
+	e.Task = fmt.Sprint("t", id)
+	return e
+}
+
+func TestALongLedgerIsLearnedFromWholeAndParsedOnce(t *testing.T) {
+	const tasks = 3 * recentTasks
+	h := &home.Home{Dir: t.TempDir()}
+	want := func(tries, passes int) {
+		t.Helper()
+		evidence, err := Read(h)
+		if got := evidence[Scope{}][Model{"h", "m"}]; err != nil || got.Tries != tries || got.Passes != passes {
+			t.Errorf("got %+v, %v; want %d of %d", got, err, passes, tries)
+		}
+	}
+	var lines []ledger.Entry
+	for id := range tasks {
+		lines = append(lines, about(id, routed("")), about(id, attempt(task.Work, "m", 1, "")),
+			about(id, ledger.Entry{Kind: ledger.Verdict, Verdict: task.Approved}))
+	}
+	appendLines(t, h, lines)
+	want(tasks, tasks)
+
+	// Only a reading from the start notices that the first task's route is spoilt.
+	file, err := os.OpenFile(ledger.Path(h), os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if _, err := file.WriteString("spoilt"); err != nil {
+		t.Fatal(err)
+	}
+	appendLines(t, h, []ledger.Entry{about(tasks-recentTasks, ledger.Entry{Kind: ledger.Revert})})
+	want(tasks, tasks-1)
+	appendLines(t, h, []ledger.Entry{about(tasks-recentTasks-1, ledger.Entry{Kind: ledger.Revert})})
+	want(tasks-1, tasks-3)
+}
+
+// Lines of every kind come in any order. Every third round of them is about earlier tasks.
+func TestTheCacheChangesNoFigure(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	h := &home.Home{Dir: t.TempDir()}
+	uncached := newTally()
+	for round := range 20 {
+		revisits := round%3 == 2
+		var lines []ledger.Entry
+		for range random.IntN(200) {
+			id := uncached.Lines/5 + len(lines)
+			if revisits {
+				id = random.IntN(id + 1)
+			}
+			name := fmt.Sprint("m", random.IntN(3))
+			rung := routed(fmt.Sprint("rule ", random.IntN(2)))
+			rung.Harness = "h"
+			rung.Model = name
+			rung.Rung = 1
+			rung.At = now.Add(time.Duration(id) * time.Second)
+			kinds := []ledger.Entry{
+				rung, attempt(task.Work, name, random.Float64(), ""), attempt(task.Work, name, random.Float64(), "quota"),
+				{Kind: ledger.Verdict, Verdict: task.Approved}, {Kind: ledger.Verdict, Verdict: task.Disapproved}, {Kind: ledger.Revert},
+			}
+			if !revisits {
+				lines = append(lines, about(id, kinds[0]), about(id, kinds[1]))
+			}
+			for range 4 {
+				lines = append(lines, about(id, kinds[random.IntN(len(kinds))]))
+			}
+		}
+		appendLines(t, h, lines)
+		for _, e := range lines {
+			uncached.Add(e)
+		}
+		if got, err := Read(h); err != nil || !reflect.DeepEqual(got, uncached.evidence()) {
+			t.Fatalf("after %d lines: got %v, %v; want %v", uncached.Lines, got, err, uncached.evidence())
+		}
+	}
+	if len(uncached.Tasks) <= recentTasks {
+		t.Errorf("with %d tasks, none was trimmed away", len(uncached.Tasks))
 	}
 }

@@ -1,8 +1,8 @@
 // Package ladder decides which rung of a task's ladder is next.
 //
 // A fixed ladder is climbed in its written order. One that learns is ranked by what the ledger shows
-// of each model on tasks of the same rule or tier. Nothing is stored but the ledger, so the order is
-// a pure function of its lines and the time.
+// of each model on tasks of the same rule or tier. Nothing is stored but the ledger and a cache of its
+// sums, so the order is a pure function of its lines and the time.
 package ladder
 
 import (
@@ -21,10 +21,11 @@ const patience = time.Hour
 
 // Figures is how one model has fared in one scope.
 type Figures struct {
-	Tries, Passes int
-	Priced        int       // the tries whose cost is known
-	USD           float64   // what those cost
-	Begun         time.Time // when a rung last began on it
+	Tries  int       `json:"tries"`
+	Passes int       `json:"passes"`
+	Priced int       `json:"priced"`         // the tries whose cost is known
+	USD    float64   `json:"usd"`            // what those cost
+	Begun  time.Time `json:"begun,omitzero"` // when a rung last began on it
 }
 
 // With returns the figures after one more try, whose cost may not be known.
@@ -37,6 +38,15 @@ func (f Figures) With(passed bool, usd *float64) Figures {
 		f.Priced++
 		f.USD += *usd
 	}
+	return f
+}
+
+// without takes some of the tries out again.
+func (f Figures) without(part Figures) Figures {
+	f.Tries -= part.Tries
+	f.Passes -= part.Passes
+	f.Priced -= part.Priced
+	f.USD -= part.USD
 	return f
 }
 

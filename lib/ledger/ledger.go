@@ -120,18 +120,6 @@ func Read(h *home.Home, offset int64, fn func(Entry) error) (int64, error) {
 	})
 }
 
-// ReadLast calls fn for each entry in the ledger's last size bytes. A line that is cut is passed over as a torn one is.
-func ReadLast(h *home.Home, size int64, fn func(Entry) error) error {
-	info, err := os.Stat(Path(h))
-	if os.IsNotExist(err) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	_, err = Read(h, max(0, info.Size()-size), fn)
-	return err
-}
-
 // Follower reads a home's ledger as it grows.
 type Follower struct {
 	Home *home.Home

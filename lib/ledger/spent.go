@@ -1,22 +1,10 @@
 package ledger
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
-	"syscall"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
-	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
-	"fleetkit/lib/jsonx"
 )
 
 const (
@@ -25,17 +13,16 @@ const (
 	quarter = 15 * time.Minute
 	// lookBack is how far before one caller's midnight another's can be.
 	lookBack = 48 * time.Hour
-	// saveAfter is how many bytes of ledger may be read before the cache is worth a synced write.
-	saveAfter = 32 << 10
-	// hashedTail is how many of the ledger's bytes before the cached offset must be as they were.
-	hashedTail = 4 << 10
+
+	spendingCache = "spent.json"
 )
 
-// spending is what the recent attempts in the ledger's first Offset bytes cost.
+// spending is the Summary of what recent attempts have cost.
 type spending struct {
-	Offset   int64          `json:"offset"`
 	From     time.Time      `json:"from"`     // Earlier attempts are left out.
 	Quarters []quarterSpent `json:"quarters"` // The oldest comes first.
+
+	midnight time.Time // that of the caller
 }
 
 type quarterSpent struct {
@@ -43,113 +30,19 @@ type quarterSpent struct {
 	Dollars float64   `json:"dollars"`
 }
 
-// spendingCache is the file in which one process leaves its sums for the next.
-type spendingCache struct {
-	Spending spending `json:"spending"`
-	Checksum string   `json:"checksum"`
-}
-
-func cachePath(h *home.Home) string { return h.State("spent.json") }
-
 // SpentSince returns the dollars that attempts have cost since a local midnight.
-//
-// It parses only the end of the ledger, and takes the rest from a cache. The cache needs no
-// lock: it is replaced whole, and each version is true of the part of the ledger that it covers.
-// One that is damaged, or that describes a ledger which has since been cut or replaced, fails
-// its checksum and is built again.
-func SpentSince(h *home.Home, since time.Time) (float64, error) {
-	for {
-		dollars, err := spentSince(h, since)
-		if !errors.Is(err, errReplaced) {
-			return dollars, err
-		}
-	}
-}
-
-var errReplaced = errors.New("the ledger was replaced while it was being read")
-
-func spentSince(h *home.Home, since time.Time) (float64, error) {
-	ledger, err := os.Open(Path(h))
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	defer ledger.Close()
-
-	spent := loadSpending(h, ledger)
-	if since.Before(spent.From) {
-		spent = spending{}
-	}
-	spent.forgetBefore(since.Add(-lookBack))
-
-	cachedOffset := spent.Offset
-	spent.Offset, err = Read(h, cachedOffset, func(e Entry) error {
-		spent.add(e)
-		return nil
+func SpentSince(h *home.Home, midnight time.Time) (dollars float64, err error) {
+	spent, err := Summarize(h, spendingCache, func() *spending {
+		return &spending{From: midnight.Add(-lookBack).UTC(), midnight: midnight}
 	})
 	if err != nil {
 		return 0, err
 	}
-	if isReplaced(ledger) {
-		return 0, errReplaced
+	first, _ := spent.find(midnight)
+	for _, q := range spent.Quarters[first:] {
+		dollars += q.Dollars
 	}
-	if spent.Offset-cachedOffset >= saveAfter {
-		_ = spent.save(h, ledger) // The answer is right without the cache, as on a full disk.
-	}
-	return spent.since(since), nil
-}
-
-// isReplaced reports whether an open file's name now leads to another file, or to none.
-func isReplaced(file *os.File) bool {
-	opened, _ := file.Stat()
-	current, _ := os.Stat(file.Name())
-	return opened != nil && !os.SameFile(opened, current)
-}
-
-// loadSpending returns the cached sums, or none when they cannot be trusted for this ledger.
-func loadSpending(h *home.Home, ledger *os.File) spending {
-	var cache spendingCache
-	text, err := jsonx.ReadFile(cachePath(h), jsonx.MaxConfig)
-	if err != nil || json.Unmarshal(text, &cache) != nil {
-		return spending{}
-	}
-	checksum, err := cache.Spending.checksum(ledger)
-	if err != nil || checksum != cache.Checksum {
-		return spending{}
-	}
-	return cache.Spending
-}
-
-func (s *spending) save(h *home.Home, ledger *os.File) error {
-	checksum, err := s.checksum(ledger)
-	if err != nil {
-		return err
-	}
-	text, err := jsonx.Marshal(spendingCache{Spending: *s, Checksum: checksum})
-	if err != nil {
-		return err
-	}
-	return disk.Write(cachePath(h), text, disk.PrivateFile)
-}
-
-// checksum covers the sums, the ledger's inode and the last bytes that were summed. The inode
-// alone would miss a ledger that was cut in place and has grown again.
-func (s *spending) checksum(ledger *os.File) (string, error) {
-	info, err := ledger.Stat()
-	if err != nil {
-		return "", err
-	}
-	hash := sha256.New()
-	fmt.Fprintln(hash, info.Sys().(*syscall.Stat_t).Ino)
-	tail := min(s.Offset, hashedTail)
-	if _, err := io.Copy(hash, io.NewSectionReader(ledger, s.Offset-tail, tail)); err != nil {
-		return "", err
-	}
-	if err := json.MarshalWrite(hash, s); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	return dollars, nil
 }
 
 // find returns the index of the first quarter that starts at start or later, and whether it starts then.
@@ -159,7 +52,7 @@ func (s *spending) find(start time.Time) (int, bool) {
 	})
 }
 
-func (s *spending) add(e Entry) {
+func (s *spending) Add(e Entry) {
 	if e.Kind != Attempt || e.At.Before(s.From) {
 		return
 	}
@@ -171,19 +64,12 @@ func (s *spending) add(e Entry) {
 	s.Quarters[i].Dollars += e.Usage.Dollars()
 }
 
-// forgetBefore keeps the cache small however old the ledger is.
-func (s *spending) forgetBefore(start time.Time) {
-	if start.After(s.From) {
+func (s *spending) Trim() {
+	if start := s.midnight.Add(-lookBack); start.After(s.From) {
 		first, _ := s.find(start)
 		s.From = start.UTC()
 		s.Quarters = s.Quarters[first:]
 	}
 }
 
-func (s *spending) since(start time.Time) (dollars float64) {
-	first, _ := s.find(start)
-	for _, q := range s.Quarters[first:] {
-		dollars += q.Dollars
-	}
-	return dollars
-}
+func (s *spending) Complete() bool { return !s.midnight.Before(s.From) }

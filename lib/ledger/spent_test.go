@@ -104,19 +104,19 @@ func TestSpendingFollowsALedgerThatWasChanged(t *testing.T) {
 
 func TestSpendingSurvivesADamagedCache(t *testing.T) {
 	h := cachedHome(t)
-	good, err := os.ReadFile(cachePath(h))
+	good, err := os.ReadFile(h.State(spendingCache))
 	must(t, err)
 	for _, damaged := range [][]byte{
 		nil,
 		good[:len(good)/2],
-		[]byte(`{"spending": {"offset": -5}}`),
+		[]byte(`{"offset": -5}`),
 		bytes.Replace(good, []byte(`"dollars":1000`), []byte(`"dollars":1`), 1),
 	} {
-		must(t, os.WriteFile(cachePath(h), damaged, 0o600))
+		must(t, os.WriteFile(h.State(spendingCache), damaged, 0o600))
 		wantSpent(t, h, midnight, 1000)
 	}
-	must(t, os.Remove(cachePath(h)))
-	must(t, os.Mkdir(cachePath(h), 0o700))
+	must(t, os.Remove(h.State(spendingCache)))
+	must(t, os.Mkdir(h.State(spendingCache), 0o700))
 	wantSpent(t, h, midnight, 1000)
 }
 
