@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"fleetkit/lib/ladder"
 	"fleetkit/lib/ledger"
 	"fleetkit/lib/prompt"
 	"fleetkit/lib/runs/queue"
@@ -65,7 +66,7 @@ func sameWork(a, b *task.Audit) bool {
 func conclude(ctx context.Context, q queue.Queue, seen *task.Task, a *task.Audit, o Options) (*task.Task, error) {
 	isNew := a != seen.Audit
 	route := reworkRoute(ctx, q.Home, seen, a, o)
-	climbs := route == nil && a.Verdict == task.Disapproved && seen.MayClimb()
+	climbs := route == nil && a.Verdict == task.Disapproved && ladder.Climbs(q.Home, seen, o.notice)
 	if !isNew && route == nil && !climbs {
 		return seen, a.Err()
 	}

@@ -8,8 +8,6 @@ import (
 	"fleetkit/lib/disk"
 	"fleetkit/lib/ladder"
 	"fleetkit/lib/ledger"
-	"fleetkit/lib/model"
-	"fleetkit/lib/routing"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
 )
@@ -46,7 +44,7 @@ func (s *supervisor) beginRung() (t *task.Task, err error) {
 		}
 		var why string
 		t, err = s.store.Update(s.id, func(t *task.Task) error {
-			s.skipRetiredRungs(t)
+			t.Route = ladder.WithoutRetired(s.store.Home, t.Route)
 			why = standOnRung(t, evidence)
 			return nil
 		})
@@ -57,26 +55,6 @@ func (s *supervisor) beginRung() (t *task.Task, err error) {
 		return ledger.Append(s.store.Home, ledger.RungBegun(t, why))
 	})
 	return t, err
-}
-
-// skipRetiredRungs leaves out the rungs whose models have all been retired or forbidden since the task
-// was routed. A role is not among them, since its attempt takes the role's new id.
-func (s *supervisor) skipRetiredRungs(t *task.Task) {
-	today, err := routing.CurrentIndex(s.store.Home)
-	if err != nil || t.Route.Ladder == nil { // As for an attempt, an index that cannot be read bans nothing.
-		return
-	}
-	for _, rung := range t.Route.Ladder.Open() {
-		var skips []model.Skip
-		for _, m := range rung.Chain {
-			if veto := today.Veto(m); veto != nil && m.Role == "" {
-				skips = append(skips, model.Skip{Harness: m.Harness, Model: m.Model, Reason: veto.Error()})
-			}
-		}
-		if len(skips) == len(rung.Chain) {
-			t.Route = t.Route.WithoutRung(rung.Number, skips)
-		}
-	}
 }
 
 // standOnRung marks the route's rung as begun, after choosing it if there is evidence to go by. It
@@ -103,7 +81,7 @@ func (s *supervisor) failRung(t *task.Task, failure error, checks []task.Check) 
 	if err := ledger.Append(s.store.Home, verdict); err != nil {
 		return nil, err
 	}
-	if !t.MayClimb() {
+	if !ladder.Climbs(s.store.Home, t, s.journal.Note) {
 		return t, failure
 	}
 	findings := fmt.Sprintf("The checks of milestone %d failed.\n\n%s", currentMilestone(t.Run)+1, checkout.Report(checks))
