@@ -75,7 +75,7 @@ func (g *grammar) Run(ctx context.Context, app *cli.App) error {
 		return err
 	}
 	if g.Validate {
-		for t, err := range app.Map(ctx, input, 1, (*task.Task).Admit) {
+		for t, err := range app.Map(ctx, input, 1, g.admit) {
 			app.Emit(t, err)
 		}
 		return nil
@@ -127,8 +127,19 @@ func (g *grammar) input(app *cli.App) (iter.Seq2[*task.Task, error], error) {
 	}, err
 }
 
-func (g *grammar) route(ctx context.Context, router *dispatch.Router, t *task.Task) error {
+// admit checks a task. A ladder that cannot be taken refuses nothing, but changes how the task is routed.
+func (g *grammar) admit(t *task.Task) error {
 	if err := t.Admit(); err != nil {
+		return err
+	}
+	if notice := t.LadderNotice(); notice != "" {
+		g.Notice("%s: %s", t.ID, notice)
+	}
+	return nil
+}
+
+func (g *grammar) route(ctx context.Context, router *dispatch.Router, t *task.Task) error {
+	if err := g.admit(t); err != nil {
 		return err
 	}
 	if !g.Why {

@@ -44,7 +44,11 @@ func (l Ladder) Limit() int {
 // UnmarshalJSONFrom reads a list of rungs, or an object that holds one. It refuses an unknown key
 // there, since a misspelt "tries" would lift a limit on what a task may cost.
 func (l *Ladder) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if dec.PeekKind() != '{' {
+	const advice = `write a list of rungs, or an object with "rungs", "tries" and "learn"`
+	switch dec.PeekKind() {
+	case '"', '0', 't', 'f':
+		return errors.New("a single value is not a ladder; " + advice)
+	case '[', 'n':
 		return json.UnmarshalDecode(dec, &l.Rungs)
 	}
 	var written struct {
@@ -59,7 +63,7 @@ func (l *Ladder) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	var unknown jsonx.Object
 	_ = json.Unmarshal(written.Unknown, &unknown) // This fails only when there is none.
 	if len(unknown) > 0 {
-		return fmt.Errorf(`a ladder has no key %.60q; write a list of rungs, or an object with "rungs", "tries" and "learn"`, unknown[0].Name)
+		return fmt.Errorf("a ladder has no key %.60q; %s", unknown[0].Name, advice)
 	}
 	if len(written.Rungs) == 0 {
 		return errors.New(`the ladder has no "rungs"; list its profiles there`)

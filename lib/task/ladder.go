@@ -29,8 +29,8 @@ func (t *Task) readLadder() (model.Ladder, error) {
 	return l, nil
 }
 
-// ladderNotice says what is not applied because of the task's ladder, or returns "".
-func (t *Task) ladderNotice() string {
+// LadderNotice says what is not applied because of the task's ladder, or returns "".
+func (t *Task) LadderNotice() string {
 	switch l, err := t.readLadder(); {
 	case err != nil:
 		return fmt.Sprintf(`the key "ladder" is ignored: %v`, err)

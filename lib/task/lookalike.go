@@ -54,7 +54,7 @@ func (t *Task) Notices() []string {
 			notices = append(notices, fmt.Sprintf("the key %.80q is ignored; if it is meant for fleetkit, write it as %q", field.Name, key))
 		}
 	}
-	for _, notice := range []string{t.CheckTimeoutNotice(), t.ladderNotice()} {
+	for _, notice := range []string{t.CheckTimeoutNotice(), t.LadderNotice()} {
 		if notice != "" {
 			notices = append(notices, notice)
 		}
