@@ -19,6 +19,9 @@ import (
 type Escalation struct {
 	Submission
 
+	// Dependents are stored with it, in the order of their ids. Only All reads them.
+	Dependents []*Submission
+
 	home *home.Home // that has stored it
 }
 
@@ -70,16 +73,21 @@ func Find(h *home.Home, id string) (*Escalation, error) {
 	if s == nil {
 		return nil, err
 	}
-	return &Escalation{*s, h}, nil
+	return &Escalation{Submission: *s, home: h}, nil
 }
 
 // All returns those that can be read, in the order of their ids, and what is wrong with the others.
 func All(h *home.Home) (all []*Escalation, _ error) {
 	stored, err := escalated.all(h)
-	for _, s := range stored {
-		all = append(all, &Escalation{*s, h})
+	waiting, damage := dependents.all(h)
+	byAwaited := map[string][]*Submission{}
+	for _, s := range waiting {
+		byAwaited[s.Awaits] = append(byAwaited[s.Awaits], s)
 	}
-	return all, err
+	for _, s := range stored {
+		all = append(all, &Escalation{Submission: *s, Dependents: byAwaited[s.Task.ID], home: h})
+	}
+	return all, errors.Join(err, damage)
 }
 
 // Drop forgets what is stored of an id that has got a run.

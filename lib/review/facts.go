@@ -78,7 +78,6 @@ func (d *Desk) addEscalated(f *facts, id string) {
 	if chain := e.Task.Route.Chain; len(chain) > 0 {
 		model = chain[0].String()
 	}
-	f.add("holds up", view.Warn, strings.Join(escalation.HeldUp(d.Queue.Home, id), ", "))
 	f.add("task", "", e.Task.Terms())
 	f.add("starts on", "", model)
 	f.add("starts in", "", e.Dir)

@@ -54,10 +54,14 @@ func needOf(t *task.Task) *Need {
 // escalatedNeed returns what a task whose route needs a person asks for.
 func escalatedNeed(e *escalation.Escalation) Need {
 	next := e.Next()
-	return Need{
+	need := Need{
 		ID: e.Task.ID, Title: Gist(e.Task.Headline()), What: routeLabel(e.Task.Route.Status), Since: e.At,
 		Kind: next.Kind, Reason: next.Why, Command: next.Command,
 	}
+	for _, dependent := range e.Dependents {
+		need.HoldsUp = append(need.HoldsUp, dependent.Task.ID)
+	}
+	return need
 }
 
 func routeLabel(status task.RouteStatus) Label {

@@ -23,7 +23,7 @@ type Branch struct {
 // Leaf is one task of a plan.
 type Leaf struct {
 	Standing Label
-	Run      *Run // unless it is escalated, or has been removed
+	Run      *Run // unless it has not got one yet, or that has been removed
 
 	task        *task.Task
 	given       time.Time
@@ -34,8 +34,8 @@ type Leaf struct {
 // Plans is every task that came from a plan, in the order in which they were given.
 type Plans []*Leaf
 
-// Plans lists the tasks of plans: the runs, the escalated tasks, and those of the removed runs whose
-// goals have any of the others left.
+// Plans lists the tasks of plans: the runs, the escalated tasks with their dependents, and those of the
+// removed runs whose goals have any of the others left.
 func (f *Fleet) Plans(removed []*Run) (plans Plans) {
 	listed := map[string]bool{}
 	for _, r := range f.Runs {
@@ -47,6 +47,11 @@ func (f *Fleet) Plans(removed []*Run) (plans Plans) {
 	for _, e := range f.escalated {
 		if e.Task.Plan != nil {
 			plans = append(plans, &Leaf{Standing: routeLabel(e.Task.Route.Status), task: e.Task, given: e.At, stuck: true})
+		}
+		for _, s := range e.Dependents {
+			if s.Task.Plan != nil {
+				plans = append(plans, &Leaf{Standing: Label{"waits for " + e.Task.ID, Quiet}, task: s.Task, given: s.At})
+			}
 		}
 	}
 	goals := plans.Goals()

@@ -2,11 +2,13 @@ package terminal
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"fleetkit/lib/cli"
+	"fleetkit/lib/escalation"
 	"fleetkit/lib/task"
 	"fleetkit/lib/view"
 )
@@ -61,6 +63,8 @@ func outcome(t *task.Task, short cli.Short) label {
 		return label{Text: string(cli.Escalated), Tone: view.Warn}
 	case t.Audit != nil:
 		return view.VerdictLabel(t.Audit.Verdict)
+	case awaited(t) != "":
+		return quiet("waits for " + string(awaited(t)))
 	case t.Error != nil:
 		return label{Text: "error", Tone: view.Bad}
 	case t.DryRun != nil:
@@ -71,13 +75,22 @@ func outcome(t *task.Task, short cli.Short) label {
 	return plain("valid")
 }
 
+// awaited is the escalated task for whose approval a task has been refused a run, or "".
+func awaited(t *task.Task) escalation.Awaited {
+	if t.Error == nil {
+		return ""
+	}
+	id, _ := errors.AsType[escalation.Awaited](t.Error)
+	return id
+}
+
 func details(t *task.Task, short cli.Short) []string {
 	all := []string{
 		around("on ", t.Lane, "").Text,
 		around("message ", short.Message, "").Text,
 		around("flagged ", strings.Join(short.Flags, ", "), "").Text,
 	}
-	if t.Error != nil && !strings.HasPrefix(string(short.Standing), string(t.Error.Code)) {
+	if t.Error != nil && awaited(t) == "" && !strings.HasPrefix(string(short.Standing), string(t.Error.Code)) {
 		all = append(all, string(t.Error.Code))
 	}
 	if short.Standing == cli.Escalated {

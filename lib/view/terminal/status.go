@@ -58,7 +58,7 @@ func Line(f *view.Fleet) string {
 func (s *sheet) needs(needs []view.Need, lines int) {
 	for _, n := range needs {
 		what := label{Text: "! " + n.What.Text + " ", Tone: n.What.Tone}
-		s.line(what, bold(n.ID), quiet("  "+view.Ago(n.Since)))
+		s.line(what, bold(n.ID), quiet("  "+view.Ago(n.Since)), around(" · holds up ", strings.Join(n.HoldsUp, ", "), ""))
 		if n.Reason != "" {
 			s.wrap(plain("  "), plain(n.Reason), lines)
 		}
