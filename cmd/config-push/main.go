@@ -60,7 +60,7 @@ func (c *pushCmd) Run(ctx context.Context, app *cli.App) error {
 	for _, l := range lanes {
 		wg.Go(func() {
 			report := pack.Send(ctx, app.Home, l, opts)
-			c.show(app, report, pack.Withholds)
+			c.show(app, report, opts, pack.Withholds)
 			if drifted := report.Changes(); c.Check && len(drifted) > 0 {
 				app.Report(fault.Fail(fault.Drifted, "lane %s has drifted in %s; run config-push", l.Name, strings.Join(drifted, ", ")))
 			}
@@ -95,7 +95,7 @@ func (c *receiveCmd) Run(ctx context.Context, app *cli.App) error {
 	}
 	report := pack.Receive(ctx, app.Home, c.Options)
 	report.Lane = app.Home.Dir
-	c.show(app, report, func(string) bool { return false })
+	c.show(app, report, c.Options, func(string) bool { return false })
 	return nil
 }
 
@@ -115,7 +115,7 @@ type form struct {
 }
 
 // show prints a lane's report, and on stderr each reason in it that has not been said.
-func (f form) show(app *cli.App, r *push.Report, said func(reason string) bool) {
+func (f form) show(app *cli.App, r *push.Report, opts push.Options, said func(reason string) bool) {
 	for _, reason := range r.Reasons() {
 		if !said(reason) {
 			app.Notice("%s: %s", r.Lane, reason)
@@ -128,9 +128,17 @@ func (f form) show(app *cli.App, r *push.Report, said func(reason string) bool) 
 		app.Print(r)
 		return
 	}
+	tense := " "
+	if opts.DryRun {
+		tense = " would be "
+	}
 	var changes []string
 	for _, item := range r.Items {
-		if item.Result != push.Unchanged {
+		switch item.Result {
+		case push.Unchanged:
+		case push.Pushed, push.Removed:
+			changes = append(changes, item.Name+tense+string(item.Result))
+		default:
 			changes = append(changes, item.Name+" "+string(item.Result))
 		}
 	}

@@ -88,7 +88,13 @@ func (c *queueNext) Run(app *cli.App) error {
 
 type queuePause struct{}
 
-func (queuePause) Run(app *cli.App) error { return app.Queue().Pause(true) }
+func (queuePause) Run(app *cli.App) error {
+	err := app.Queue().Pause(true)
+	if err == nil && app.ForPerson() {
+		app.Notice("no agent starts until control queue resume; those at work go on")
+	}
+	return err
+}
 
 type queueResume struct{}
 
@@ -120,13 +126,18 @@ func (resume) Run(ctx context.Context, app *cli.App) error {
 	if err := land.Recover(ctx, app.Queue(), app.Notice); err != nil {
 		app.Report(err)
 	}
+	var found bool
 	outlook, err := steer.Resume(app.Queue(), func(t *task.Task, err error) {
+		found = true
 		if t == nil {
 			app.Abort(err)
 		} else {
 			app.Emit(t, err)
 		}
 	})
+	if !found && app.ForPerson() {
+		app.Notice("no run had to be restarted")
+	}
 	sayPaused(app, outlook.Paused)
 	if err != nil {
 		return err

@@ -44,6 +44,10 @@ func (c *relaunching) Run(ctx context.Context, app *cli.App) error {
 		if err == nil && !c.DryRun {
 			err = push.Relaunched(app.Home, before.ID)
 		}
+		if err == nil && c.DryRun && app.ForPerson() {
+			// The task's line names the model that has worked on it so far.
+			app.Notice("%s: would be relaunched on %s", after.ID, after.Route.Chain[0])
+		}
 		app.Result(before, after, err)
 	}
 	if c.Stale {

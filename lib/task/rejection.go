@@ -2,6 +2,7 @@ package task
 
 import (
 	"slices"
+	"strings"
 
 	"fleetkit/lib/fault"
 )
@@ -53,7 +54,8 @@ func (t *Task) RejectionError() error {
 	if r == nil || t.IsLanded() {
 		return nil
 	}
-	return fault.Fail(fault.Rejected, "%s; control reject --rework has the worker change it, and control approve takes the rejection back", r)
+	said := strings.TrimSuffix(r.String(), ".") // Our own words follow the reason.
+	return fault.Fail(fault.Rejected, "%s; control reject --rework has the worker change it, and control approve takes the rejection back", said)
 }
 
 func (r Rejection) String() string { return "was rejected by " + r.Agent.Words() + ": " + r.Reason }

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"fleetkit/lib/escalation"
@@ -88,7 +89,9 @@ func (s *sheet) field(name string, value label) {
 func (s *sheet) audit(r *view.Run) {
 	a := r.Task.Audit
 	s.heading("Audit")
-	for _, round := range r.Rounds() {
+
+	// The latest round comes last, since all that follows is about it.
+	for _, round := range slices.Backward(r.Rounds()) {
 		s.field(round.Name, round.Label)
 	}
 	s.field("reason", plain(a.Reason))
