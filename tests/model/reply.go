@@ -128,7 +128,7 @@ func streamResponses(e *events, r reply) {
 	if r.call != nil && r.call.custom {
 		item = obj{"type": "custom_tool_call", "call_id": "call_" + r.id, "name": r.call.name, "input": r.call.input}
 	} else if r.call != nil {
-		item = obj{"type": "function_call", "call_id": "call_" + r.id, "name": r.call.name, "arguments": r.call.input}
+		item = obj{"type": "function_call", "id": "fc_" + r.id, "status": "completed", "call_id": "call_" + r.id, "name": r.call.name, "arguments": r.call.input}
 	}
 	if r.call != nil && r.call.namespace != "" {
 		item["namespace"] = r.call.namespace
