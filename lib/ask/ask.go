@@ -55,6 +55,8 @@ type Asker struct {
 	Open func(*harness.Harness, harness.Request) (harness.Conversation, error)
 	// Resumes reports whether Open can continue a request's session. It defaults to the harness's trait.
 	Resumes func(*harness.Harness, harness.Request) bool
+	// Interactive says that Open runs a harness in its own interface.
+	Interactive bool
 
 	// The working copies of what the history holds. For a purpose that does not store them,
 	// these are the only ones.

@@ -60,7 +60,7 @@ func (at *attempt) run(ctx context.Context) error {
 	}
 	req := at.request()
 	req.Policy = at.place(ctx)
-	if c.agent.CountsTokens || c.Then != nil {
+	if c.agent.ReportsWork(at.Interactive) || c.Then != nil {
 		at.worktree = at.fingerprint()
 	}
 	if err := at.open(req.Session); err != nil {
@@ -78,7 +78,7 @@ func (at *attempt) run(ctx context.Context) error {
 	if c.outlook.Paid { // A harness in its own interface would not tell us.
 		at.noteOverage()
 	}
-	if !c.agent.CountsTokens { // such a harness reports no tool calls either
+	if !c.agent.ReportsWork(at.Interactive) {
 		at.presumeWork()
 	}
 	return at.watch(ctx)

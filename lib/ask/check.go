@@ -44,7 +44,7 @@ func CheckBudget(h *home.Home, b home.Budget, chain []model.Member) error {
 func checkMeasurable(b home.Budget, m *model.Member, agent *harness.Harness) error {
 	costFromTokens := b.USD > 0 && !agent.CountsUSD
 	if (b.Tokens > 0 || costFromTokens) && !agent.CountsTokens {
-		return fault.Refuse(fault.UnmeasurableBudget, "%s reports no usage, so a budget in tokens or usd cannot be kept; cap time instead, or give the harness an events expression in fleet.json", m)
+		return fault.Refuse(fault.UnmeasurableBudget, "%s reports no usage, so a budget in tokens or usd cannot be kept; cap time instead, or give the harness an events expression in fleet.json, or usage.tokens if it speaks ACP", m)
 	}
 	// A member with a context window is in the catalog, so a price that it lacks is one that the harness lacks.
 	costFromCatalog := b.USD > 0 && agent.NeedsPrice && m.ContextWindow > 0

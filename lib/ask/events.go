@@ -25,7 +25,7 @@ func (at *attempt) see(e model.Event) error {
 	}
 	if e.Session != "" && e.Session != at.Session {
 		at.Session = e.Session
-		if at.tookUp || !at.thread.Begun || !at.member.agent.CountsTokens {
+		if at.tookUp || !at.thread.Begun || !at.member.agent.ReportsWork(at.Interactive) {
 			at.adopt()
 		}
 		at.saveLive()

@@ -53,6 +53,7 @@ func (at *attempt) request() harness.Request {
 	at.resumed = req.Session != ""
 	if at.resumed {
 		req.WasReadOnly = at.wasReadOnly(req.Session)
+		req.SessionUSD = at.spentIn(req.Session)
 	} else {
 		at.outputs = outputs{}
 	}
@@ -95,6 +96,16 @@ func (at *attempt) wasReadOnly(session string) bool {
 		}
 	}
 	return false
+}
+
+// spentIn returns what the earlier attempts in a session have cost.
+func (at *attempt) spentIn(session string) (usd float64) {
+	for _, a := range at.history.Attempts {
+		if a.Session == session && a.Harness == at.member.Harness {
+			usd += a.Usage.Dollars()
+		}
+	}
+	return usd
 }
 
 func (a *Asker) resumes(h *harness.Harness, req harness.Request) bool {

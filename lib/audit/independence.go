@@ -34,7 +34,7 @@ func (e *examination) chooseAuditors(ctx context.Context) (*auditors, error) {
 	for _, a := range e.task.Run.Workers() {
 		// An attempt that failed before it used a token did no work, if its harness counts them.
 		h, err := harnesses.Get(a.Harness)
-		usedNoTokens := err == nil && h.CountsTokens && a.Usage.Tokens() == 0
+		usedNoTokens := err == nil && h.ReportsWork(e.task.Run.Mode != task.Headless) && a.Usage.Tokens() == 0
 		failed := a.Failure != nil && a.Failure.Class != task.Aborted
 		didNothing := failed && usedNoTokens
 		if !didNothing {

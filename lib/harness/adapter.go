@@ -25,6 +25,7 @@ type Launch struct {
 	Files       map[string]string // written before the start
 	Stdin       string            // for a decoder that is not live
 	TTY         bool              // its stdout is a terminal
+	NoAbort     bool              // an interrupt ends it at once, although its decoder is live
 	inheritance Inheritance
 	Decoder
 }
@@ -95,6 +96,7 @@ type Interactive interface {
 
 // ScreenOnly is an interactive adapter that knows of its CLI only what the screen shows, and so learns no session's id.
 type ScreenOnly interface {
-	// ResumesUnnamed reports whether the CLI can continue its last conversation without an id.
-	ResumesUnnamed() bool
+	// ResumesOnScreen reports whether that interface can continue a conversation: one that a
+	// headless turn has named, or else its last.
+	ResumesOnScreen(named bool) bool
 }

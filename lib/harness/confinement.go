@@ -8,8 +8,8 @@ import (
 
 // Confinable reports whether we know what the harness must write to. Any other needs "writable" for that.
 func (h *Harness) Confinable() bool {
-	_, known := h.Adapter.(Stateful)
-	return known
+	adapter, ok := h.Adapter.(Stateful)
+	return ok && len(adapter.State(h)) > 0
 }
 
 // applyPolicy puts the harness under its run's policy. It may also write to the given files of ours.

@@ -47,6 +47,7 @@ type Traits struct {
 	NeedsPrice   bool // it counts dollars only for a model that its catalog prices
 	HasTodo      bool // the model is offered a todo tool
 	LooseIDs     bool // it would run a partial or unknown id as some model
+	UncheckedIDs bool // it may take any id without a word, so only its catalog tells a wrong one
 
 	TaggedIDs         bool // a trailing "[...]" is an option of the model, not part of its id
 	UnlistedProviders bool // extensions add providers that its catalog does not list
@@ -61,6 +62,7 @@ type Request struct {
 	Session       string  // the conversation to continue; empty for a new one
 	WasReadOnly   bool    // an earlier turn of Session was
 	MaxUSD        float64 // left of the budget, for a harness that names its cost only when the turn ends
+	SessionUSD    float64 // what earlier turns of Session cost, for a harness that names only the sum
 	Dir           string  // where the agent works
 	Repo          string  // the repository that Dir is a clone of, if Dir is to be trusted as that is
 	Scratch       string  // a private directory that lasts as long as the conversation

@@ -27,6 +27,7 @@ type headlessTurn struct {
 	events  chan model.Event
 	closed  atomic.Bool
 	started chan struct{} // closed once process is set
+	noAbort bool
 
 	emitting sync.Mutex // held while an event waits for the reader, who may be calling Send
 
@@ -56,6 +57,7 @@ func start(h *Harness, req Request, l Launch) (*headlessTurn, error) {
 		return nil, err
 	}
 	t := &headlessTurn{decoder: l.Decoder, events: make(chan model.Event, 16), started: make(chan struct{}), posted: make(chan struct{}, 1)}
+	t.noAbort = l.NoAbort
 	t.resuming = req.Session != "" && h.Verified != "" // others need not name their session
 	t.events <- model.Event{Kind: model.Started}
 	stdout, stderr := &lines{each: t.read, skipped: t.skip}, &proc.Tail{Max: 4 << 10}
@@ -206,7 +208,7 @@ func (t *headlessTurn) Interrupt() error {
 	defer t.mu.Unlock()
 	defer signal(t.posted)
 	t.interrupted = true
-	if t.live == nil {
+	if t.live == nil || t.noAbort {
 		t.Close()
 		return nil
 	}

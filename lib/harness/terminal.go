@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"fleetkit/lib/fault"
+	"fleetkit/lib/harness/wire"
 	"fleetkit/lib/proc"
 )
 
@@ -58,8 +59,8 @@ func (t *Terminal) Argv(h *Harness, req Request) ([]string, error) {
 
 // Resumes reports whether Open would continue req.Session.
 func (t *Terminal) Resumes(h *Harness, req Request) bool {
-	if own, ok := h.Adapter.(ScreenOnly); ok && strings.HasPrefix(req.Session, unnamed) {
-		return t.current.Load().suits(h, req) || own.ResumesUnnamed()
+	if own, ok := h.Adapter.(ScreenOnly); ok {
+		return t.current.Load().suits(h, req) || own.ResumesOnScreen(!strings.HasPrefix(req.Session, unnamed))
 	}
 	return h.Resumes
 }
@@ -76,7 +77,7 @@ func (t *Terminal) Open(h *Harness, req Request) (Conversation, error) {
 	}
 	t.undelivered = nil
 	if req.Prompt != "" {
-		req.Prompt = asText(req.Prompt)
+		req.Prompt = wire.AsMessage(req.Prompt)
 	}
 	l, err := h.beginInteractive(req, t.Trusted)
 	if err != nil {
@@ -241,4 +242,10 @@ func (h *Harness) Supports(interactive bool) (err error) {
 func (h *Harness) KnownByScreen() bool {
 	_, screenOnly := h.Adapter.(ScreenOnly)
 	return screenOnly
+}
+
+// ReportsWork reports whether the harness tells of its tokens and its tool calls when it is run in that way.
+func (h *Harness) ReportsWork(interactive bool) bool {
+	hidden := interactive && h.KnownByScreen()
+	return h.CountsTokens && !hidden
 }

@@ -145,7 +145,7 @@ func (t *terminalTurn) Send(text string) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if err == nil {
-		t.taken = append(t.taken, asText(text))
+		t.taken = append(t.taken, wire.AsMessage(text))
 	}
 	return err
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-
-	"fleetkit/lib/harness/wire"
 )
 
 const (
@@ -26,9 +24,6 @@ type message struct {
 	raw   bool    // it is typed as it is, so that it may be a command
 	stuck *string // while only a person can get it any further, this says why
 }
-
-// asText returns text in a form that no harness takes for one of its own commands.
-func asText(text string) string { return new(wire.Unheard).Add(text) }
 
 // withoutControls drops what a terminal would take for keys, such as the end of a paste.
 func withoutControls(text string) string {

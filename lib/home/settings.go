@@ -89,31 +89,3 @@ func (s *Settings) validate() error {
 	}
 	return errors.Join(s.Accounts.validate(), s.Recovery.validate(), s.Budget.validate(), s.Wrap.validate(), s.Slurm.validate(), validateLanes(s.Lanes))
 }
-
-// Harness defines an agent CLI, or with Command alone says where a built-in one is installed.
-type Harness struct {
-	Command     string   `json:"command"`
-	Headless    Argv     `json:"headless"`
-	Interactive Argv     `json:"interactive"`
-	ReadOnly    Argv     `json:"read_only"` // added for permissions: read-only
-	Bypass      Argv     `json:"bypass"`    // added for permissions: bypass
-	Resume      Argv     `json:"resume"`    // added to continue the conversation {session}
-	Events      string   `json:"events"`    // jq from one line of output to events
-	Catalog     *Catalog `json:"catalog"`
-	TTY         bool     `json:"tty"` // give it a terminal although it is headless
-
-	// For an interactive harness: the patterns that its screen matches when it is idle or blocked,
-	// and the keys that interrupt its turn.
-	Idle      string `json:"idle"`
-	Blocked   string `json:"blocked"`
-	Interrupt string `json:"interrupt"`
-}
-
-// Argv is a command line template. A group of words is dropped when a placeholder in it is empty.
-type Argv []jsonx.List[string]
-
-// Catalog says how to list a harness's models.
-type Catalog struct {
-	Argv []string `json:"argv"`
-	JQ   string   `json:"jq"`
-}

@@ -118,7 +118,7 @@ func (x *Index) Verify(ctx context.Context, catalogs *catalog.Set, m model.Membe
 		}
 		// A literal id need not be listed if the harness refuses bad ids itself, since a harness
 		// may know more models than it lists.
-		binding := m.Role != "" || listing.LooseIDs || x.RoleOf(m.Harness, m.Model) != ""
+		binding := m.Role != "" || listing.LooseIDs || listing.UncheckedIDs || x.RoleOf(m.Harness, m.Model) != ""
 		row, verified = listing.Find(m.Model)
 		m.ResolvedID = row.ResolvedID
 		err = x.Veto(m)

@@ -86,7 +86,7 @@ func (s *supervisor) try(asker *ask.Asker, cut context.CancelCauseFunc) *trial {
 			return nil, errPassedOver
 		}
 		t.timer.Reset(time.Minute)
-		if !h.CountsTokens { // It will say nothing that we can read.
+		if !h.ReportsWork(asker.Interactive) { // It will say nothing that we can read.
 			t.timer.Reset(5 * time.Second)
 		}
 		return open(h, req)

@@ -63,7 +63,7 @@ func (s *supervisor) worker(t *task.Task, given int) (*ask.Asker, error) {
 	asker, err := s.asker(t, t.Route.Chain)
 	asker.Open = s.opener(given)
 	if s.terminal != nil {
-		asker.Resumes = s.terminal.Resumes
+		asker.Resumes, asker.Interactive = s.terminal.Resumes, true
 	}
 	asker.Handover = func() string { return s.handover(t, given) }
 	asker.Fingerprint = func() string {

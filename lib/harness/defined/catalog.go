@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"fleetkit/lib/harness"
@@ -14,14 +13,35 @@ import (
 	"fleetkit/lib/jq"
 )
 
-// Models runs the catalog's command. Its jq gets the output, as a string unless it is JSON,
-// and yields ids or rows. Without one, the first word of each line is an id.
+// Models runs the catalog's command, or else asks a session what it offers.
 func (d *Adapter) Models(ctx context.Context, h *harness.Harness) ([]harness.Model, error) {
-	if d.Catalog == nil || len(d.Catalog.Argv) == 0 {
+	switch {
+	case d.Catalog != nil && len(d.Catalog.Argv) > 0:
+		return d.list(ctx, h)
+	case !d.canAskSession(h):
 		return nil, harness.ErrNoCatalog
 	}
+	offered, err := d.askSession(ctx, h)
+	return offered.Models, err
+}
+
+// DefaultModel is the one that a new session has.
+func (d *Adapter) DefaultModel(ctx context.Context, h *harness.Harness) (string, error) {
+	if !d.canAskSession(h) {
+		return "", harness.ErrNoDefault
+	}
+	offered, err := d.askSession(ctx, h)
+	if err == nil && offered.Default == "" {
+		err = harness.ErrNoDefault
+	}
+	return offered.Default, err
+}
+
+// list runs the catalog's command. Its jq gets the output, as a string unless it is JSON,
+// and yields ids or rows. Without one, the first word of each line is an id.
+func (d *Adapter) list(ctx context.Context, h *harness.Harness) ([]harness.Model, error) {
 	lister := *h
-	if first := slices.Concat(d.Headless, d.Interactive)[0][0]; d.Catalog.Argv[0] != first { // else "command" applies
+	if d.Catalog.Argv[0] != program(d.Harness) { // else "command" applies
 		lister.Command = d.Catalog.Argv[0]
 	}
 	query, err := jq.Compile(cmp.Or(d.Catalog.JQ, `split("\n")[] | capture("^\\s*(?<id>\\S+)").id`))
@@ -53,8 +73,4 @@ func (d *Adapter) Models(ctx context.Context, h *harness.Harness) ([]harness.Mod
 		return nil, errors.New("its catalog lists no models")
 	}
 	return models, nil
-}
-
-func (*Adapter) DefaultModel(context.Context, *harness.Harness) (string, error) {
-	return "", harness.ErrNoDefault
 }

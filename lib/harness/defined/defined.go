@@ -1,20 +1,22 @@
-// Package defined drives the CLIs that are known only by command lines: those in fleet.json, and those in others.json.
+// Package defined drives the CLIs that are described by data alone: those in fleet.json, those in
+// others.json, and the built-in ones that speak ACP. All have the keys of home.Harness.
 package defined
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strconv"
+	"strings"
+	"sync"
 
-	"github.com/go-json-experiment/json"
-
+	"fleetkit/lib/confine"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/harness/wire"
 	"fleetkit/lib/home"
-	"fleetkit/lib/jq"
 	"fleetkit/lib/model"
 	"fleetkit/lib/proc"
 )
@@ -22,56 +24,57 @@ import (
 // Adapter runs a CLI from the templates of its definition.
 type Adapter struct {
 	home.Harness
-	events        *jq.Query
-	idle, blocked *regexp.Regexp
+	compiled func() (expressions, error)
 }
 
 // New checks a definition, and makes a harness of it.
 func New(name string, def home.Harness) (*harness.Harness, error) {
-	argv := slices.Concat(def.Headless, def.Interactive)
-	if len(argv) == 0 || len(argv[0]) != 1 {
-		return nil, errors.New(`give "headless" or "interactive": an array that starts with the program`)
-	}
-	if len(def.Interactive) > 0 && !slices.Equal(def.Interactive[0], argv[0]) {
-		return nil, fmt.Errorf(`"headless" starts with %q and "interactive" with %q, but a harness is one program; define two, or wrap both in a script`,
-			argv[0], def.Interactive[0])
-	}
-	d := &Adapter{Harness: def}
-	var err error
-	d.idle, err = screenPattern("idle", def.Idle)
-	if err != nil {
+	if err := check(def); err != nil {
 		return nil, err
 	}
-	d.blocked, err = screenPattern("blocked", def.Blocked)
-	if err != nil {
+	if _, err := compile(def); err != nil {
 		return nil, err
 	}
-	if def.Events != "" {
-		d.events, err = jq.Compile(def.Events)
-		if err != nil {
-			return nil, err
-		}
+	return Builtin(name, "", def), nil
+}
+
+// Builtin makes a harness of a definition of ours, which has passed the conformance suite at the
+// given version. Nothing of it is compiled until it runs, so that every command starts quickly.
+func Builtin(name, verified string, def home.Harness) *harness.Harness {
+	traits := harness.Traits{Resumes: def.Resume != nil, CountsTokens: def.Events != "", CountsUSD: def.Events != ""}
+	if def.ACP != nil {
+		traits = harness.Traits{Resumes: true, CountsTokens: def.Usage.Tokens != "", CountsUSD: def.Usage.Cost, UncheckedIDs: true}
 	}
+	compiled := sync.OnceValues(func() (expressions, error) { return compile(def) })
 	return &harness.Harness{
-		Name:    name,
-		Command: cmp.Or(def.Command, argv[0][0]),
-		Traits:  harness.Traits{Resumes: def.Resume != nil, CountsTokens: d.events != nil, CountsUSD: d.events != nil},
-		Adapter: d,
-	}, nil
+		Name: name, Command: cmp.Or(def.Command, program(def)), Verified: verified, Traits: traits,
+		Adapter: &Adapter{Harness: def, compiled: compiled},
+	}
+}
+
+func program(def home.Harness) string {
+	return slices.Concat(def.Headless, def.ACP, def.Interactive)[0][0]
 }
 
 var (
 	_ harness.Interactive = (*Adapter)(nil)
 	_ harness.ScreenOnly  = (*Adapter)(nil)
+	_ harness.Stateful    = (*Adapter)(nil)
 )
 
-// Begin fills in the headless command line.
+// Begin fills in the command line for a headless turn.
 func (d *Adapter) Begin(req harness.Request) (harness.Launch, error) {
-	if len(d.Headless) == 0 {
+	compiled, err := d.compiled()
+	switch {
+	case err != nil:
+		return harness.Launch{}, err
+	case d.ACP != nil:
+		return d.beginACP(req, compiled), nil
+	case len(d.Headless) == 0:
 		return harness.Launch{}, errors.New(`it has no "headless" command line; add one in fleet.json`)
 	}
 	args, used, promptFile := d.fill(d.Headless, req)
-	l := harness.Launch{Args: args, TTY: d.TTY, Decoder: &output{events: d.events, answer: proc.Tail{Max: 1 << 20}}}
+	l := harness.Launch{Args: args, TTY: d.TTY, Decoder: &output{events: compiled.events, answer: proc.Tail{Max: 1 << 20}}}
 	switch {
 	case used["{prompt_file}"]:
 		l.Files = map[string]string{promptFile: req.Prompt}
@@ -79,6 +82,20 @@ func (d *Adapter) Begin(req harness.Request) (harness.Launch, error) {
 		l.Stdin = req.Prompt
 	}
 	return l, nil
+}
+
+// State reads "writable", in which a path may name a variable as the shell would: ${NAME:-DEFAULT}.
+func (d *Adapter) State(*harness.Harness) (grants []confine.Grant) {
+	for _, path := range d.Writable {
+		path = os.Expand(path, func(variable string) string {
+			name, standard, _ := strings.Cut(variable, ":-")
+			return cmp.Or(os.Getenv(name), standard)
+		})
+		if path != "" {
+			grants = append(grants, confine.Grant{Access: confine.Dir, Path: filepath.Clean(home.Expand(path))})
+		}
+	}
+	return grants
 }
 
 // fill returns the arguments that a command line template gives for a request.
@@ -94,11 +111,22 @@ func (d *Adapter) fill(template home.Argv, req harness.Request) (args []string, 
 		argv = slices.Concat(argv, d.Resume)
 	}
 	promptFile = filepath.Join(req.Scratch, "prompt.md")
-	args, used = expand(argv, map[string]string{
-		"{model}": req.Model, "{effort}": req.Effort, "{session}": req.Session,
-		"{prompt}": req.Prompt, "{prompt_file}": promptFile,
-	})
+	values := d.values(req)
+	maps.Copy(values, map[string]string{"{session}": req.Session, "{prompt}": req.Prompt, "{prompt_file}": promptFile})
+	args, used = expand(argv, values)
 	return args, used, promptFile
+}
+
+// values returns the placeholders that any of the definition's templates may have.
+func (d *Adapter) values(req harness.Request) map[string]string {
+	values := map[string]string{"{model}": req.Model, "{effort}": req.Effort}
+	if d.ACP != nil { // In another definition these may be a shell's, as in "${dir}".
+		maps.Copy(values, map[string]string{
+			"{dir}": req.Dir, "{scratch}": req.Scratch,
+			"{trusted}": strconv.FormatBool(!req.Isolated), "{permissions}": string(cmp.Or(req.Permissions, model.Edit)),
+		})
+	}
+	return values
 }
 
 var placeholder = wire.Lazy(`\{[a-z_]+\}`)
@@ -126,44 +154,7 @@ func expand(argv home.Argv, values map[string]string) (args []string, used map[s
 	return args, used
 }
 
-// output reads stdout as the answer, or through the harness's events expression.
-type output struct {
-	events *jq.Query
-	answer proc.Tail
-}
-
-func (o *output) Decode(line []byte) []model.Event {
-	if o.events == nil {
-		return o.keep(model.Event{Kind: model.Text, Text: string(line)})
-	}
-	results, err := o.events.Filter(line)
-	if err != nil {
-		return []model.Event{{Kind: model.Notice, Text: string(line)}}
-	}
-	var events []model.Event
-	for _, result := range results {
-		var e model.Event
-		if err := json.Unmarshal(result, &e); err != nil {
-			e = model.Event{Kind: model.Notice, Text: fmt.Sprintf("the events expression gave %s, which is no event", result)}
-		}
-		events = append(events, o.keep(e)...)
-	}
-	return events
-}
-
-func (o *output) keep(e model.Event) []model.Event {
-	switch e.Kind {
-	case model.Text:
-		fmt.Fprintln(&o.answer, e.Text)
-	case model.TurnEnd:
-		e.Text = cmp.Or(e.Text, o.answer.String())
-	}
-	return []model.Event{e}
-}
-
-func (o *output) Exited(status int, stderr string) model.Event {
-	if status != 0 {
-		return wire.ExitFailure(status, stderr)
-	}
-	return model.Event{Kind: model.TurnEnd, Text: o.answer.String()}
+func mentions(argv home.Argv, placeholder string) bool {
+	_, used := expand(argv, map[string]string{placeholder: ""})
+	return used[placeholder]
 }

@@ -27,6 +27,7 @@ func Others() harness.Set {
 			panic(err)
 		}
 		h.Untried = true
+		h.UncheckedIDs = false // A catalog that we have never seen is no reason to refuse an id.
 		set = append(set, h)
 	}
 	return set

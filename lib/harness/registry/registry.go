@@ -11,10 +11,13 @@ import (
 	"fleetkit/lib/harness"
 	"fleetkit/lib/harness/claude"
 	"fleetkit/lib/harness/codex"
+	"fleetkit/lib/harness/copilot"
 	"fleetkit/lib/harness/defined"
+	"fleetkit/lib/harness/gemini"
 	"fleetkit/lib/harness/omp"
 	"fleetkit/lib/harness/opencode"
 	"fleetkit/lib/harness/pi"
+	"fleetkit/lib/harness/qwen"
 	"fleetkit/lib/home"
 )
 
@@ -26,6 +29,9 @@ func builtin() harness.Set {
 		claude.New(),
 		codex.New(),
 		opencode.New(),
+		gemini.New(),
+		qwen.New(),
+		copilot.New(),
 		pi.NewSigned(),
 	}
 }

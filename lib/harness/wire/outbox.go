@@ -24,11 +24,17 @@ func (o *Outbox) Take() []byte {
 // ends starts more work, so the turn is not over while any is left.
 type Unheard []string
 
-// Add returns text in a form that no harness takes for one of its own commands.
-func (u *Unheard) Add(text string) string {
-	if trimmed := strings.TrimSpace(text); trimmed == "" || strings.ContainsAny(trimmed[:1], "/!") {
-		text = "Message:\n" + text
+// AsMessage returns text in a form that no harness takes for one of its own commands.
+func AsMessage(text string) string {
+	if trimmed := strings.TrimSpace(text); trimmed == "" || strings.ContainsAny(trimmed[:1], "/!$") {
+		return "Message:\n" + text
 	}
+	return text
+}
+
+// Add notes a message, and returns it as AsMessage does.
+func (u *Unheard) Add(text string) string {
+	text = AsMessage(text)
 	*u = append(*u, text)
 	return text
 }
