@@ -26,6 +26,7 @@ type attempt struct {
 	resumed      bool    // it continues a session
 	worktree     string  // the latest fingerprint
 	tookUp       bool    // the agent has acted on the prompt
+	spoke        bool    // the agent has said something
 	edited       bool    // a tool has edited a file
 	estimatedUSD float64 // the part of its cost that comes from a list price, until the harness names the cost
 

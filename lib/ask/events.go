@@ -35,6 +35,7 @@ func (at *attempt) see(e model.Event) error {
 	switch e.Kind {
 	case model.Text:
 		at.afterTool = false
+		at.spoke = at.spoke || strings.TrimSpace(e.Text) != ""
 	case model.ToolStart, model.ToolEnd:
 		at.afterTool = e.Kind == model.ToolEnd
 		at.modelAnswered()
@@ -61,12 +62,30 @@ func (at *attempt) see(e model.Event) error {
 	case model.Failed:
 		at.harnessFailed(e.Failure)
 	case model.TurnEnd:
-		at.modelAnswered()
-		at.answer = e.Text
-		at.leaving = false // It has finished before the interrupt reached it.
-		at.settle(nil)
+		at.turnEnded(e.Text)
 	}
 	return nil
+}
+
+func (at *attempt) turnEnded(answer string) {
+	if at.emptyReply(answer) {
+		at.settle(&task.Failure{Class: task.Transient, Message: "the model's reply was empty"})
+		return
+	}
+	at.modelAnswered()
+	at.answer = answer
+	at.leaving = false // It has finished before the interrupt reached it.
+	at.settle(nil)
+}
+
+// emptyReply reports whether a worker's run would end with nothing said and nothing done. That is its
+// provider's fault, though most harnesses take it for an answer. But a person may end an interactive
+// turn so, and a harness that we have not verified may only be quiet.
+func (at *attempt) emptyReply(answer string) bool {
+	if !at.prompt.Purpose.Works() || at.Interactive || at.member.agent.Verified == "" {
+		return false
+	}
+	return !at.thread.Begun && !at.spoke && strings.TrimSpace(answer) == ""
 }
 
 func (at *attempt) harnessFailed(failure *model.Failure) {
@@ -124,8 +143,8 @@ func (at *attempt) modelAnswered() {
 	}
 }
 
-// onTrial reports whether the model is being asked in spite of a cooldown that was only inferred, and has yet to answer.
-func (at *attempt) onTrial() bool {
+// testsInference reports whether the model is being asked in spite of a cooldown that was only inferred, and has yet to answer.
+func (at *attempt) testsInference() bool {
 	c := at.member
 	return c.Inferred && c.probe != nil && at.asked.Before(c.Cooldown.Until)
 }
@@ -144,7 +163,7 @@ func (at *attempt) harnessRetries(failure *model.Failure) {
 	if at.retrying.Class == task.Unknown || at.retrying.Class == task.Aborted {
 		at.retrying.Class = task.Transient // as the harness has judged it
 	}
-	if at.onTrial() && at.retrying.Class != task.Overflow { // An overflow's retry is the harness compacting.
+	if at.testsInference() && at.retrying.Class != task.Overflow { // An overflow's retry is the harness compacting.
 		at.end(at.retrying)
 		return
 	}

@@ -94,7 +94,7 @@ func (at *attempt) countSignal() {
 func (at *attempt) setback() health.Setback {
 	setback := health.Setback{
 		Failure: *at.Failure, Purpose: at.prompt.Purpose,
-		Killed: at.KilledBy != "", Signals: at.signals, Retried: at.retried, Trial: at.onTrial(),
+		Killed: at.KilledBy != "", Signals: at.signals, Retried: at.retried, Inferred: at.testsInference(),
 	}
 	if setback.Class == task.Overflow {
 		setback.Window = at.member.ContextWindow

@@ -32,11 +32,11 @@ const (
 // Setback is an attempt that gave no answer.
 type Setback struct {
 	task.Failure
-	Purpose task.Purpose
-	Killed  bool // by a watchdog
-	Signals int  // if a signal from outside ended it, how many starts have ended so since the last progress
-	Retried int  // times that the harness tried again by itself
-	Trial   bool // of a model that was cooled only by inference, which is tried once
+	Purpose  task.Purpose
+	Killed   bool // by a watchdog
+	Signals  int  // if a signal from outside ended it, how many starts have ended so since the last progress
+	Retried  int  // times that the harness tried again by itself
+	Inferred bool // the model was cooled only by inference, so it is tried just once
 
 	// For an overflow.
 	Window   int64  // of the member, if known
@@ -61,7 +61,7 @@ func After(s Setback, state *task.Recovery, r home.Recovery, now time.Time) (Ste
 	case s.Killed && state.Restarts < int(r.Restarts):
 		state.Restarts++
 		return Again, 0
-	case !s.Killed && !s.Trial && retryable && state.Retries+s.Retried < int(r.Retries):
+	case !s.Killed && !s.Inferred && retryable && state.Retries+s.Retried < int(r.Retries):
 		state.Retries++
 		return Again, pause
 	case s.Class == task.Overflow && s.Roomier:
