@@ -37,6 +37,6 @@ const events = `.params | (.agentId == null) as $own | .type as $type
 			| {type: "retry", failure: {message: .errorMessage, status: .statusCode}}
 		elif $type == "session.error" and $own then {type: "failure", failure: {message, status: .statusCode, code: .errorCode}}
 		else {type: (if .infoType == "file_created" then "progress" else "notice" end), text: .message} end),
-	(.update | select(.toolCallId) | (first(.rawOutput.contents[]? | select(.type == "shell_exit")) // null) as $exit
+	(.update | select(.toolCallId) | (first(.rawOutput | objects | .contents[]? | select(.type == "shell_exit")) // null) as $exit
 		| {type: "tool_start", tool: {subagent: ._meta["github.com/copilot"].agentId, failed: (($exit.exitCode // 0) != 0),
 			output: (if $exit then .rawOutput.content | sub("<shellId: \\S+ "; "<") else null end)}})`
