@@ -48,9 +48,17 @@ func (h *Harness) Ask(ctx context.Context, q Query) ([]byte, error) {
 	cmd.Stdin = strings.NewReader(q.Stdin)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	if q.Answered != nil {
-		rest, more := io.Pipe()
+		// With any stdin but a file, the wait for a program that has gone unanswered would never end.
+		stdin, more, err := os.Pipe()
+		if err != nil {
+			return nil, err
+		}
+		defer stdin.Close()
 		defer more.Close()
-		cmd.Stdin = io.MultiReader(cmd.Stdin, rest)
+		if _, err := io.WriteString(more, q.Stdin); err != nil { // A query is far smaller than a pipe.
+			return nil, err
+		}
+		cmd.Stdin = stdin
 		cmd.Stdout = io.MultiWriter(stdout, &answerWatcher{query: q, more: more})
 	}
 	if err := proc.Run(ctx, cmd); err != nil {
@@ -69,7 +77,8 @@ type answerWatcher struct {
 func (w *answerWatcher) Write(p []byte) (int, error) {
 	w.stdout = append(w.stdout, p...)
 	if w.query.Answered(w.stdout) {
-		return len(p), w.more.Close()
+		_ = w.more.Close() // Later output finds it closed already.
+		return len(p), nil
 	}
 	if w.query.FollowUp != nil {
 		// Nobody may be reading any more, and then the write ends only with the query.
