@@ -18,8 +18,13 @@ func New() *harness.Harness {
 		ReadOnly: home.Argv{{"--exclude-tools", writing}, {"--allowed-mcp-server-names", "fleetkit-none"}},
 		Isolated: home.Argv{{"--safe-mode"}},
 
-		// qwen reports no retry, but the providers' libraries within it can be made to.
-		Env:    map[string]string{"OPENAI_LOG": "info", "ANTHROPIC_LOG": "info"},
+		// qwen reports no retry. The first variable has OpenAI's library within it log each one. With
+		// other providers, the second has qwen write a line once a wait has lasted 30 s.
+		Env: map[string]string{
+			"OPENAI_LOG": "info", "QWEN_CODE_UNATTENDED_RETRY": "1",
+			"QWEN_CODE_SYSTEM_DEFAULTS_PATH": "{scratch}/defaults.json",
+		},
+		Files:  map[string]string{"defaults.json": defaults},
 		Stderr: retries,
 
 		Usage:    home.Usage{Tokens: home.TokensFromEvents},
@@ -27,6 +32,11 @@ func New() *harness.Harness {
 		Writable: []string{"${QWEN_HOME:-~/.qwen}", "${QWEN_RUNTIME_DIR}"},
 	})
 }
+
+// defaults, which the user's settings override, stop the requests that qwen makes unseen beside a turn. Its
+// memory would also be kept under the workspace's path, and shown to the next task with that id.
+const defaults = `{"$version": 4, "ui": {"enableFollowupSuggestions": false},
+	"memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false, "enableAutoSkill": false}}`
 
 const (
 	// unattended lists the tools that need a person, leave the workspace, or work on after the turn.
@@ -46,6 +56,9 @@ const events = `
 		| {type: "tool_start", tool: {name: ._meta.toolName, output: ((.rawOutput | objects | select(.type == "shell_result") | "\(.output)\nexit code \(.exitCode)") // null)}}),
 	(select(.method == "craft/drainMidTurnQueue") | {type: "progress"})`
 
-const retries = `select(test("^\\[log_.* - retrying, \\d+ attempts remaining$"))
-	| (capture("failed with status (?<status>\\d+)") | {type: "retry", failure: {message: "HTTP \(.status)", status: (.status | tonumber)}}),
-	(capture("(?<message>connection (failed|timed out))") | {type: "retry", failure: {message}})`
+const retries = `
+	(select(test("^\\[log_.* - retrying, \\d+ attempts remaining$"))
+		| (capture("failed with status (?<status>\\d+)") | {type: "retry", failure: {message: "HTTP \(.status)", status: (.status | tonumber)}}),
+		(capture("(?<message>connection (failed|timed out))") | {type: "retry", failure: {message}})),
+	(capture("^\\[qwen-code\\] (?<message>Waiting for API capacity).*retry in (?<delay>\\d+s)$")
+		| {type: "retry", failure: {message, retry_after: .delay}})`
