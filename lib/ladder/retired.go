@@ -2,6 +2,7 @@ package ladder
 
 import (
 	"fmt"
+	"strings"
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
@@ -29,15 +30,15 @@ func Climbs(h *home.Home, t *task.Task, notice func(format string, args ...any))
 	if !t.MayClimb() {
 		return false
 	}
-	var why string
+	var reasons []string
 	for _, rung := range t.Route.Climbed().Ladder.Open() {
 		skips, retired := isRetired(h, rung)
 		if !retired {
 			return true
 		}
-		why += fmt.Sprintf("; rung %d: %s", rung.Number, skips[0].Reason)
+		reasons = append(reasons, fmt.Sprintf("rung %d: %s", rung.Number, skips[0].Reason))
 	}
-	notice("%s: its work is kept, since no rung that is left can run%s", t.ID, why)
+	notice("%s: its work is kept, since no rung that is left can run; %s", t.ID, strings.Join(reasons, "; "))
 	return false
 }
 
