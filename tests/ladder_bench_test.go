@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +18,11 @@ import (
 const (
 	tableModels = 10
 	tableTasks  = 200
-	tableTries  = 4 // of the ladder that learns
+
+	// The learned ladder's tries are chosen on the tables from trainingSeed on, and judged on those from heldOutSeed on.
+	learnedTries = 4
+	trainingSeed = 1
+	heldOutSeed  = 1001
 )
 
 // resultTable is made-up results: whether each model solves each task.
@@ -47,18 +52,40 @@ func newResultTable(seed uint64) (table resultTable) {
 	return table
 }
 
-// outcome is how a way of choosing models has done on a whole table.
-type outcome struct {
-	resolved int
-	usd      float64
+func newResultTables(firstSeed uint64, n int) (tables []resultTable) {
+	for i := range uint64(n) {
+		tables = append(tables, newResultTable(firstSeed+i))
+	}
+	return tables
 }
 
-func (o outcome) beats(best outcome) bool { return o.resolved >= best.resolved && o.usd <= best.usd/3 }
+// outcome is how a way of choosing models has done on some tasks.
+type outcome struct {
+	tasks, resolved int
+	usd             float64
+}
+
+func (o *outcome) add(more outcome) {
+	o.tasks += more.tasks
+	o.resolved += more.resolved
+	o.usd += more.usd
+}
+
+func (o outcome) percent() float64 { return 100 * float64(o.resolved) / float64(o.tasks) }
+
+func (o outcome) String() string {
+	return fmt.Sprintf("%.1f%% at $%.3f a task", o.percent(), o.usd/float64(o.tasks))
+}
+
+// meetsTarget reports whether it resolves as many as the best model, at a third of its cost or less.
+func (o outcome) meetsTarget(best outcome) bool {
+	return o.resolved >= best.resolved && o.usd <= best.usd/3
+}
 
 // bestModel returns the model that solves the most. Of two that are equal it takes the cheaper.
 func (table resultTable) bestModel() (best int, result outcome) {
 	for m := range tableModels {
-		alone := outcome{usd: tableTasks * costOfTry(m)}
+		alone := outcome{tasks: tableTasks, usd: tableTasks * costOfTry(m)}
 		for _, solves := range table {
 			if solves[m] {
 				alone.resolved++
@@ -71,24 +98,32 @@ func (table resultTable) bestModel() (best int, result outcome) {
 	return best, result
 }
 
-// BenchmarkLadder takes one table through the built binaries three times, each in a new home and as one
-// batch. The check is a perfect verifier. The ladder that learns starts from an empty ledger.
+// BenchmarkLadder takes five tables through the built binaries on a ladder that learns, and holds their total to the
+// target. One table would say little, since the cost of its best model is a matter of chance. The first table is
+// also given to that model and to a fixed ladder. The check is a perfect verifier.
 func BenchmarkLadder(b *testing.B) {
-	table := newResultTable(1)
-	best, bestAlone := table.bestModel()
-	for _, way := range []struct{ name, models string }{
-		{"BestModel", `"default": ` + profilesOf(best)},
-		{"Fixed", `"ladder": ` + profilesOf(0, 4, 9)},
-		{"Learned", fmt.Sprintf(`"ladder": {"learn": true, "tries": %d, "rungs": %s}`, tableTries, profilesOf(0, 1, 2, 3, 4, 5, 6, 7, 8, 9))},
-	} {
-		b.Run(way.name, func(b *testing.B) {
-			got := runTable(b, table, way.models)
-			b.ReportMetric(100*float64(got.resolved)/tableTasks, "%resolved")
-			b.ReportMetric(got.usd/tableTasks, "usd/task")
-			if way.name == "Learned" && !got.beats(bestAlone) {
-				b.Errorf("it gave %+v, and the best model %+v", got, bestAlone)
-			}
-		})
+	tables := newResultTables(heldOutSeed, 5)
+	firstBest, firstAlone := tables[0].bestModel()
+	single := startTable(b, tables[0], `"default": `+profilesOf(firstBest))
+	fixed := startTable(b, tables[0], `"ladder": `+profilesOf(0, 4, 9))
+	learning := fmt.Sprintf(`"ladder": {"learn": true, "tries": %d, "rungs": %s}`, learnedTries, profilesOf(0, 1, 2, 3, 4, 5, 6, 7, 8, 9))
+	var runs []tableRun
+	for _, table := range tables {
+		runs = append(runs, startTable(b, table, learning))
+	}
+
+	b.Logf("table 1: best model %s, fixed ladder %s", single.waitFor(firstAlone), fixed.wait())
+	var best, learned outcome
+	for i, table := range tables {
+		_, alone := table.bestModel()
+		climbed := runs[i].waitFor(table.replay(learnedTries))
+		b.Logf("table %d: best model %s, learned ladder %s", i+1, alone, climbed)
+		best.add(alone)
+		learned.add(climbed)
+	}
+	b.Logf("in all: best model %s, learned ladder %s", best, learned)
+	if !learned.meetsTarget(best) {
+		b.Error("the learned ladder misses its target")
 	}
 }
 
@@ -100,9 +135,16 @@ func profilesOf(models ...int) string {
 	return "[" + strings.Join(profiles, ", ") + "]"
 }
 
-func runTable(b *testing.B, table resultTable, models string) (got outcome) {
+// tableRun is a table on its way through the binaries.
+type tableRun struct {
+	*sandbox
+	shell *exec.Cmd
+}
+
+// startTable uses a new home, and so an empty ledger. It takes one task at a time, so that every run gives the same figures.
+func startTable(b *testing.B, table resultTable, models string) tableRun {
 	s := newSandbox(b)
-	s.write("home/config/fleet.json", `{"harnesses": {"table": {"headless": ["agent", "{model}"], "events": "."}}, "jobs": 2}`)
+	s.write("home/config/fleet.json", `{"harnesses": {"table": {"headless": ["agent", "{model}"], "events": "."}}}`)
 	s.write("home/config/crew-dispatch.json", "{"+models+"}")
 	s.write("bin/agent", `#!/bin/sh
 cat >/dev/null
@@ -118,70 +160,83 @@ cat "$WORK/costs/$1"`)
 		s.write(fmt.Sprint("solves/m", m), solved.String())
 		s.write(fmt.Sprint("costs/m", m), fmt.Sprintf(`{"type": "usage", "usage": {"input": 1, "usd": %g}}`+"\n", costOfTry(m)))
 	}
-	s.sh(fmt.Sprintf(`seq %d | sed 's/.*/{"id": "t&", "brief": "Work", "done_when": {"run": "test -f right"}}/' >../tasks.jsonl`, tableTasks))
-	s.sh("spawn --finish audit --checks-only ../tasks.jsonl | control wait >/dev/null || [ $? = 1 ]")
+	shell := s.command(fmt.Sprintf(`for n in $(seq %d); do
+	printf '{"id": "t%%s", "brief": "Work", "done_when": {"run": "test -f right"}}' "$n" |
+		spawn | audit-run --checks-only >/dev/null || [ $? = 1 ] || exit
+done 2>../errors`, tableTasks))
+	s.must(shell.Start())
+	return tableRun{s, shell}
+}
 
-	for _, t := range s.runs() {
+func (r tableRun) wait() (got outcome) {
+	if err := r.shell.Wait(); err != nil {
+		r.Fatalf("%v\n%s", err, r.read("errors"))
+	}
+	for _, t := range r.runs() {
+		got.tasks++
 		got.usd += t.Run.Usage.Dollars()
 		switch t.Standing() {
 		case task.StandingApproved:
 			got.resolved++
 		case task.StandingDisapproved:
 		default:
-			b.Errorf("%s is %s: %s", t.ID, t.Standing(), t.Run.Reason)
+			r.Errorf("%s is %s: %s", t.ID, t.Standing(), t.Run.Reason)
 		}
 	}
 	return got
 }
 
-// BenchmarkLadderTables shows how much BenchmarkLadder owes to its seed and its tries. It replays 200 tables through
-// the ranking alone, one task at a time. A ladder that knows every figure beforehand shows what learning costs.
-func BenchmarkLadderTables(b *testing.B) {
+// waitFor also holds the binaries to what has been worked out without them.
+func (r tableRun) waitFor(want outcome) outcome {
+	got := r.wait()
+	if got.tasks != want.tasks || got.resolved != want.resolved || math.Abs(got.usd-want.usd) > 1e-6 {
+		r.Errorf("the binaries gave %s on %d tasks; want %s on %d", got, got.tasks, want, want.tasks)
+	}
+	return got
+}
+
+// BenchmarkLadderReplay takes many more tables through the ranking alone, which BenchmarkLadder shows to
+// give the same figures as the binaries. It holds the total of the held-out ones to the target.
+func BenchmarkLadderReplay(b *testing.B) {
+	const tables = 200
 	for _, tries := range []int{3, 4, 5, 10} {
-		b.Run(fmt.Sprint(tries, "Tries"), func(b *testing.B) {
-			const tables = 200
-			var met, metKnowing int
-			var learned, best outcome
-			for seed := range uint64(tables) {
-				table := newResultTable(seed + 1)
-				_, alone := table.bestModel()
-				if table.replay(tries, table.figures()).beats(alone) {
-					metKnowing++
-				}
-				got := table.replay(tries, map[ladder.Model]ladder.Figures{})
-				if got.beats(alone) {
-					met++
-				}
-				learned = outcome{learned.resolved + got.resolved, learned.usd + got.usd}
-				best = outcome{best.resolved + alone.resolved, best.usd + alone.usd}
-			}
-			b.ReportMetric(float64(met), "tables-on-target")
-			b.ReportMetric(float64(metKnowing), "tables-on-target-knowing")
-			b.ReportMetric(100*float64(learned.resolved)/tables/tableTasks, "%resolved")
-			b.ReportMetric(100*float64(best.resolved)/tables/tableTasks, "%resolved-by-best")
-			b.ReportMetric(learned.usd/best.usd, "x-cost-of-best")
+		b.Run(fmt.Sprintf("Training/%dTries", tries), func(b *testing.B) {
+			replayTables(b, newResultTables(trainingSeed, tables), tries)
 		})
 	}
-}
-
-// figures returns what a ledger would show if every model had tried every task.
-func (table resultTable) figures() map[ladder.Model]ladder.Figures {
-	evidence := map[ladder.Model]ladder.Figures{}
-	for m := range tableModels {
-		id := ladder.Model{ID: fmt.Sprint(m)}
-		for _, solves := range table {
-			evidence[id] = evidence[id].With(solves[m], new(costOfTry(m)))
+	b.Run("HeldOut", func(b *testing.B) {
+		if learned, best := replayTables(b, newResultTables(heldOutSeed, tables), learnedTries); !learned.meetsTarget(best) {
+			b.Errorf("the learned ladder gave %s, and the best model %s", learned, best)
 		}
-	}
-	return evidence
+	})
 }
 
-// replay adds each try to the evidence that it starts with.
-func (table resultTable) replay(tries int, evidence map[ladder.Model]ladder.Figures) (got outcome) {
+func replayTables(b *testing.B, tables []resultTable, tries int) (learned, best outcome) {
+	var onTarget float64
+	for _, table := range tables {
+		_, alone := table.bestModel()
+		ranked := table.replay(tries)
+		if ranked.meetsTarget(alone) {
+			onTarget++
+		}
+		learned.add(ranked)
+		best.add(alone)
+	}
+	b.ReportMetric(learned.percent(), "%resolved")
+	b.ReportMetric(best.percent(), "%resolved-by-best")
+	b.ReportMetric(learned.usd/best.usd, "x-cost-of-best")
+	b.ReportMetric(onTarget, "tables-on-target")
+	return learned, best
+}
+
+// replay climbs a ladder of all the models, which learns from nothing.
+func (table resultTable) replay(tries int) outcome {
 	var rungs []task.Rung
 	for m := range tableModels {
 		rungs = append(rungs, task.Rung{Number: m, Chain: []model.Member{{Model: fmt.Sprint(m)}}})
 	}
+	got := outcome{tasks: tableTasks}
+	evidence := map[ladder.Model]ladder.Figures{}
 	for _, solves := range table {
 		open := slices.Clone(rungs)
 		for range tries {
