@@ -168,6 +168,9 @@ func (at *attempt) harnessRetries(failure *model.Failure) {
 		return
 	}
 	fallback := at.anyOther(func(c *candidate) bool { return c.String() != at.member.String() || !onEveryAccount(at.retrying) })
+	if at.trial && at.retrying.Class != task.Auth { // A trial reports a failure as soon as a run would move on from it.
+		fallback = true
+	}
 	if health.AllowRetry(*at.retrying, n, fallback, at.state, at.settings.Recovery, time.Now()) {
 		at.retried = n
 	} else {

@@ -14,7 +14,7 @@ import (
 	"fleetkit/lib/task"
 )
 
-// turn is one call of Asker.Turn.
+// turn is one call of Asker.Turn or Asker.Try.
 type turn struct {
 	*Asker
 	prompt    Prompt
@@ -22,6 +22,8 @@ type turn struct {
 	harnesses harness.Set
 	dispatch  *routing.Dispatch
 	budget    home.Budget
+
+	trial bool // it is a call of Try
 
 	began   time.Time
 	history task.History // as last saved

@@ -1,4 +1,5 @@
-// Package doctor looks for what would keep a fleet from working. It changes nothing.
+// Package doctor looks for what would keep a fleet from working. Examine changes nothing and sends
+// no prompt. Live spends tokens, which it books in the ledger.
 package doctor
 
 import (
@@ -25,10 +26,11 @@ type Finding struct {
 	Check   string `json:"check"`
 	Status  Status `json:"status"`
 	Message string `json:"message"`
+	Trial   *Trial `json:"trial,omitzero"`
 }
 
 func (s Status) of(check, format string, args ...any) Finding {
-	return Finding{check, s, fmt.Sprintf(format, args...)}
+	return Finding{Check: check, Status: s, Message: fmt.Sprintf(format, args...)}
 }
 
 // Examine makes every check of a home and its lanes.

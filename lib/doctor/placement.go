@@ -58,8 +58,8 @@ func describe(place *task.Job, purpose confine.Purpose) string {
 	return fmt.Sprintf("job %s, a trial %s on %s,", place.ID, purpose, place.Node)
 }
 
-// trial looks for the files that it is given, which are new, so that a directory of the same name does not pass.
-const trial = `test -f "$0" || { echo "does not see the home"; exit 1; }
+// placementScript looks for the files that it is given, which are new, so that a directory of the same name does not pass.
+const placementScript = `test -f "$0" || { echo "does not see the home"; exit 1; }
 test -f "$1" || { echo "does not see the repository"; exit 1; }
 echo >written || { echo "cannot write to its own directory"; exit 1; }
 command -v git >/dev/null || { echo "finds no git on its PATH"; exit 1; }`
@@ -82,13 +82,10 @@ func tryPlacement(ctx context.Context, h *home.Home, purpose confine.Purpose, re
 	}
 
 	output := &proc.Tail{Max: 300}
-	cmd := exec.Command("/bin/sh", "-c", trial, inHome, inRepo)
+	cmd := exec.Command("/bin/sh", "-c", placementScript, inHome, inRepo)
 	cmd.Dir = dir
 	cmd.Stdout, cmd.Stderr = output, output
-	standIn := new(task.Task)
-	standIn.Run = new(task.Run)
-	standIn.ID = id
-	policy := confine.For(h, standIn, dir)
+	policy := standInPolicy(h, id, dir, "")
 	if err := policy.AddPrefix(cmd, purpose); err != nil {
 		return nil, err
 	}
@@ -105,4 +102,12 @@ func tryPlacement(ctx context.Context, h *home.Home, purpose confine.Purpose, re
 	}
 	return nil, fmt.Errorf("%s fails: %s (%v); it needs the home and the repository at the paths that they have here",
 		describe(j.Place(), purpose), output.String(), failure)
+}
+
+// standInPolicy returns the policy that a run of that id would have.
+func standInPolicy(h *home.Home, id, dir string, confined task.Confinement) confine.Policy {
+	standIn := new(task.Task)
+	standIn.ID = id
+	standIn.Run = &task.Run{Confined: confined}
+	return confine.For(h, standIn, dir)
 }

@@ -53,7 +53,7 @@ func (c *Collector) Collect() error {
 
 	// Whole files go first: on a full disk, that makes room for rewriting the others.
 	c.temporaries()
-	c.sweep("temporary", confine.Adopters+"/*")
+	c.sweep("temporary", confine.Adopters+"/*", "tmp/doctor-*")
 	c.sweep("log", "alarm.log", "audits/*")
 	c.sweep("cache", "catalogs/*.json", "remote/unsure/*")
 	used, complete := c.runs()

@@ -174,6 +174,12 @@ func (d *Dispatch) plainChains() []NamedChain {
 		NamedChain{"auditor", d.Auditor}, NamedChain{"designer", d.Designer})
 }
 
+// Isolated reports whether the chain's members load nothing from the directory in which they are asked.
+func (c NamedChain) Isolated() bool { return c.Name == "judge" || c.Name == "auditor" }
+
+// OnlyReads reports whether the chain's members are read-only, whatever their profiles say.
+func (c NamedChain) OnlyReads() bool { return c.Isolated() || c.Name == "designer" }
+
 // Profiles lists the profiles of a chain that are enabled, each followed by its Then.
 func (c NamedChain) Profiles() []model.Profile {
 	var all []model.Profile

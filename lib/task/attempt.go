@@ -71,6 +71,7 @@ const (
 	Design   Purpose = "design"
 	Auditing Purpose = "audit"
 	Judge    Purpose = "judge"
+	Trial    Purpose = "trial" // by control doctor --live, with no run
 )
 
 // Works reports whether an attempt with this purpose is part of the worker's conversation.
