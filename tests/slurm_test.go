@@ -245,6 +245,11 @@ func TestSlurmSettingsAreTriedAndMistakesNamed(t *testing.T) {
 	c.sh("touch ../go/nested")
 	c.onHost(`echo '{"id": "nested", "brief": "Work"}' | SLURM_JOB_ID=99999 SLURM_NTASKS=9 spawn | control wait`)
 
+	// This agent can prove its steps only on a node.
+	const onNode = `cat >/dev/null; test -n "$SLURMD_NODENAME" && echo hello >hello.txt && git hash-object seed.txt >hash.txt`
+	c.agent(onNode, `"slurm": {}`)
+	wantPart("control doctor --live || true", "write, run worked")
+
 	c.agent(gatedAgent, `"slurm": {"args": ["--partition=absent"]}`)
 	wantPart(finding, "problem Slurm refuses the job: invalid partition")
 	wantPart(`echo '{"id": "t", "brief": "Work"}' | spawn | control wait --jq '.run.cause + " " + .run.reason' || true`, "slurm Slurm refuses the job")
