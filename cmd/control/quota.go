@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"fleetkit/lib/ask/quota"
@@ -19,7 +20,7 @@ type quotas struct {
 }
 
 func (*quotas) Help() string {
-	return `It asks claude, codex and omp on each of their accounts, and sends no prompt. If more is left than was known, the runs that wait are woken.
+	return `It asks each CLI that tells its quota, on each of its accounts, and sends no prompt. If more is left than was known, the runs that wait are woken.
 
 Examples:
 
@@ -55,7 +56,7 @@ func (q *quotas) Run(ctx context.Context, app *cli.App) error {
 	readings := readingsOf(accounts, stored)
 	switch {
 	case len(readings) == 0:
-		app.Notice("no quota is known: only claude, codex and omp tell theirs, and none of them is installed")
+		app.Notice("no quota is known: only %s tell theirs, and none of them is installed", strings.Join(meteredNames(harnesses), ", "))
 	case app.ForPerson() && !q.JSON:
 		fmt.Fprint(app, terminal.Measure(os.Stdout).Quota(readings))
 	default:
@@ -81,4 +82,13 @@ func readingsOf(accounts []*harness.Harness, stored quota.Table) (readings quota
 		readings = append(readings, known...)
 	}
 	return readings
+}
+
+func meteredNames(harnesses harness.Set) (names []string) {
+	for _, h := range harnesses {
+		if h.Metered() {
+			names = append(names, h.Name)
+		}
+	}
+	return names
 }
