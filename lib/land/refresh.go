@@ -8,6 +8,7 @@ import (
 
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
+	"fleetkit/lib/land/line"
 	"fleetkit/lib/runs/queue"
 	"fleetkit/lib/task"
 	"fleetkit/lib/task/lifecycle"
@@ -52,9 +53,8 @@ func Refresh(ctx context.Context, q queue.Queue, id string, o Refreshing) (*task
 		if merges(t) >= o.Rework {
 			return t, fault.Fail(fault.Conflict, "moving it onto %s gives a %w; control refresh --rework gives it to the worker", t.Run.Into, conflict)
 		}
-		text := fmt.Sprintf("The branch %s moved on while you worked, and has now been merged into your worktree. These files have conflict markers. "+
-			"Edit them so that both sides' changes work, and leave the commit to us.\n\n%s", t.Run.Into, strings.Join(conflict.Files, "\n"))
-		return q.Apply(id, lifecycle.Post{Message: task.Message{Text: text, Purpose: task.Rework, Merge: tip}})
+		message := rework(t, t.Run.Into, &line.Answer{Tip: tip, Conflicts: conflict.Files})
+		return q.Apply(id, lifecycle.Post{Message: message})
 	} else if err != nil {
 		return t, err
 	}
