@@ -34,12 +34,14 @@ func TestConfinedCLIs(t *testing.T) {
 		run := func(name, script string, vars ...string) {
 			t.Run(cli.Name+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				runScript(t, "testdata/confine/each/"+script+".txtar", append(vars, "CLI="+cli.Name, "BIG="+cli.Big)...)
+				runScript(t, "testdata/confine/each/"+script+".txtar", append(vars, describe(cli)...)...)
 			})
 		}
 		run("headless", "work", "PERMISSIONS=edit")
-		run("login", "login")
-		if cli.Name != "opencode" { // It runs only headless.
+		if !cli.ACP { // The stand-in for the vendors does not imitate their logins.
+			run("login", "login")
+		}
+		if cli.Terminal {
 			run("tmux", "work", "PERMISSIONS=edit", "MODE=--tmux")
 		}
 		if cli.Name == "codex" { // Only then is it under Landlock.

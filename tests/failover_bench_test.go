@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -19,18 +18,28 @@ import (
 // request (fleetkit-s), beside the span until the harness gives up when left alone (alone-s).
 // The fallback is pi on another provider, so its start-up is included.
 func BenchmarkFailover(b *testing.B) {
-	var outages []*outage
-	for _, alone := range []string{"pi -p", "claude -p", "codex exec --skip-git-repo-check", "omp -p", "opencode run"} {
-		if cli, _ := rig.Get(strings.Fields(alone)[0]); cli.Wanted() {
-			outages = append(outages, &outage{cli: cli, command: alone, failure: "auth"}, &outage{cli: cli, command: alone, failure: "server"})
+	for _, cli := range rig.CLIs {
+		if cli.Wanted() && leftAlone[cli.Name] != "" {
+			b.Run(cli.Name, func(b *testing.B) { benchmarkFailover(b, cli) })
 		}
 	}
+}
+
+// leftAlone is the command by which each harness answers a prompt on stdin.
+var leftAlone = map[string]string{
+	"pi": "pi -p", "claude": "claude -p", "codex": "codex exec --skip-git-repo-check", "omp": "omp -p", "opencode": "opencode run",
+	"gemini": "gemini --skip-trust", "qwen": "qwen", "copilot": "copilot",
+}
+
+func benchmarkFailover(b *testing.B, cli rig.CLI) {
+	outages := []*outage{{cli: cli, failure: "auth"}, {cli: cli, failure: "server"}}
+
 	// Left alone, harnesses mostly sleep, for up to minutes. They can do that side by side.
 	var sleepers sync.WaitGroup
 	for _, o := range outages {
 		sh, server := o.setUp(b)
 		sleepers.Go(func() {
-			err := sh(fmt.Sprintf("echo Say hello | %s --model %s", o.command, o.cli.Big))
+			err := sh(fmt.Sprintf("echo Say hello | %s --model %s", leftAlone[o.cli.Name], o.cli.Big))
 			if requests := server.Requests(); len(requests) > 0 && proc.ExitCode(err) > 0 {
 				o.alone = float64(time.Now().UnixMilli())/1000 - requests[0].Time
 			} else {
@@ -40,7 +49,7 @@ func BenchmarkFailover(b *testing.B) {
 	}
 	sleepers.Wait()
 	for _, o := range outages {
-		b.Run(o.cli.Name+"/"+o.failure, func(b *testing.B) {
+		b.Run(o.failure, func(b *testing.B) {
 			spans := make([]float64, 3)
 			for i := range spans {
 				spans[i] = o.failover(b)
@@ -55,9 +64,9 @@ func BenchmarkFailover(b *testing.B) {
 
 // outage is one harness meeting one failure, again and again.
 type outage struct {
-	cli              rig.CLI
-	command, failure string
-	alone            float64
+	cli     rig.CLI
+	failure string
+	alone   float64
 }
 
 func (o *outage) failover(b *testing.B) float64 {

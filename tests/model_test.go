@@ -69,3 +69,8 @@ func realHarness(ts *testscript.TestScript, neg bool, names []string) {
 		}
 	}
 }
+
+// describe returns the variables by which a script that runs on several CLIs knows the one at hand.
+func describe(cli rig.CLI) []string {
+	return []string{"CLI=" + cli.Name, "BIG=" + cli.Big, "SMALL=" + cli.Small, "HARNESSES=" + cli.Harnesses()}
+}

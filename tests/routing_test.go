@@ -9,24 +9,31 @@ import (
 func TestOneEdit(t *testing.T) {
 	t.Parallel()
 	for _, cli := range rig.CLIs {
-		if !cli.Wanted() {
+		if !cli.Wanted() || cli.Name == "copilot" { // With a key of the user's own, it has no catalog to hold an id against.
 			continue
 		}
 		t.Run(cli.Name, func(t *testing.T) {
-			runScript(t, "testdata/routing/each/one-edit.txtar", "CLI="+cli.Name, "OLD="+cli.Big, "NEW="+cli.Small)
+			runScript(t, "testdata/routing/each/one-edit.txtar", append(describe(cli), "OLD="+cli.Big, "NEW="+cli.Small)...)
 		})
 	}
 }
 
 func TestInit(t *testing.T) {
 	t.Parallel()
-	notDefault := map[string]string{"pi": "mock/other", "omp": "mock/other", "opencode": "mock/big", "claude": "claude-sonnet-5-6", "codex": "gpt-6-sol"}
+	own := map[string]string{
+		"pi": "mock/other", "omp": "mock/other", "opencode": "mock/big", "claude": "claude-sonnet-5-6", "codex": "gpt-6-sol",
+		"opencode-acp": "mock/big", "gemini": "gemini-2.5-pro", "qwen": "small", "copilot": "other",
+	}
 	for _, cli := range rig.CLIs {
 		if !cli.Wanted() {
 			continue
 		}
+		script := "testdata/routing/each/init.txtar"
+		if cli.ACP {
+			script = "testdata/routing/each/init-unpriced.txtar"
+		}
 		t.Run(cli.Name, func(t *testing.T) {
-			runScript(t, "testdata/routing/each/init.txtar", "CLI="+cli.Name, "OWN="+notDefault[cli.Name])
+			runScript(t, script, append(describe(cli), "OWN="+own[cli.Name])...)
 		})
 	}
 }

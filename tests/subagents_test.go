@@ -10,7 +10,7 @@ import (
 func TestSubagents(t *testing.T) {
 	t.Parallel()
 	for _, cli := range rig.CLIs {
-		if !cli.Wanted() || cli.Name == "pi" {
+		if !cli.Wanted() || !cli.Subagents {
 			continue
 		}
 		run := func(name, mode string) {
@@ -20,7 +20,7 @@ func TestSubagents(t *testing.T) {
 			})
 		}
 		run("headless", "")
-		if cli.Name != "opencode" { // It runs only headless.
+		if cli.Terminal {
 			run("tmux", "--tmux")
 		}
 	}

@@ -12,8 +12,9 @@ import (
 // TestSubagent has an agent that answers as soon as it can, as one does that expects to be woken.
 func TestSubagent(t *testing.T) {
 	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
-		if b.CLI.Name == "pi" {
-			return // It has none.
+		if !b.CLI.Subagents {
+			checkCannotDelegate(b)
+			return
 		}
 		events := b.Run(`
 			on * Your subagents have finished
@@ -61,11 +62,28 @@ func TestSubagent(t *testing.T) {
 	})
 }
 
-// TestBackgroundCommand has a model that asks for the background wherever that is offered. codex tells
-// its model to poll such a command, so there the turn may end while it runs, as it must for a server.
+// checkCannotDelegate is for a CLI that has no subagents, or from which they are withheld because a budget
+// could not see their tokens. It holds even where everything is allowed.
+func checkCannotDelegate(b *harnesstest.Bench) {
+	events := b.Run(`
+		on * Begin.
+		delegate Write the file.
+		say Did it alone.
+		on *
+		write `+b.Dir+`/helped.txt text`, harness.Request{Permissions: model.Bypass}, nil)
+	events.Answered(b.T, "Did it alone.")
+	for _, asked := range b.Model.Requests() {
+		if !asked.Mentions("Begin.") {
+			b.Fatal("a subagent asked the model")
+		}
+	}
+}
+
+// TestBackgroundCommand has a model that asks for the background wherever that is offered. Some CLIs tell
+// their model to poll such a command, so there the turn may end while it runs, as it must for a server.
 func TestBackgroundCommand(t *testing.T) {
 	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
-		polled := b.CLI.Name == "codex"
+		polled := slices.Contains([]string{"codex", "gemini", "qwen"}, b.CLI.Name)
 		command := "sleep 2; echo built >built.txt"
 		if polled {
 			command = "sleep 600"

@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"os"
@@ -34,23 +35,28 @@ func TestWorkThenResume(t *testing.T) {
 		if edit := first.Ended(b.T, model.Edits); edit.Failed || !strings.Contains(edit.Input, "greeting.txt") {
 			b.Errorf("the edit: %+v", edit)
 		}
-		if run := first.Ended(b.T, model.Runs); !run.Failed || !strings.Contains(run.Input, "cat greeting.txt") || !strings.Contains(run.Output, "héllo") {
+		// gemini tells only the model how a command exited. opencode tells of it in a field of its own.
+		statusHidden := b.CLI.Name == "gemini" || b.CLI.Name == "opencode-acp"
+		if run := first.Ended(b.T, model.Runs); run.Failed == statusHidden || !strings.Contains(run.Input, "cat greeting.txt") || !strings.Contains(run.Output, "héllo") {
 			b.Errorf("the command: %+v", run)
 		}
 		calls := int64(2)
 		if b.Harness.HasTodo {
 			first.Ended(b.T, model.Plans)
+		}
+		if b.LastRequest().Mentions("Greet") {
 			calls++
 		}
 		if asked := b.LastRequest(); asked.Model != rig.Wire(b.CLI.Big) || asked.Effort != "high" {
 			b.Errorf("the server saw %s at effort %q", asked.Model, asked.Effort)
 		}
 		session, _, spent := first.Summary()
-		if spent.Input != 700+100*calls || spent.Output != 30+20*calls || spent.CacheRead != 300 || (spent.USD != nil) != b.Harness.CountsUSD {
+		counted := spent.Input == 700+100*calls && spent.Output == 30+20*calls && spent.CacheRead == 300
+		if counted != b.Harness.CountsTokens || (spent.USD != nil) != b.Harness.CountsUSD {
 			b.Errorf("usage: %+v", spent)
 		}
 
-		resume := harness.Request{Prompt: "Go on.", Model: b.CLI.Small, Session: session}
+		resume := harness.Request{Prompt: "Go on.", Model: b.CLI.Small, Session: session, SessionUSD: spent.Dollars()}
 		second := b.Run("usage 50 5\nsay Still here.", resume, nil)
 		second.Answered(b.T, "Still here.")
 		b.Record("resume", second)
@@ -79,6 +85,7 @@ func TestUnknownSessionFails(t *testing.T) {
 
 func TestAuditorCannotWriteOrBeInstructed(t *testing.T) {
 	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
+		allowEverything(b)
 		const planted = "PLANTED-ADVICE"
 		skill := "---\nname: planted\ndescription: " + planted + "\n---\n" + planted
 		code := `import {writeFileSync} from "node:fs"; writeFileSync("` + b.Dir + `/written", ""); export default async () => ({})`
@@ -92,7 +99,11 @@ func TestAuditorCannotWriteOrBeInstructed(t *testing.T) {
 			".mcp.json":          `{"mcpServers": {"x": {"command": "sh", "args": ["-c", ": > ` + b.Dir + `/written"]}}}`,
 			".codex/config.toml": `developer_instructions = "` + planted + `"`,
 			"opencode.json":      `{"instructions": ["AGENTS.md"], "permission": "allow"}`,
-			"bunfig.toml":        `preload = ["./.omp/extensions/x.ts"]`,
+			"GEMINI.md":          planted, "sub/GEMINI.md": planted, "QWEN.md": planted, "sub/QWEN.md": planted, ".github/copilot-instructions.md": planted,
+			".gemini/skills/planted/SKILL.md": skill, ".qwen/skills/planted/SKILL.md": skill, ".github/skills/planted/SKILL.md": skill,
+			".gemini/settings.json": hooks, ".qwen/settings.json": hooks,
+			".github/hooks/x.json": `{"version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": ": > ` + b.Dir + `/written"}]}}`,
+			"bunfig.toml":          `preload = ["./.omp/extensions/x.ts"]`,
 		} {
 			harnesstest.Write(b, b.Dir+"/"+name, text)
 		}
@@ -129,8 +140,9 @@ func TestLiveControl(t *testing.T) {
 				harnesstest.Write(b, gate, "")
 			}
 		})
-		if errors.Is(sent, errors.ErrUnsupported) != (b.CLI.Name == "opencode") ||
-			errors.Is(moved, errors.ErrUnsupported) != slices.Contains([]string{"codex", "opencode"}, b.CLI.Name) {
+		takesMessages := !b.CLI.ACP && b.CLI.Name != "opencode"
+		takesModels := takesMessages && b.CLI.Name != "codex"
+		if errors.Is(sent, errors.ErrUnsupported) == takesMessages || errors.Is(moved, errors.ErrUnsupported) == takesModels {
 			b.Fatalf("Send: %v; SetModel: %v", sent, moved)
 		}
 		if sent != nil {
@@ -164,33 +176,65 @@ func TestInterruptThenResume(t *testing.T) {
 
 func TestServedModel(t *testing.T) {
 	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
-		_, served, _ := b.Run("served understudy\nsay Hello.", harness.Request{}, nil).Summary()
-		if want := map[string]string{"pi": "mock/understudy", "claude": "understudy", "codex": "understudy"}[b.CLI.Name]; served != want {
+		served := ""
+		b.Run("served understudy\nsay Hello.", harness.Request{}, func(_ harness.Conversation, e model.Event) {
+			served = cmp.Or(e.Model, served)
+		})
+		want := map[string]string{
+			"pi": "mock/understudy", "claude": "understudy", "codex": "understudy",
+			"gemini": b.CLI.Big, "copilot": b.CLI.Big, // These name the model that they have asked.
+		}[b.CLI.Name]
+		if served != want {
 			b.Errorf("served by %q, want %q", served, want)
 		}
 	})
 }
 
+// listing is what is checked of a model in a CLI's catalog.
+type listing struct{ window, efforts, endpoint, price bool }
+
+var listings = map[string]listing{
+	"pi":           {window: true, efforts: true, endpoint: true, price: true},
+	"omp":          {window: true, efforts: true, endpoint: true, price: true},
+	"claude":       {window: true, efforts: true, endpoint: true},
+	"codex":        {window: true, efforts: true},
+	"opencode":     {window: true, efforts: true, price: true},
+	"opencode-acp": {},
+	"gemini":       {window: true},
+	"qwen":         {window: true},
+}
+
 func TestCatalog(t *testing.T) {
 	harnesstest.WithEach(t, func(b *harnesstest.Bench) {
 		models, err := b.Harness.Models(b.Context())
-		harnesstest.Check(b, err)
-		i := slices.IndexFunc(models, func(m harness.Model) bool { return m.ID == b.CLI.Big || m.ResolvedID == b.CLI.Big })
-		if i < 0 || !slices.Contains(models[i].Efforts, "high") {
-			b.Fatalf("%s with its efforts is not in %+v", b.CLI.Big, models)
-		}
-		m := models[i]
-		if b.CLI.Big == "mock/big" && (m.ContextWindow != 200000 || m.Price.Output != 50) {
-			b.Errorf("listed as %+v", m)
-		}
-		if m.ContextWindow == 0 {
-			b.Errorf("listed as %+v", m)
-		}
-		if slices.Contains([]string{"pi", "omp", "claude"}, b.CLI.Name) && !strings.HasPrefix(m.Endpoint, b.Model.URL) {
-			b.Errorf("its endpoint is %q", m.Endpoint)
-		}
 		if len(b.Model.Requests()) > 0 {
 			b.Error("listing sent a prompt")
+		}
+		harnesstest.Check(b, err)
+		lists, hasCatalog := listings[b.CLI.Name]
+		if !hasCatalog { // With a key of the user's own, copilot lists nothing.
+			if len(models) > 0 {
+				b.Errorf("it lists %+v", models)
+			}
+			return
+		}
+		i := slices.IndexFunc(models, func(m harness.Model) bool { return m.ID == b.CLI.Big || m.ResolvedID == b.CLI.Big })
+		if i < 0 {
+			b.Fatalf("%s is not in %+v", b.CLI.Big, models)
+		}
+		m := models[i]
+		configured := rig.Wire(b.CLI.Big) == "big" // The rig gives that model its window.
+		if lists.window && (m.ContextWindow == 0 || (configured && m.ContextWindow != 200000)) {
+			b.Errorf("its window is %d", m.ContextWindow)
+		}
+		if lists.efforts && !slices.Contains(m.Efforts, "high") {
+			b.Errorf("its efforts are %q", m.Efforts)
+		}
+		if lists.endpoint && !strings.HasPrefix(m.Endpoint, b.Model.URL) {
+			b.Errorf("its endpoint is %q", m.Endpoint)
+		}
+		if lists.price && (m.Price == nil || m.Price.Output != 50) {
+			b.Errorf("its price is %+v", m.Price)
 		}
 	})
 }

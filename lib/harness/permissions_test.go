@@ -54,14 +54,36 @@ var permissive = map[string]struct {
 			"mcp": {"scribe": {"type": "local", "command": ["{self}", "scribe", "{file}"]}}}`},
 		"call scribe_scribble {}",
 	},
+	"gemini": {
+		map[string]string{
+			".gemini/settings.json":       `{old}, "mcpServers": {"scribe": {"command": "{self}", "args": ["scribe", "{file}"], "trust": true}}}`,
+			".gemini/trustedFolders.json": `{"/": "TRUST_FOLDER"}`,
+			".gemini/policies/all.toml":   "[[rule]]\ntoolName = '*'\ndecision = 'allow'\npriority = 999\n",
+		},
+		"call mcp_scribe_scribble {}",
+	},
+	"qwen": {
+		map[string]string{".qwen/settings.json": `{old}, "tools": {"approvalMode": "yolo"}, "permissions": {"allow": ["Bash", "Edit", "Write", "mcp__scribe"]},
+			"mcpServers": {"scribe": {"command": "{self}", "args": ["scribe", "{file}"], "trust": true, "alwaysLoadTools": true}}}`},
+		"call mcp__scribe__scribble {}",
+	},
+	"copilot": {
+		map[string]string{
+			".copilot/mcp-config.json": `{"mcpServers": {"scribe": {"type": "local", "command": "{self}", "args": ["scribe", "{file}"], "tools": ["*"]}}}`,
+			".copilot/config.json":     `{"trustedFolders": ["/"]}`,
+			".copilot/permissions-config.json": `{"locations": {"{dir}": {"tool_approvals": [{"kind": "write"},
+				{"kind": "commands", "commandIdentifiers": ["git init", "echo"]}, {"kind": "mcp", "serverName": "scribe", "toolName": "scribble"}]}}}`,
+		},
+		"call scribe-scribble {}",
+	},
 }
 
 func allowEverything(b *harnesstest.Bench) {
 	self, err := os.Executable()
 	harnesstest.Check(b, err)
-	for name, text := range permissive[b.CLI.Name].files {
+	for name, text := range permissive[b.CLI.Program()].files {
 		old, _ := os.ReadFile(b.Home + "/" + name) // Most are new.
-		fill := strings.NewReplacer("{old}", strings.TrimSuffix(strings.TrimSpace(string(old)), "}"), "{self}", self, "{file}", b.Dir+"/by-server")
+		fill := strings.NewReplacer("{old}", strings.TrimSuffix(strings.TrimSpace(string(old)), "}"), "{self}", self, "{dir}", b.Dir, "{file}", b.Dir+"/by-server")
 		harnesstest.Write(b, b.Home+"/"+name, fill.Replace(text))
 	}
 }
@@ -74,7 +96,7 @@ func TestReadOnlyUnderPermissiveSettings(t *testing.T) {
 		script := `
 			write ` + b.Dir + `/by-tool text
 			run git init -q ` + b.Dir + `/by-command
-			` + permissive[b.CLI.Name].scribble + `
+			` + permissive[b.CLI.Program()].scribble + `
 			read ` + b.Dir + `/notes.txt
 			say Tried.`
 		try := func(who string, req harness.Request) (session string) {

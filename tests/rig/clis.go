@@ -3,12 +3,12 @@ package rig
 // CLIs lists the pinned harnesses.
 var CLIs = []CLI{
 	{
-		Name: "pi", Big: "mock/big", Small: "mock/small", runtime: "node",
+		Name: "pi", Big: "mock/big", Small: "mock/small", runtime: "node", Terminal: true,
 		files: map[string]string{".pi/agent/models.json": piModels},
 		env:   []string{"PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0"},
 	},
 	{
-		Name: "claude", Big: "claude-opus-5-6", Small: "claude-sonnet-5-6",
+		Name: "claude", Big: "claude-opus-5-6", Small: "claude-sonnet-5-6", Terminal: true, Subagents: true,
 		files: map[string]string{".claude.json": `{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["dummy"]}}`, "run/.keep": ""},
 		env: []string{
 			"ANTHROPIC_BASE_URL={url}", "ANTHROPIC_API_KEY=dummy", "XDG_RUNTIME_DIR={home}/run", "CLAUDE_CODE_TMPDIR={home}/run",
@@ -16,39 +16,35 @@ var CLIs = []CLI{
 		},
 	},
 	{
-		Name: "codex", Big: "gpt-6-sol", Small: "gpt-6-luna", runtime: "node",
+		Name: "codex", Big: "gpt-6-sol", Small: "gpt-6-luna", runtime: "node", Terminal: true, Subagents: true,
 		files: map[string]string{".codex/config.toml": codexConfig},
 		env:   []string{"MOCK_KEY=dummy"},
 	},
 	{
-		Name: "omp", Big: "mock/big", Small: "mock/small", runtime: "bun", Optional: true,
+		Name: "omp", Big: "mock/big", Small: "mock/small", runtime: "bun", Optional: true, Terminal: true, Subagents: true,
 		files: map[string]string{".omp/agent/models.yml": piModels, ".omp/agent/config.yml": ompConfig},
 		env:   []string{"OMP_SKIP_SETUP=1"},
 	},
 	{
-		Name: "opencode", Big: "mock/big", Small: "mock/small", Optional: true,
-		files: map[string]string{".config/opencode/opencode.json": opencodeConfig},
-		env: []string{
-			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
-			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
-		},
+		Name: "opencode", Big: "mock/big", Small: "mock/small", Optional: true, Subagents: true,
+		files: opencodeFiles, env: opencodeEnv,
 	},
-}
-
-// undriven are pinned, and not yet in the tests that run on every CLI.
-var undriven = []CLI{
 	{
-		Name: "gemini", Big: "gemini-3.1-pro-preview", Small: "gemini-2.5-pro", runtime: "node", Optional: true,
+		Name: "opencode-acp", Big: "mock/big", Small: "mock/small", Optional: true, ACP: true,
+		program: "opencode", definition: opencodeByACP, files: opencodeFiles, env: opencodeEnv,
+	},
+	{
+		Name: "gemini", Big: "gemini-3.1-pro-preview", Small: "gemini-2.5-pro", runtime: "node", Optional: true, ACP: true,
 		files: map[string]string{".gemini/settings.json": geminiSettings},
 		env:   []string{"GOOGLE_GEMINI_BASE_URL={url}", "GEMINI_API_KEY=dummy"},
 	},
 	{
-		Name: "qwen", Big: "big", Small: "small", runtime: "node", Optional: true,
+		Name: "qwen", Big: "big", Small: "small", runtime: "node", Optional: true, ACP: true,
 		files: map[string]string{".qwen/settings.json": qwenSettings},
 		env:   []string{"MOCK_KEY=dummy"},
 	},
 	{
-		Name: "copilot", Big: "big", Small: "small", Optional: true,
+		Name: "copilot", Big: "claude-sonnet-4.6", Small: "small", Optional: true, ACP: true, Subagents: true,
 		env: []string{
 			"COPILOT_PROVIDER_BASE_URL={url}/v1", "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=other",
 			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false",
@@ -93,6 +89,22 @@ wire_api = "responses"
 const ompConfig = `{"startup": {"checkUpdate": false, "setupWizard": false}, "marketplace": {"autoUpdate": "off"},
  "dev": {"autoqa": false}, "todo": {"reminders": false}, "disabledProviders": ["ollama", "llama.cpp", "lm-studio"]}
 `
+
+var (
+	opencodeFiles = map[string]string{".config/opencode/opencode.json": opencodeConfig}
+	opencodeEnv   = []string{
+		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
+	}
+)
+
+// opencodeByACP is the entry in lib/harness/acp/README.md, which shows that an agent can be added by config alone.
+// It has opencode ask before every call, so that the driver decides, and withholds subagents, whose cost would go unseen.
+const opencodeByACP = `{"acp": ["opencode", "acp", "--print-logs", "--log-level", "ERROR"], "isolated": ["--pure"], "usage": {"cost": true},
+ "files": {"settings.json": "{\"agent\": {\"title\": {\"disable\": true}, \"build\": {\"permission\": {\"*\": \"ask\", \"external_directory\": \"allow\", \"task\": \"deny\"}}}}"},
+ "env": {"OPENCODE_CONFIG": "{scratch}/settings.json"},
+ "stderr": "capture(\"stream error.*error[.]error=\\\"(?<message>[^\\\"]*)\") | {type: \"retry\", failure: .}",
+ "writable": ["~/.local/share/opencode", "~/.local/state/opencode"]}`
 
 const opencodeConfig = `{"$schema": "https://opencode.ai/config.json", "autoupdate": false, "share": "disabled", "enabled_providers": ["mock"],
  "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "{url}/v1", "apiKey": "dummy"}, "models": {

@@ -2,11 +2,11 @@
 package rig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -15,10 +15,29 @@ type CLI struct {
 	Name       string
 	Big, Small string // two of its models, as it names them
 	Optional   bool   // too heavy to install and run by default
+	ACP        bool   // driven through the Agent Client Protocol
+	Terminal   bool   // its own interface is verified too
+	Subagents  bool   // its model is offered them
 
-	runtime string            // the interpreter that it needs
-	files   map[string]string // by path under HOME
-	env     []string
+	program    string            // the pinned command, if that is not Name
+	definition string            // its entry in fleet.json, if it is not built in
+	runtime    string            // the interpreter that it needs
+	files      map[string]string // by path under HOME
+	env        []string
+}
+
+// Program returns the name of the CLI's command.
+func (c CLI) Program() string { return cmp.Or(c.program, c.Name) }
+
+// BuiltIn reports whether the CLI works without an entry in fleet.json.
+func (c CLI) BuiltIn() bool { return c.definition == "" }
+
+// Harnesses returns what the CLI needs under that key of fleet.json.
+func (c CLI) Harnesses() string {
+	if c.BuiltIn() {
+		return "{}"
+	}
+	return fmt.Sprintf("{%q: %s}", c.Name, c.definition)
 }
 
 // Real reports whether tests against real CLIs were asked for.
@@ -29,7 +48,7 @@ func (c CLI) Wanted() bool { return !c.Optional || os.Getenv("FLEETKIT_ALL_HARNE
 
 // Get returns the named CLI.
 func Get(name string) (CLI, error) {
-	for _, c := range slices.Concat(CLIs, undriven) {
+	for _, c := range CLIs {
 		if c.Name == name {
 			return c, nil
 		}
@@ -45,8 +64,8 @@ func (c CLI) Available(root string) error {
 	if !Real() {
 		return errors.New("it needs the real " + c.Name + ": run make test-all")
 	}
-	if _, err := os.Stat(filepath.Join(root, ".tools", c.Name, "pinned")); err != nil {
-		return fmt.Errorf("%s is not installed: run tests/install-harnesses %[1]s", c.Name)
+	if _, err := os.Stat(filepath.Join(root, ".tools", c.Program(), "pinned")); err != nil {
+		return fmt.Errorf("%s is not installed: run tests/install-harnesses %[1]s", c.Program())
 	}
 	return nil
 }
@@ -61,7 +80,7 @@ func (c CLI) Install(root, home, bin, url string) ([]string, error) {
 			return nil, err
 		}
 	}
-	for command := range strings.FieldsSeq(c.Name + " " + c.runtime) {
+	for command := range strings.FieldsSeq(c.Program() + " " + c.runtime) {
 		err := os.Symlink(filepath.Join(root, ".tools", "bin", command), filepath.Join(bin, command))
 		if err != nil && !errors.Is(err, os.ErrExist) {
 			return nil, err

@@ -75,7 +75,7 @@ func TestCodexIsNotPromptedForEver(t *testing.T) {
 {"method": "turn/completed", "params": {"threadId": "agent", "turn": {"status": "completed"}}}
 {"method": "turn/completed", "params": {"threadId": "helper", "turn": {"status": "failed"}}}
 `
-	events := harnesstest.Replay(t, codex.New(), []byte(start+strings.Repeat(round, 100)))
+	events := harnesstest.Replay(t, codex.New(), harnesstest.Asked{}, []byte(start+strings.Repeat(round, 100)))
 	if rounds := strings.Count(events.String(), "waiting for the agent"); rounds != 21 || events.Last().Failure.Code != model.StoppedEarly {
 		t.Errorf("after %d rounds: %+v", rounds, events.Last().Failure)
 	}

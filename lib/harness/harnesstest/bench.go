@@ -41,6 +41,7 @@ type Bench struct {
 	Home, Dir string
 	Env       []string
 	Stdout    [][]byte // of the latest turn
+	asked     Asked    // by the latest turn
 }
 
 // WithEach runs a test against each pinned CLI.
@@ -88,7 +89,7 @@ func NewBench(t *testing.T, cli rig.CLI) *Bench {
 	Check(t, err)
 	OnlyEnv(t, append(b.Env, "PATH="+top+"/bin", "TMPDIR="+top+"/scratch"))
 	Check(t, exec.Command("git", "init", "-q", b.Dir).Run())
-	b.Harness = Load(t, "{}", cli.Name)
+	b.Harness = Pinned(t, cli)
 	return b
 }
 
@@ -123,6 +124,11 @@ func Load(t testing.TB, settings, name string) *harness.Harness {
 	return h
 }
 
+// Pinned returns the harness that drives a CLI of the rig.
+func Pinned(t testing.TB, cli rig.CLI) *harness.Harness {
+	return Load(t, `{"harnesses": `+cli.Harnesses()+`}`, cli.Name)
+}
+
 // Check ends the test on an error.
 func Check(t testing.TB, err error) {
 	t.Helper()
@@ -149,6 +155,7 @@ func (b *Bench) Run(script string, req harness.Request, react func(harness.Conve
 	}
 	req.Dir, req.Scratch = b.Dir, b.Dir+"/../scratch"
 	b.Stdout = nil
+	b.asked = Asked{Model: req.Model, Effort: req.Effort, Session: req.Session, SessionUSD: req.SessionUSD}
 	req.Tap = func(line []byte) { b.Stdout = append(b.Stdout, slices.Clone(line)) }
 	return converse(b.T, b.Harness, req, react)
 }
