@@ -14,6 +14,9 @@ func TestRecoveryOverACP(t *testing.T) {
 			continue
 		}
 		for _, script := range []string{"resume", "handover", "budget", "watchdogs"} {
+			if script == "budget" && cli.Name == "opencode-acp" { // It reports only a turn's last call, so a cap on tokens is refused.
+				continue
+			}
 			t.Run(cli.Name+"/"+script, func(t *testing.T) {
 				runScript(t, "testdata/recovery/each/"+script+".txtar", describe(cli)...)
 			})
