@@ -42,13 +42,18 @@ func BenchmarkSlurmMemory(b *testing.B) {
 	time.Sleep(time.Minute) // Each supervisor has then waited through several looks at the queue.
 
 	var supervisors, sruns float64
+	counted := 0
 	for _, p := range processesOf(c.work) {
 		switch {
 		case slices.Contains(p.argv, "--supervise"):
 			supervisors += proportionalMB(p.pid)
+			counted++
 		case filepath.Base(p.argv[0]) == "srun":
 			sruns += proportionalMB(p.pid)
 		}
+	}
+	if counted != live {
+		b.Fatalf("%d supervisors are alive, want %d", counted, live)
 	}
 	b.ReportMetric(supervisors/live, "MB-a-supervisor")
 	b.ReportMetric(sruns/live, "MB-an-srun")

@@ -127,6 +127,40 @@ func TestSlurmIsLeftWithNoJob(t *testing.T) {
 	c.awaitNoJobs()
 }
 
+// The job begins, and its agent says more than is buffered, while its supervisor waits for an answer from squeue.
+func TestSlurmStopAsAJobBegins(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.agent(`seq 1000; touch "$WORK/spoke"; sleep 600`, `"slurm": {}`)
+	c.write("bin/squeue", "#!/bin/sh\ntouch \"$WORK/asked\"; exec sleep 600\n")
+	c.sh("scontrol update PartitionName=main State=DOWN")
+	c.spawn("t")
+	c.await("squeue is asked", func() bool { return c.exists("asked") })
+	c.sh("rm ../bin/squeue; scontrol update PartitionName=main State=UP")
+	c.await("the agent has spoken", func() bool { return c.exists("spoke") })
+	c.want("control stop t --jq '[.run.state, .run.supervised // false]'", `["stopped",false]`)
+	c.awaitNoJobs()
+}
+
+// Slurm takes five minutes by default to notice a dead node, and a limit of ours can be shorter.
+func TestSlurmNodeThatFreezesIsNoStallAndNoTimeout(t *testing.T) {
+	c := newSlurmFleet(t, 1, `"watchdogs": {"stream": "10s"}, "recovery": {"restarts": 0}`)
+	c.write("bin/check", "#!/bin/sh\n! mkdir \"$WORK/log/check\" || exec sleep 600\n")
+	c.sh("touch ../go/checked")
+	c.spawn("checked", `"check_timeout": "10s", "done_when": {"run": "check"}`)
+	c.onHost("control wait checked; audit-run --checks-only checked >../audit.json 2>&1 &")
+	c.await("the check runs", func() bool { return c.exists("log/check") })
+	c.spawn("silent")
+	c.await("the agent runs", func() bool { return c.exists("log/silent") })
+	for _, node := range []string{"n1", "n2"} {
+		c.signalNode(node, "--in-job", syscall.SIGSTOP)
+	}
+	c.want("control wait silent --jq '[.run.attempts[] | .killed_by]'", "[null,null]")
+	c.awaitSh(`control status checked --jq .run.standing | grep -qv auditing`)
+	c.want("control status checked --jq .audit.verdict", "approved")
+	c.awaitNoJobs()
+}
+
 // The first copy here is the worst that a failed node can leave: nothing that could end it runs any more.
 func TestSlurmFencesACopyThatCannotBeEnded(t *testing.T) {
 	t.Parallel()
@@ -185,6 +219,8 @@ func TestSlurmRunOutlivesPreemptionAndATimeLimit(t *testing.T) {
 	c.awaitJob("t", func(job task.Job) bool { return job.Pending != "" })
 	c.onHost("control relaunch t --note Hurry >../relaunched 2>&1 &")
 	c.awaitSh("control status t --json | grep -q Hurry")
+	time.Sleep(6 * time.Second) // That long after its start, a replacement that reports nothing counts as started.
+	c.want("control status t --jq .run.relaunch.state", "trying")
 	c.sh("scontrol update PartitionName=main State=UP")
 	c.want("control wait t | audit-run --jq .audit.verdict", "approved")
 
@@ -250,14 +286,21 @@ func TestSlurmSettingsAreTriedAndMistakesNamed(t *testing.T) {
 	c.agent(onNode, `"slurm": {}`)
 	wantPart("control doctor --live || true", "write, run worked")
 
+	// An agent's own failure is told in its own words.
+	c.agent(`echo "no such flag" >&2; exit 3`, `"slurm": {}`)
+	c.spawn("fails")
+	c.want("control wait fails --jq '.run.attempts[0].failure.message' || true", "no such flag")
+
 	c.agent(gatedAgent, `"slurm": {"args": ["--partition=absent"]}`)
 	wantPart(finding, "problem Slurm refuses the job: invalid partition")
 	wantPart(`echo '{"id": "t", "brief": "Work"}' | spawn | control wait --jq '.run.cause + " " + .run.reason' || true`, "slurm Slurm refuses the job")
 
-	// The nodes have directories of their own where the repository is, and then where the home is.
+	// The nodes have directories of their own where the repository is, then the checkout, and then the home.
 	c.agent(gatedAgent, `"slurm": {}`)
 	c.needs("mount")
-	for _, hidden := range []struct{ dir, want string }{{"project", "does not see the repository"}, {"home", "every node needs the home"}} {
+	for _, hidden := range []struct{ dir, want string }{
+		{"project", "does not see the repository"}, {"home/state/tmp", "the job cannot start on the node"}, {"home", "every node needs the home"},
+	} {
 		for _, node := range []string{"n1", "n2"} {
 			c.sh("nsenter --mount --target " + c.firstProcess(node) + " mount -t tmpfs none $WORK/" + hidden.dir)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os/exec"
 
+	"fleetkit/lib/ask/watchdog"
 	"fleetkit/lib/confine"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/job"
@@ -41,7 +42,8 @@ func (at *attempt) endJob() {
 	case !isLost:
 		at.placement.refusal = err
 		at.Failure = &task.Failure{Class: task.Aborted, Message: err.Error()}
-	case !at.stopped && at.KilledBy == "":
+	case !at.stopped && at.KilledBy != string(watchdog.Budget):
+		at.KilledBy = "" // A watchdog may notice a dead node before Slurm does.
 		at.signalled = true
 		at.Failure = &task.Failure{Class: task.Aborted, Message: lost.Error()}
 	}

@@ -14,8 +14,11 @@ type Slurm struct {
 	CheckArgs []string `json:"check_args"`
 }
 
-// ownFlags are the options of srun that would hide a job from us, or take its program's streams.
-var ownFlags = []string{"--job-name", "-J", "--chdir", "-D", "--input", "-i", "--output", "-o", "--error", "-e", "--pty", "--label", "-l"}
+// ownFlags are the options of srun that would hide a job from us, or take its program's streams or environment.
+var ownFlags = []string{"--job-name", "-J", "--chdir", "-D", "--input", "-i", "--output", "-o", "--error", "-e", "--pty", "--label", "-l", "--export"}
+
+// countFlags are those that would start several copies of a program in one checkout.
+var countFlags = []string{"--ntasks", "-n", "--nodes", "-N", "--ntasks-per-node"}
 
 func (s *Slurm) validate() error {
 	if s == nil {
@@ -27,7 +30,10 @@ func (s *Slurm) validate() error {
 			flag = flag[:min(len(flag), 2)]
 		}
 		if slices.Contains(ownFlags, flag) {
-			return fmt.Errorf("slurm: %q cannot be given, since a job's name, directory and streams are fleetkit's to set; take it out", arg)
+			return fmt.Errorf("slurm: %q cannot be given, since a job's name, directory, environment and streams are fleetkit's to set; take it out", arg)
+		}
+		if slices.Contains(countFlags, flag) {
+			return fmt.Errorf("slurm: %q cannot be given, since a job is one task on one node; for more cores, use --cpus-per-task", arg)
 		}
 	}
 	return nil

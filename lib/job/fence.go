@@ -13,7 +13,8 @@ import (
 // one as its working directory and, if it is confined, has no right to write to the new. The path stays the
 // same, because conversations and installed tools hold it. A fence that a kill has cut short is finished by the next.
 func fence(dir string) error {
-	old, copied := dir+".fenced", dir+".copy"
+	// No task's id has a tilde, so neither name can be that of another task's workspace.
+	old, copied := dir+"~fenced", dir+"~copy"
 	if exists(dir) {
 		if err := errors.Join(disk.RemoveAll(old), disk.CopyTree(context.Background(), dir, copied)); err != nil {
 			return err

@@ -6,14 +6,16 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"fleetkit/lib/disk"
 )
 
 func TestFenceLeavesAWriterBehindWhereverItWasCutShort(t *testing.T) {
 	for name, left := range map[string][]string{
 		"at its start":        {"work"},
-		"during the copy":     {"work", "work.copy"},
-		"between its renames": {"work.fenced", "work.copy"},
-		"before its clean-up": {"work", "work.fenced"},
+		"during the copy":     {"work", "work~copy"},
+		"between its renames": {"work~fenced", "work~copy"},
+		"before its clean-up": {"work", "work~fenced"},
 	} {
 		top := t.TempDir()
 		for _, dir := range left {
@@ -33,5 +35,21 @@ func TestFenceLeavesAWriterBehindWhereverItWasCutShort(t *testing.T) {
 		if files, _ := filepath.Glob(filepath.Join(top, "*", "*")); !slices.Equal(files, []string{filepath.Join(top, "work", "kept")}) {
 			t.Errorf("cut short %s, it leaves %v", name, files)
 		}
+	}
+}
+
+func TestFenceSparesTasksOfSimilarNames(t *testing.T) {
+	top := t.TempDir()
+	ids := []string{"work", "work.copy", "work.fenced"}
+	for _, id := range ids {
+		if err := os.Mkdir(filepath.Join(top, id), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := fence(filepath.Join(top, "work")); err != nil {
+		t.Fatal(err)
+	}
+	if left, _ := disk.Names(top); !slices.Equal(left, ids) {
+		t.Errorf("it leaves %v", left)
 	}
 }

@@ -100,7 +100,8 @@ func (l *Lost) Error() string {
 	return fmt.Sprintf("the Slurm job %s on %s was lost (%s)", l.ID, l.Node, cmp.Or(l.Said, "with no word from Slurm"))
 }
 
-// End lets go of a job whose process is done. The error is a Lost, or says why its directory is not fit for use.
+// End lets go of a job whose process is done. The error is a Lost, or says why the program has not run
+// or its directory is not fit for use.
 func (j *Job) End() error {
 	s := j.submitted
 	if s == nil {
@@ -111,6 +112,11 @@ func (j *Job) End() error {
 	switch {
 	case err != nil:
 		return err
+	case s.cause != nil:
+		return s.cause
+	case last.Ending == unstarted:
+		return fault.Refuse(fault.Slurm, "the job cannot start on the node %s: %s; every node needs the same paths as this host", last.Node, last.Why)
+	case last.Fenced: // If we have stopped it for hanging, its node's failure was the cause of that.
 	case s.stopped.Load() && last.Ending != signalled:
 		return nil
 	case last.Ending == unheld:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -20,10 +19,10 @@ func EndOrphans(h *home.Home) {
 	paths, _ := orphans(h) // A home that cannot be read has other things to report.
 	freed := time.Now()
 	for _, path := range paths {
-		if disk.Held(retiring(path)) {
+		if disk.Held(dutyOf(path)) {
 			continue
 		}
-		_ = retire(path, freed) // Reclaim reports this to whoever needs the directory.
+		_ = retireOrphan(path, freed) // Reclaim reports this to whoever needs the directory.
 		if exists(path) {
 			return
 		}
@@ -36,64 +35,56 @@ func Reclaim(h *home.Home, dir string) error {
 	freed := time.Now()
 	for _, path := range paths {
 		if l, _ := readLease(path); l.Dir == dir {
-			err = errors.Join(err, retire(path, freed))
+			err = errors.Join(err, retireOrphan(path, freed))
 		}
 	}
 	return err
 }
 
+// orphans lists the leases that are free.
 func orphans(h *home.Home) (paths []string, err error) {
 	names, err := disk.Names(h.State(leases))
 	for _, name := range names {
-		if path := h.State(leases, name); isOrphan(path) {
+		if path := h.State(leases, name); !disk.Held(path) {
 			paths = append(paths, path)
 		}
 	}
 	return paths, err
 }
 
-// isOrphan leaves a new and empty lease to its submitter, which is about to lock it.
-func isOrphan(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil || (info.Size() == 0 && time.Since(info.ModTime()) < time.Minute) {
-		return false
-	}
-	return !disk.Held(path)
-}
-
-// retiring is the lock of whoever is ending a job. It is hidden, so that it is not taken for a lease.
-func retiring(lease string) string {
-	return filepath.Join(filepath.Dir(lease), "."+filepath.Base(lease))
+func retireOrphan(path string, freed time.Time) error {
+	return disk.Locked(dutyOf(path), func() error {
+		if !exists(path) { // Whoever had the duty has done it.
+			return removeLease(path)
+		}
+		_, err := retire(path, freed)
+		return err
+	})
 }
 
 // endingLimit is how long a warden has to end its program and say so, once the lease is free.
 const endingLimit = proc.Grace + 3*time.Second
 
-// retire makes a job harmless and cancels it, given when its lease became free. The file is kept
-// while Slurm cannot be reached, since a job whose srun has gone holds its place for good.
-func retire(path string, freed time.Time) error {
-	lock, err := disk.Acquire(context.Background(), retiring(path))
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-
+// retire makes a job harmless and cancels it, given when its lease became free. The caller has the duty.
+// The file is kept while Slurm cannot be reached, since a job whose srun has gone holds its place for good.
+func retire(path string, freed time.Time) (fenced bool, err error) {
 	last, err := awaitEnding(path, freed.Add(endingLimit))
 	if err != nil {
-		return err
+		return false, err
 	}
-	if last.mayBeRunning() {
+	fenced = last.mayBeRunning()
+	if fenced {
 		if err := fence(last.Dir); err != nil {
-			return fmt.Errorf("the Slurm job %s may still be writing to %s, which cannot be replaced by a copy: %w", last.ID, last.Dir, err)
+			return false, fmt.Errorf("the Slurm job %s may still be writing to %s, which cannot be replaced by a copy: %w", last.ID, last.Dir, err)
 		}
 		if err := addToLease(path, lease{Fenced: true}); err != nil {
-			return err
+			return false, err
 		}
 	}
 	if slurm.Cancel(context.Background(), filepath.Base(path)) != nil {
-		return nil //nolint:nilerr // The lease that is left has it tried again.
+		return fenced, nil //nolint:nilerr // The lease that is left has it tried again.
 	}
-	return errors.Join(disk.Remove(path), disk.Remove(retiring(path)))
+	return fenced, removeLease(path)
 }
 
 func awaitEnding(path string, deadline time.Time) (lease, error) {

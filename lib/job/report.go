@@ -6,8 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"fleetkit/lib/disk"
 	"fleetkit/lib/home"
 	"fleetkit/lib/runs"
@@ -28,24 +26,18 @@ func (j *Job) record(shown *task.Job) {
 const queueLifetime = 5 * time.Second
 
 // pending says what Slurm has to say of a job that has not begun.
+// It reads the home's latest listing, after renewing it if it is old and nobody else is doing so.
 func pending(ctx context.Context, h *home.Home, name string) task.Job {
-	const noReason = "None"
-	job := sharedQueue(ctx, h)[name]
-	if job.Reason == noReason {
-		job.Reason = ""
-	}
-	return task.Job{ID: job.ID, Pending: cmp.Or(job.Reason, "no reason given yet")}
-}
-
-// sharedQueue returns the latest listing, after renewing it if it is old and nobody else is doing so.
-func sharedQueue(ctx context.Context, h *home.Home) (jobs map[string]slurm.Job) {
-	path := h.State("squeue.json")
+	path := h.State("squeue")
 	if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) > queueLifetime {
 		_ = renewQueue(ctx, path) // The old one serves while the controller is down.
 	}
-	text, _ := os.ReadFile(path)
-	_ = json.Unmarshal(text, &jobs) // With none, there is no reason to show.
-	return jobs
+	var job slurm.Job
+	if listing, err := os.Open(path); err == nil {
+		defer listing.Close()
+		job = slurm.Find(listing, name)
+	}
+	return task.Job{ID: job.ID, Pending: cmp.Or(job.Reason, "no reason given yet")}
 }
 
 func renewQueue(ctx context.Context, path string) error {
@@ -54,13 +46,9 @@ func renewQueue(ctx context.Context, path string) error {
 		return err
 	}
 	defer lock.Release()
-	jobs, err := slurm.Queue(ctx)
+	listing, err := slurm.Queue(ctx)
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(jobs)
-	if err != nil {
-		return err
-	}
-	return disk.Write(path, text, disk.PrivateFile)
+	return disk.Write(path, []byte(listing), disk.PrivateFile)
 }

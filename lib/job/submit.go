@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -16,7 +17,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fleetkit/lib/confine"
-	"fleetkit/lib/disk"
 	"fleetkit/lib/fault"
 	"fleetkit/lib/home"
 	"fleetkit/lib/proc"
@@ -26,17 +26,17 @@ import (
 
 // submission is one call of srun.
 type submission struct {
-	lease string
-	lock  *disk.Lock
+	lease heldLease
 	srun  *proc.Process
 	input *os.File  // the writing end of its stdin
 	said  proc.Tail // its stderr, which may be read once it is done
 
 	begun   lease
 	stopped atomic.Bool // We have asked it to end.
+	cause   error       // This ended the wait for it, just as it began.
 }
 
-func (s *submission) name() string { return filepath.Base(s.lease) }
+func (s *submission) name() string { return filepath.Base(s.lease.path) }
 
 var errNotBegun = errors.New("the job has ended before its program began")
 
@@ -46,12 +46,13 @@ func (j *Job) submitUntilBegun(ctx context.Context, cmd *exec.Cmd, settings *hom
 	if j.purpose == confine.Agent {
 		args = slices.Concat(settings.Slurm.Args, settings.Slurm.AgentArgs)
 	}
-	giveUp := time.Now().Add(settings.Recovery.GiveUp.D())
+	var paused time.Duration // Only this counts towards giving up, so that time in the queue does not.
 	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
 		s, err := j.submit(ctx, cmd, args)
 		if err != nil {
 			return nil, err
 		}
+		debug.FreeOSMemory() // Hundreds of supervisors may wait like this on one host.
 		if err = j.awaitBeginning(ctx, s); err == nil {
 			err = s.feed(cmd.Stdin)
 		}
@@ -70,7 +71,7 @@ func (j *Job) submitUntilBegun(ctx context.Context, cmd *exec.Cmd, settings *hom
 			return nil, j.errNotShared(noLease)
 		case slurm.IsRefusal(said):
 			return nil, fault.Refuse(fault.Slurm, `Slurm refuses the job: %s; correct "slurm" in %s, and try it with control doctor`, why, j.home.Config("fleet.json"))
-		case time.Now().After(giveUp):
+		case paused > settings.Recovery.GiveUp.D():
 			return nil, fault.Fail(fault.GaveUp, "Slurm has begun no job for %s: %s", settings.Recovery.GiveUp.D(), why)
 		}
 		j.record(&task.Job{Pending: "to be submitted again, after " + why})
@@ -78,6 +79,7 @@ func (j *Job) submitUntilBegun(ctx context.Context, cmd *exec.Cmd, settings *hom
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-time.After(pause):
+			paused += pause
 		}
 	}
 }
@@ -88,25 +90,22 @@ func (j *Job) submit(ctx context.Context, cmd *exec.Cmd, args []string) (_ *subm
 		return nil, err
 	}
 	s := &submission{said: proc.Tail{Max: 1 << 10}}
-	s.lease, s.lock, err = takeLease(ctx, j.home, lease{Task: j.task, Dir: j.dir}, string(j.purpose))
+	s.lease, err = takeLease(ctx, j.home, lease{Task: j.task, Dir: j.dir}, string(j.purpose))
 	if err != nil {
 		return nil, err
 	}
 	if err := s.start(spawn, cmd, args); err != nil {
-		s.lock.Release()
-		return nil, errors.Join(err, disk.Remove(s.lease))
+		return nil, errors.Join(err, s.lease.discard())
 	}
 	return s, nil
 }
 
 func (s *submission) start(spawn string, cmd *exec.Cmd, args []string) error {
-	streams := streamsApart
-	stderr := io.MultiWriter(&s.said, cmp.Or(cmd.Stderr, io.Discard))
+	stderr := io.MultiWriter(&s.said, slurm.ProgramsLines{To: cmp.Or(cmd.Stderr, io.Discard)})
 	if cmd.Stdout == cmd.Stderr {
-		streams = streamsMerged
 		stderr = &s.said
 	}
-	warden := slices.Concat([]string{spawn, wardenFlag, s.lease, streams, cmd.Path}, cmd.Args[1:])
+	warden := append([]string{spawn}, wardenArgs(s.lease.path, cmd)...)
 	srun, err := slurm.Run(s.name(), cmd.Dir, cmd.Environ(), args, warden)
 	if err != nil {
 		return err
@@ -127,20 +126,22 @@ func (s *submission) start(spawn string, cmd *exec.Cmd, args []string) error {
 	return nil
 }
 
-// awaitBeginning keeps the reason for the wait on the run's record meanwhile.
+// awaitBeginning keeps the reason for the wait on the run's record meanwhile. A program that has
+// begun is handed over even if ctx has ended, since srun cannot end until the caller reads its output.
 func (j *Job) awaitBeginning(ctx context.Context, s *submission) error {
 	var shown task.Job
 	nextLook := time.Now().Add(time.Second)
-	for pause := 5 * time.Millisecond; ; pause = min(pause*3/2, 500*time.Millisecond) {
+	for pause := 5 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
 		isDone := false
 		select {
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			s.cause = context.Cause(ctx)
+			s.stop() // After this, a program that the lease does not show will never begin.
 		case <-s.srun.Done():
 			isDone = true
 		case <-time.After(pause):
 		}
-		l, err := readLease(s.lease)
+		l, err := readLease(s.lease.path)
 		switch {
 		case err != nil:
 			return err
@@ -148,6 +149,8 @@ func (j *Job) awaitBeginning(ctx context.Context, s *submission) error {
 			s.begun = l
 			s.srun.AskFirst(s.stop)
 			return nil
+		case s.cause != nil:
+			return s.cause
 		case isDone:
 			return errNotBegun
 		case time.Now().After(nextLook):
@@ -183,7 +186,7 @@ func (s *submission) feed(stdin io.Reader) error {
 // stop has the warden end the program. A signal to srun would kill the warden too, and leave no word of the ending.
 func (s *submission) stop() {
 	s.stopped.Store(true)
-	s.lock.Release()
+	s.lease.lock.Release()
 }
 
 // abandon ends a submission whose program is not to run.
@@ -199,10 +202,13 @@ func (s *submission) relayed(last lease) bool { return last.Status == proc.ExitC
 // close gives up the lease, and returns it as it was last. Srun must be done. It has ended its job
 // only if the controller was up, so the job is cancelled all the same.
 func (s *submission) close() (lease, error) {
+	defer s.lease.duty.Release()
 	s.input.Close()
 
-	// Once the lease is free, another process may retire it as an orphan, so it is read first.
-	last, err := readLease(s.lease)
-	s.lock.Release()
-	return last, cmp.Or(retire(s.lease, time.Now()), err)
+	// It is read first, since an ending that comes after srun's has not had all its output passed on.
+	last, readErr := readLease(s.lease.path)
+	s.lease.lock.Release()
+	fenced, err := retire(s.lease.path, time.Now())
+	last.Fenced = fenced
+	return last, cmp.Or(err, readErr)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 
 // wardenFlag, as its first argument, makes spawn the warden of a program on a node:
 //
-//	spawn --in-job LEASE apart|merged PROGRAM ARGUMENT...
+//	spawn --in-job LEASE apart|merged DIRECTORY PROGRAM +ARGUMENT...
 const wardenFlag = "--in-job"
 
 // Slurm carries stdout and stderr apart, so where their order matters they are merged before that.
@@ -24,6 +25,41 @@ const (
 	streamsApart  = "apart"
 	streamsMerged = "merged"
 )
+
+// argumentMark is put in front of each of the program's arguments, since srun takes a lone ":" for the start of another job.
+const argumentMark = "+"
+
+// wardenArgs returns the arguments that make spawn the warden of a command.
+func wardenArgs(lease string, cmd *exec.Cmd) []string {
+	streams := streamsApart
+	if cmd.Stdout == cmd.Stderr {
+		streams = streamsMerged
+	}
+	args := []string{wardenFlag, lease, streams, cmd.Dir, cmd.Path}
+	for _, arg := range cmd.Args[1:] {
+		args = append(args, argumentMark+arg)
+	}
+	return args
+}
+
+// commandOf is the reverse of wardenArgs.
+func commandOf(streams, dir, program string, marked []string) *exec.Cmd {
+	cmd := exec.Command(program)
+	for _, arg := range marked {
+		cmd.Args = append(cmd.Args, strings.TrimPrefix(arg, argumentMark))
+	}
+	cmd.Dir = dir // Where Slurm cannot enter it, it starts us in /tmp.
+
+	// Slurm has given us a terminal for output, and the program is to have pipes, as it would on any host.
+	type notAFile struct{ io.Writer }
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = notAFile{os.Stdout}
+	cmd.Stderr = notAFile{os.Stderr}
+	if streams == streamsMerged {
+		cmd.Stderr = cmd.Stdout
+	}
+	return cmd
+}
 
 // noLease begins what the warden says where it has no other way to tell the submitter.
 const noLease = "a node cannot write to the job's file in the home"
@@ -34,10 +70,10 @@ const cannotRun = 126
 // RunIfWarden returns at once, unless this process is the start of a job. Then it runs the job's
 // program for as long as the lease lasts, and exits with its status.
 func RunIfWarden() {
-	if len(os.Args) < 5 || os.Args[1] != wardenFlag {
+	if len(os.Args) < 6 || os.Args[1] != wardenFlag {
 		return
 	}
-	status, err := guard(os.Args[2], os.Args[3], os.Args[4:])
+	status, err := guard(os.Args[2], commandOf(os.Args[3], os.Args[4], os.Args[5], os.Args[6:]))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "spawn: %s: %v\n", noLease, err)
 		status = cannotRun
@@ -45,7 +81,7 @@ func RunIfWarden() {
 	os.Exit(status)
 }
 
-func guard(path, streams string, argv []string) (status int, err error) {
+func guard(path string, cmd *exec.Cmd) (status int, err error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
 
@@ -56,27 +92,17 @@ func guard(path, streams string, argv []string) (status int, err error) {
 	if !disk.Held(path) {
 		return cannotRun, addToLease(path, lease{Ending: unheld})
 	}
-	how, status := runProgram(path, streams, argv, signals)
-	_ = addToLease(path, lease{Ending: how, Status: status}) // Without it, the submitter takes the job for lost.
-	return status, nil
+	end := runProgram(path, cmd, signals)
+	_ = addToLease(path, end) // Without it, the submitter takes the job for lost.
+	return end.Status, nil
 }
 
-// runProgram returns when nothing of the program is left.
-func runProgram(path, streams string, argv []string, signals <-chan os.Signal) (ending, int) {
-	// Slurm has given us a terminal for output, and the program is to have pipes, as it would on any host.
-	type notAFile struct{ io.Writer }
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdin = os.Stdin
-	cmd.Stdout = notAFile{os.Stdout}
-	cmd.Stderr = notAFile{os.Stderr}
-	if streams == streamsMerged {
-		cmd.Stderr = cmd.Stdout
-	}
+// runProgram returns its ending when nothing of the program is left.
+func runProgram(path string, cmd *exec.Cmd, signals <-chan os.Signal) lease {
 	proc.Adopt()
-	program, err := proc.Start(cmd)
+	program, err := startIn(cmd)
 	if err != nil {
-		fmt.Fprintf(cmd.Stderr, "cannot start on the node %s: %v\n", os.Getenv(slurm.NodeVariable), err)
-		return exited, cannotRun
+		return lease{Ending: unstarted, Status: cannotRun, Why: err.Error()}
 	}
 
 	freed := make(chan struct{})
@@ -97,11 +123,18 @@ func runProgram(path, streams string, argv []string, signals <-chan os.Signal) (
 
 	// Slurm signals each process of a job in turn, so the program may have had its signal before us.
 	if how == exited && status != 0 {
-		select {
-		case <-signals:
-			how = signalled
-		case <-time.After(200 * time.Millisecond):
-		}
+		time.Sleep(200 * time.Millisecond)
 	}
-	return how, status
+	if how == exited && len(signals) > 0 {
+		how = signalled
+	}
+	return lease{Ending: how, Status: status}
+}
+
+// startIn looks for the directory first, since exec would blame the program if that were missing.
+func startIn(cmd *exec.Cmd) (*proc.Process, error) {
+	if _, err := os.Stat(cmd.Dir); err != nil {
+		return nil, err
+	}
+	return proc.Start(cmd)
 }

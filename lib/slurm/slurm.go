@@ -3,8 +3,11 @@
 package slurm
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -57,7 +60,7 @@ func outsideAnyJob(env []string) []string {
 
 // refusals are the words of srun, in lower case, for a request that no later try will mend.
 var refusals = []string{
-	"invalid", "unrecognized option", "requires an argument", "configuration is not available", "can not be satisfied",
+	"invalid", "srun --help", "configuration is not available", "can not be satisfied",
 	"than permitted", "denied", "execve()", "configuration source", "unable to process configuration",
 }
 
@@ -66,17 +69,38 @@ var refusals = []string{
 func IsRefusal(stderr string) bool {
 	said := strings.ToLower(stderr)
 
-	// A job that is cancelled as it is granted its place has an "invalid job id" by the time of its launch.
-	said = strings.ReplaceAll(said, "invalid job id", "")
+	// A job that is cancelled as it is granted its place has an invalid id or credential by the time of its launch.
+	said = strings.NewReplacer("invalid job id", "", "invalid job credential", "").Replace(said)
 	return slices.ContainsFunc(refusals, func(words string) bool { return strings.Contains(said, words) })
+}
+
+// ownLine returns the text of a line of srun's stderr, if that is Slurm's and not the program's.
+func ownLine(line string) (text string, isSlurms bool) {
+	program, text, _ := strings.Cut(line, ": ")
+	return text, program == "srun" || strings.HasPrefix(program, "slurmstepd")
+}
+
+// ProgramsLines passes srun's stderr on without Slurm's own lines, which would be taken for the
+// cause of a program's failure. Srun writes each of those in one piece.
+type ProgramsLines struct{ To io.Writer }
+
+func (w ProgramsLines) Write(p []byte) (int, error) {
+	for line := range strings.Lines(string(p)) {
+		if _, isSlurms := ownLine(line); isSlurms {
+			continue
+		}
+		if _, err := io.WriteString(w.To, line); err != nil {
+			return 0, err
+		}
+	}
+	return len(p), nil
 }
 
 // Complaint returns Slurm's own lines in srun's stderr, which also carries a program's, as one line.
 func Complaint(stderr string) string {
 	var said []string
 	for line := range strings.Lines(stderr) {
-		program, text, _ := strings.Cut(line, ": ")
-		if program == "srun" || strings.HasPrefix(program, "slurmstepd") {
+		if text, isSlurms := ownLine(line); isSlurms {
 			said = append(said, strings.Trim(strings.TrimPrefix(text, "error: "), "* \r\n"))
 		}
 	}
@@ -85,20 +109,29 @@ func Complaint(stderr string) string {
 
 // Job is one row of the queue.
 type Job struct {
-	ID     string `json:"id"`
-	Reason string `json:"reason"` // why it is pending
+	ID     string
+	Reason string // why it is pending, if Slurm has said
 }
 
-// Queue returns this user's jobs by name.
-func Queue(ctx context.Context) (map[string]Job, error) {
-	out, err := ask(ctx, "squeue", "--noheader", ownJobs(), "--format=%i|%j|%r")
-	jobs := map[string]Job{}
-	for line := range strings.Lines(out) {
-		if fields := strings.SplitN(strings.TrimSpace(line), "|", 3); len(fields) == 3 {
-			jobs[fields[1]] = Job{ID: fields[0], Reason: fields[2]}
+// Queue returns a listing of this user's jobs, for Find.
+func Queue(ctx context.Context) (string, error) {
+	return ask(ctx, "squeue", "--noheader", ownJobs(), "--format=%j|%i|%r")
+}
+
+// Find returns the job of that name in a listing. It keeps no other, since each of hundreds of processes looks for its own.
+func Find(listing io.Reader, name string) Job {
+	const noReason = "None"
+	prefix := []byte(name + "|")
+	for lines := bufio.NewScanner(listing); lines.Scan(); {
+		if row, found := bytes.CutPrefix(lines.Bytes(), prefix); found {
+			id, reason, _ := strings.Cut(string(row), "|")
+			if reason == noReason {
+				reason = ""
+			}
+			return Job{ID: id, Reason: reason}
 		}
 	}
-	return jobs, err
+	return Job{}
 }
 
 // Cancel ends the job of that name, if there is one.

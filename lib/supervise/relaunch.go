@@ -85,11 +85,13 @@ func (s *supervisor) try(asker *ask.Asker, cut context.CancelCauseFunc) *trial {
 			cut(errRelaunched)
 			return nil, errPassedOver
 		}
+		t.timer.Stop() // Opening lasts for as long as a job is pending.
+		conversation, err := open(h, req)
 		t.timer.Reset(time.Minute)
 		if !h.ReportsWork(asker.Interactive) { // It will say nothing that we can read.
 			t.timer.Reset(5 * time.Second)
 		}
-		return open(h, req)
+		return conversation, err
 	}
 	return t
 }
