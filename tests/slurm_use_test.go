@@ -61,11 +61,14 @@ func TestSlurmRunsRealCLIs(t *testing.T) {
 }
 
 func TestSlurmCarriesArgumentsAndOutputWhole(t *testing.T) {
-	c := newSlurmFleet(t, 1)
-	c.sh("touch ../go/t; head -c 3000000 /dev/urandom >../random")
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.agent(`echo "${GOMAXPROCS-unset}" >cores`, `"slurm": {}`)
+	c.sh("head -c 3000000 /dev/urandom >../random")
 	c.spawn("t", `"setup": ":"`,
 		`"done_when": [{"run": "cat $WORK/random"}, {"run": "head -c 100000000 /dev/zero | tr -c x x; echo; echo end"}, {"run": "exit 75"}]`)
 	c.want("control wait t | audit-run --checks-only --jq '[.audit.checks[].exit]' || true", "[0,0,75]")
+	c.want("git show fleet/t:cores", "unset")
 	checks := c.record("t").Audit.Checks
 	if log, _ := os.ReadFile(checks[0].Log); string(log) != c.read("random") {
 		t.Errorf("the log has %d bytes, and differs from what the check wrote", len(log))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"fleetkit/lib/disk"
@@ -20,6 +21,9 @@ func (j *Job) record(shown *task.Job) {
 		t.Run.Job = shown
 		return nil
 	})
+	if shown != nil {
+		debug.FreeOSMemory() // A long wait begins, for which hundreds of supervisors may share this host.
+	}
 }
 
 // queueLifetime is how long one answer of squeue serves all the runs of a home, to spare the controller.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -52,7 +51,6 @@ func (j *Job) submitUntilBegun(ctx context.Context, cmd *exec.Cmd, settings *hom
 		if err != nil {
 			return nil, err
 		}
-		debug.FreeOSMemory() // Hundreds of supervisors may wait like this on one host.
 		if err = j.awaitBeginning(ctx, s); err == nil {
 			err = s.feed(cmd.Stdin)
 		}

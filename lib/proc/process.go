@@ -198,7 +198,7 @@ func (o *outputs) pipeTo(dst io.Writer) (io.Writer, error) {
 	o.writers = append(o.writers, w)
 	o.copies.Go(func() {
 		defer r.Close()
-		buf := make([]byte, 64<<10)
+		buf := make([]byte, 16<<10)
 		for {
 			if o.draining.Load() {
 				limitNextRead(r)

@@ -75,6 +75,12 @@ func (q Queue) launch(t *task.Task, lock *disk.Lock) error {
 	if t.Run.Mode == task.Tmux && !t.Run.Finishing() {
 		flag = "--open-window"
 	}
+
+	// Under Slurm one host has hundreds of supervisors, and Go takes memory for each core that it may use.
+	// A supervisor gives its programs the run's own environment, so they do not inherit this.
+	if settings, err := q.Home.Settings(); err == nil && settings.Slurm != nil && flag == "--supervise" {
+		env = append(env, "GOMAXPROCS=1")
+	}
 	return q.detachSpawn([]string{flag, t.ID}, env, lock, q.Dir(t.ID, "supervisor.log"))
 }
 
