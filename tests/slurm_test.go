@@ -10,12 +10,12 @@ import (
 	"fleetkit/lib/task"
 )
 
-// gatedAgent notes each start, and at its first waits for the file go/ID while it prints signs of life.
+// gatedAgent notes each start, and at its first waits for the file go/ID.
 const gatedAgent = `cat >/dev/null
 echo "$FLEET_TASK $SLURMD_NODENAME" >>"$WORK/log/starts"
 if mkdir "$WORK/log/$FLEET_TASK"; then
 	echo begun >>"$FLEET_TASK.txt"
-	until [ -e "$WORK/go/$FLEET_TASK" ]; do [ "$FLEET_TASK" = silent ] || echo working; sleep 0.2; done
+	until [ -e "$WORK/go/$FLEET_TASK" ]; do sleep 0.2; done
 fi
 echo done >>"$FLEET_TASK.txt"`
 
@@ -42,7 +42,7 @@ func (c *cluster) want(line, want string) {
 }
 
 func TestSlurmQueueCountsAgainstNoLimit(t *testing.T) {
-	c := newSlurmFleet(t, 1, `"watchdogs": {"stream": "10s"}`)
+	c := newSlurmFleet(t, 1, `"watchdogs": {"stream": "10s"}, "recovery": {"give_up": "10s"}`)
 	c.needs("script")
 	c.sh("scontrol update PartitionName=main State=DOWN; touch ../go/waits")
 	c.spawn("waits", `"budget": {"time": "10s"}, "check_timeout": "10s", "setup": "echo $SLURMD_NODENAME >$WORK/log/setup"`,
@@ -63,6 +63,9 @@ func TestSlurmQueueCountsAgainstNoLimit(t *testing.T) {
 		sed -i '1r ../hold' ../bin/srun; scontrol update PartitionName=main State=UP`)
 	c.await("the agent is submitted", func() bool { return c.exists("log/held") })
 	outlastLimits("agent", "thinks")
+	cancelled := c.record("waits").Run.Job.ID
+	c.sh("scancel " + cancelled)
+	c.awaitJob("waits", func(job task.Job) bool { return job.ID != "" && job.ID != cancelled })
 	c.sh("scontrol update PartitionName=main State=UP")
 	c.onHost("control wait waits")
 
@@ -83,7 +86,7 @@ func TestSlurmQueueCountsAgainstNoLimit(t *testing.T) {
 }
 
 func TestSlurmIsLeftWithNoJob(t *testing.T) {
-	c := newSlurmFleet(t, 1, `"watchdogs": {"stream": "10s"}, "recovery": {"restarts": 0}`)
+	c := newSlurmFleet(t, 1)
 	occupy := func(first, second, third string) {
 		for _, id := range []string{first, second} {
 			c.spawn(id)
@@ -99,10 +102,12 @@ func TestSlurmIsLeftWithNoJob(t *testing.T) {
 	c.awaitNoJobs()
 
 	// So does a watchdog.
+	c.agent(gatedAgent, `"slurm": {}, "watchdogs": {"stream": "2s"}, "recovery": {"restarts": 0}`)
 	c.spawn("silent")
 	c.awaitSh(`control status silent --jq '.run.attempts[0].killed_by' | grep -q stream-stall`)
 	c.onHost("control stop silent")
 	c.awaitNoJobs()
+	c.agent(gatedAgent, `"slurm": {}`)
 
 	// A supervisor's death ends its job, with no command to help.
 	occupy("d", "e", "f")
@@ -146,18 +151,19 @@ func TestSlurmStopAsAJobBegins(t *testing.T) {
 func TestSlurmNodeThatFreezesIsNoStallAndNoTimeout(t *testing.T) {
 	c := newSlurmFleet(t, 1, `"watchdogs": {"stream": "10s"}, "recovery": {"restarts": 0}`)
 	c.write("bin/check", "#!/bin/sh\n! mkdir \"$WORK/log/check\" || exec sleep 600\n")
-	c.sh("touch ../go/checked")
-	c.spawn("checked", `"check_timeout": "10s", "done_when": {"run": "check"}`)
-	c.onHost("control wait checked; audit-run --checks-only checked >../audit.json 2>&1 &")
-	c.await("the check runs", func() bool { return c.exists("log/check") })
-	c.spawn("silent")
-	c.await("the agent runs", func() bool { return c.exists("log/silent") })
-	for _, node := range []string{"n1", "n2"} {
-		c.signalNode(node, "--in-job", syscall.SIGSTOP)
+	freezeOnceRunning := func(program string) {
+		c.await(program+" runs", func() bool { return c.exists("log/" + program) })
+		for _, node := range []string{"n1", "n2"} {
+			c.signalNode(node, "--in-job", syscall.SIGSTOP)
+		}
 	}
-	c.want("control wait silent --jq '[.run.attempts[] | .killed_by]'", "[null,null]")
-	c.awaitSh(`control status checked --jq .run.standing | grep -qv auditing`)
-	c.want("control status checked --jq .audit.verdict", "approved")
+	c.spawn("t", `"check_timeout": "10s", "done_when": {"run": "check"}`)
+	freezeOnceRunning("t")
+	c.want("control wait t --jq '[.run.attempts[].killed_by]'", "[null,null]")
+	c.onHost("audit-run --checks-only t >../audit.json 2>&1 &")
+	freezeOnceRunning("check")
+	c.awaitSh(`control status t --jq .run.standing | grep -qv auditing`)
+	c.want("control status t --jq .audit.verdict", "approved")
 	c.awaitNoJobs()
 }
 
