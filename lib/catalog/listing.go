@@ -42,9 +42,14 @@ func (l *Listing) Find(id string) (harness.Model, bool) {
 	return harness.Model{}, false
 }
 
-// Lacks reports whether an id that Find misses is known to be absent. It is not if an extension
-// may add the id's provider.
+// Lacks reports whether an id that Find misses is known to be absent. It is not if the catalog is
+// partial, or an extension may add the id's provider.
 func (s *Set) Lacks(l *Listing, id string) bool {
+	if l.PartialCatalog {
+		s.notice(`id '%s' is not verified, as the %s catalog lists only some models (nearest: %s); if it works, add it to "unlisted" in the index`,
+			id, l.name, strings.Join(l.Nearest(id), ", "))
+		return false
+	}
 	provider, _, qualified := strings.Cut(id, "/")
 	if !l.UnlistedProviders || !qualified ||
 		slices.ContainsFunc(l.Models, func(m harness.Model) bool { return strings.HasPrefix(m.ID, provider+"/") }) {

@@ -51,6 +51,7 @@ type Traits struct {
 
 	TaggedIDs         bool // a trailing "[...]" is an option of the model, not part of its id
 	UnlistedProviders bool // extensions add providers that its catalog does not list
+	PartialCatalog    bool // it runs models that its catalog does not list
 }
 
 // Request describes one turn. The harness gets this process's environment plus Env.

@@ -43,8 +43,9 @@ type Argv []jsonx.List[string]
 
 // Catalog says how to list a harness's models.
 type Catalog struct {
-	Argv []string `json:"argv"`
-	JQ   string   `json:"jq"`
+	Argv    []string `json:"argv"`
+	JQ      string   `json:"jq"`
+	Partial bool     `json:"partial"` // the harness also runs models that it does not list
 }
 
 // Usage says what the figures of an ACP agent mean. The protocol does not.

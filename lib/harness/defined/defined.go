@@ -45,6 +45,7 @@ func Builtin(name, verified string, def home.Harness) *harness.Harness {
 	if def.ACP != nil {
 		traits = harness.Traits{Resumes: true, CountsTokens: def.Usage.Tokens != "", CountsUSD: def.Usage.Cost, UncheckedIDs: true}
 	}
+	traits.PartialCatalog = def.Catalog != nil && def.Catalog.Partial
 	compiled := sync.OnceValues(func() (expressions, error) { return compile(def) })
 	return &harness.Harness{
 		Name: name, Command: cmp.Or(def.Command, program(def)), Verified: verified, Traits: traits,

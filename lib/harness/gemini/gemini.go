@@ -23,7 +23,7 @@ func New() *harness.Harness {
 
 		Usage:    home.Usage{Tokens: home.TokensOfTurn, Calls: true, ThoughtsApart: true},
 		Events:   events,
-		Catalog:  &home.Catalog{Argv: []string{"gemini", "--list-models", "--output-format", "json"}, JQ: catalog},
+		Catalog:  &home.Catalog{Argv: []string{"gemini", "--list-models", "--output-format", "json"}, JQ: catalog, Partial: true},
 		Writable: []string{"${GEMINI_CLI_HOME:-~}/.gemini"},
 
 		Interactive: home.Argv{{"gemini"}, {"--model", "{model}"}, {"{prompt}"}},
