@@ -142,6 +142,8 @@ func (t *Turn) promptEnded(reply message) []model.Event {
 		return append(events, t.prompt(nudge)...)
 	case ordinary && t.denied:
 		return append(events, wire.Failed(model.Denied, "the agent kept stopping at calls that its permissions deny; use a level that allows them"))
+	case stop == "cancelled" && !t.aborted: // An agent that catches a signal may end its turn like this.
+		return append(events, wire.Signalled(0))
 	case stop == "refusal":
 		return append(events, wire.Failed("content_filter", "the model refused to go on"))
 	}
