@@ -22,14 +22,15 @@ type Harness struct {
 	Writable jsonx.List[string] `json:"writable"` // what it must write to when it is confined
 
 	// Only beside ACP.
-	CancelForgets bool              `json:"cancel_forgets"` // session/cancel drops the turn from its history
-	Isolated      Argv              `json:"isolated"`       // added for an auditor
-	Env           map[string]string `json:"env"`
-	Files         map[string]string `json:"files"` // written under {scratch}
-	Capabilities  jsontext.Value    `json:"capabilities"`
-	ModelID       string            `json:"model_id"` // a pattern that finds the id in its name for a model
-	Usage         Usage             `json:"usage"`
-	Stderr        string            `json:"stderr"` // jq from one line of stderr to events
+	CancelForgets bool               `json:"cancel_forgets"` // session/cancel drops the turn from its history
+	Isolated      Argv               `json:"isolated"`       // added for an auditor
+	Env           map[string]string  `json:"env"`
+	EnvFiles      jsonx.List[string] `json:"env_files"` // the user's .env files, which it skips when isolated
+	Files         map[string]string  `json:"files"`     // written under {scratch}
+	Capabilities  jsontext.Value     `json:"capabilities"`
+	ModelID       string             `json:"model_id"` // a pattern that finds the id in its name for a model
+	Usage         Usage              `json:"usage"`
+	Stderr        string             `json:"stderr"` // jq from one line of stderr to events
 
 	// For an interactive harness: the patterns that its screen matches when it is idle or blocked,
 	// and the keys that interrupt its turn.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"fleetkit/lib/harness"
@@ -21,13 +20,8 @@ type Catalog struct {
 // linger is how long an agent that has answered gets to leave by itself.
 const linger = 3 * time.Second
 
-// ReadCatalog opens a session in an empty directory, and sends no prompt. q is the agent's command line.
-func ReadCatalog(ctx context.Context, h *harness.Harness, d Dialect, q harness.Query) (Catalog, error) {
-	dir, err := os.MkdirTemp("", "fleet-catalog")
-	if err != nil {
-		return Catalog{}, err
-	}
-	defer os.RemoveAll(dir)
+// ReadCatalog opens a session in dir, and sends no prompt. q is the agent's command line.
+func ReadCatalog(ctx context.Context, h *harness.Harness, d Dialect, q harness.Query, dir string) (Catalog, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -42,7 +36,7 @@ func ReadCatalog(ctx context.Context, h *harness.Harness, d Dialect, q harness.Q
 		}
 		return in.done
 	}
-	_, err = h.Ask(ctx, q)
+	_, err := h.Ask(ctx, q)
 	switch {
 	case in.done:
 		return in.offer.catalog(d), in.err

@@ -3,28 +3,29 @@ package defined
 import (
 	"context"
 	"encoding/json"
-	"maps"
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 
+	"fleetkit/lib/disk"
 	"fleetkit/lib/harness"
 	"fleetkit/lib/harness/acp"
 	"fleetkit/lib/harness/wire"
-	"fleetkit/lib/home"
 	"fleetkit/lib/jq"
 	"fleetkit/lib/model"
 )
 
 func (d *Adapter) beginACP(req harness.Request, compiled expressions) harness.Launch {
 	l := acp.Launch(d.dialect(compiled), req)
-	l.Args, l.Env = d.acpCommand(req)
+	l.Args, l.Env = d.acpArgs(req), d.environment(req)
 	l.Files = d.files(req)
 	l.NoAbort = d.CancelForgets
 	return l
 }
 
-// acpCommand adds neither "bypass" nor "resume", since the protocol sees to both.
-func (d *Adapter) acpCommand(req harness.Request) (args, env []string) {
+// acpArgs adds neither "bypass" nor "resume", since the protocol sees to both.
+func (d *Adapter) acpArgs(req harness.Request) []string {
 	argv := d.ACP[1:]
 	if req.Permissions == model.ReadOnly {
 		argv = slices.Concat(argv, d.ReadOnly)
@@ -32,13 +33,8 @@ func (d *Adapter) acpCommand(req harness.Request) (args, env []string) {
 	if req.Isolated {
 		argv = slices.Concat(argv, d.Isolated)
 	}
-	var entries home.Argv
-	for _, name := range slices.Sorted(maps.Keys(d.Env)) {
-		entries = append(entries, []string{name + "=" + d.Env[name]})
-	}
-	args, _ = expand(argv, d.values(req))
-	env, _ = expand(entries, d.values(req))
-	return args, env
+	args, _ := expand(argv, d.values(req))
+	return args
 }
 
 func (d *Adapter) files(req harness.Request) map[string]string {
@@ -84,7 +80,27 @@ func (d *Adapter) askSession(ctx context.Context, h *harness.Harness) (acp.Catal
 	if err != nil {
 		return acp.Catalog{}, err
 	}
-	var q harness.Query
-	q.Args, q.Env = d.acpCommand(harness.Request{})
-	return acp.ReadCatalog(ctx, h, d.dialect(compiled), q)
+	req, remove, err := d.blankRequest()
+	if err != nil {
+		return acp.Catalog{}, err
+	}
+	defer remove()
+	q := harness.Query{Args: d.acpArgs(req), Env: d.environment(req)}
+	return acp.ReadCatalog(ctx, h, d.dialect(compiled), q, req.Dir)
+}
+
+// blankRequest stands in for a turn while we only ask the agent a question. It has an empty
+// workspace and the definition's files, on which the command line and the models may depend.
+func (d *Adapter) blankRequest() (req harness.Request, remove func(), err error) {
+	top, err := os.MkdirTemp("", "fleet-catalog")
+	if err != nil {
+		return req, nil, err
+	}
+	remove = func() { _ = os.RemoveAll(top) }
+	req = harness.Request{Dir: filepath.Join(top, "empty"), Scratch: filepath.Join(top, "scratch")}
+	err = errors.Join(disk.MkdirAll(req.Dir), disk.MkdirAll(req.Scratch), harness.WriteFiles(d.files(req)))
+	if err != nil {
+		remove()
+	}
+	return req, remove, err
 }

@@ -48,7 +48,12 @@ func (d *Adapter) list(ctx context.Context, h *harness.Harness) ([]harness.Model
 	if err != nil {
 		return nil, err
 	}
-	out, err := lister.Output(ctx, "", d.Catalog.Argv[1:]...)
+	req, remove, err := d.blankRequest()
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	out, err := lister.Ask(ctx, harness.Query{Args: d.Catalog.Argv[1:], Env: d.environment(req)})
 	if err != nil {
 		return nil, err
 	}

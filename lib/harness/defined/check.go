@@ -10,21 +10,24 @@ import (
 	"slices"
 	"strings"
 
+	"fleetkit/lib/fault"
+	"fleetkit/lib/harness"
 	"fleetkit/lib/home"
 	"fleetkit/lib/jq"
 )
 
 // check refuses a definition that cannot run, or that has a key which would do nothing.
 func check(def home.Harness) error {
-	if err := cmp.Or(checkCommandLines(def), checkWritable(def.Writable)); err != nil {
+	if err := cmp.Or(checkCommandLines(def), checkPaths("writable", def.Writable), checkPaths("env_files", def.EnvFiles)); err != nil {
 		return err
 	}
 	if def.ACP != nil {
-		return cmp.Or(checkACP(def), checkUsage(def))
+		return cmp.Or(checkPlaceholders(def), checkACP(def), checkUsage(def))
 	}
 	if key := firstSet(map[string]bool{
-		"isolated": def.Isolated != nil, "env": def.Env != nil, "files": def.Files != nil, "capabilities": def.Capabilities != nil,
-		"model_id": def.ModelID != "", "usage": def.Usage != home.Usage{}, "stderr": def.Stderr != "", "cancel_forgets": def.CancelForgets,
+		"isolated": def.Isolated != nil, "env": def.Env != nil, "env_files": def.EnvFiles != nil, "files": def.Files != nil,
+		"capabilities": def.Capabilities != nil, "model_id": def.ModelID != "", "usage": def.Usage != home.Usage{},
+		"stderr": def.Stderr != "", "cancel_forgets": def.CancelForgets,
 	}); key != "" {
 		return fmt.Errorf(`%q is only for a harness with an "acp" command line; add that, or remove %[1]q`, key)
 	}
@@ -58,21 +61,32 @@ func checkCommandLines(def home.Harness) error {
 	return nil
 }
 
-func checkWritable(paths []string) error {
+func checkPaths(key string, paths []string) error {
 	for _, path := range paths {
 		if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/") && !strings.HasPrefix(path, "$") {
-			return fmt.Errorf("writable: %q must be an absolute path, or start with ~/ or a variable", path)
+			return fmt.Errorf("%s: %q must be an absolute path, or start with ~/ or a variable", key, path)
+		}
+	}
+	return nil
+}
+
+// checkPlaceholders refuses what the agent would be given as it stands. A shell's "${name}" is left alone.
+func checkPlaceholders(def home.Harness) error {
+	known := slices.Sorted(maps.Keys((&Adapter{Harness: def}).values(harness.Request{})))
+	words := slices.Concat(slices.Concat(def.ACP, def.ReadOnly, def.Isolated, envTemplate(def.Env))...)
+	text := strings.ReplaceAll(strings.Join(words, " "), "${", "")
+	for _, name := range placeholder().FindAllString(text, -1) {
+		switch {
+		case name == "{prompt}", name == "{prompt_file}", name == "{session}":
+			return fmt.Errorf("%s has no place in the command line for ACP, which passes that itself; remove it", name)
+		case !slices.Contains(known, name):
+			return fmt.Errorf("%s is no placeholder; the nearest one is %s", name, fault.Nearest(name, known, 1)[0])
 		}
 	}
 	return nil
 }
 
 func checkACP(def home.Harness) error {
-	for _, name := range []string{"{prompt}", "{prompt_file}", "{session}"} {
-		if mentions(slices.Concat(def.ACP, def.ReadOnly, def.Isolated), name) {
-			return fmt.Errorf("%s has no place in the command line for ACP, which passes that itself; remove it", name)
-		}
-	}
 	onlyACP := len(def.Interactive) == 0
 	if key := firstSet(map[string]bool{"tty": def.TTY, "bypass": onlyACP && def.Bypass != nil, "resume": onlyACP && def.Resume != nil}); key != "" {
 		return fmt.Errorf(`%q does nothing beside "acp", since the protocol sees to that; remove it`, key)

@@ -85,18 +85,22 @@ func (d *Adapter) Begin(req harness.Request) (harness.Launch, error) {
 	return l, nil
 }
 
-// State reads "writable", in which a path may name a variable as the shell would: ${NAME:-DEFAULT}.
+// State reads "writable".
 func (d *Adapter) State(*harness.Harness) (grants []confine.Grant) {
-	for _, path := range d.Writable {
-		path = os.Expand(path, func(variable string) string {
-			name, standard, _ := strings.Cut(variable, ":-")
-			return cmp.Or(os.Getenv(name), standard)
-		})
-		if path != "" {
-			grants = append(grants, confine.Grant{Access: confine.Dir, Path: filepath.Clean(home.Expand(path))})
+	for _, template := range d.Writable {
+		if path := expandPath(template); path != "" {
+			grants = append(grants, confine.Grant{Access: confine.Dir, Path: filepath.Clean(path)})
 		}
 	}
 	return grants
+}
+
+// expandPath fills in ~, and variables as the shell would: ${NAME:-DEFAULT}.
+func expandPath(template string) string {
+	return home.Expand(os.Expand(template, func(variable string) string {
+		name, standard, _ := strings.Cut(variable, ":-")
+		return cmp.Or(os.Getenv(name), standard)
+	}))
 }
 
 // fill returns the arguments that a command line template gives for a request.

@@ -17,6 +17,9 @@ func New() *harness.Harness {
 		Env:      map[string]string{"GEMINI_CLI_TRUST_WORKSPACE": "{trusted}"},
 		Isolated: home.Argv{{"--include-directories", "{dir}"}},
 
+		// Without trust it also skips the first of these, and takes a key from the second but not that key's endpoint.
+		EnvFiles: []string{"${GEMINI_CLI_HOME:-~}/.gemini/.env", "${GEMINI_CLI_HOME:-~}/.env"},
+
 		// Only an administrator's rules outrank the user's.
 		ReadOnly: home.Argv{{"--admin-policy", "{scratch}/read-only.toml"}},
 		Files:    map[string]string{"unattended.toml": unattendedPolicy, "read-only.toml": readOnlyPolicy},
