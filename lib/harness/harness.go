@@ -44,6 +44,7 @@ type Traits struct {
 	Resumes      bool // a later turn can continue the conversation, also on another model
 	CountsTokens bool
 	CountsUSD    bool
+	ShowsCalls   bool // it reports its tool calls, whether or not it counts tokens
 	NeedsPrice   bool // it counts dollars only for a model that its catalog prices
 	HasTodo      bool // the model is offered a todo tool
 	LooseIDs     bool // it would run a partial or unknown id as some model

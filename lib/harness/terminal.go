@@ -244,8 +244,8 @@ func (h *Harness) KnownByScreen() bool {
 	return screenOnly
 }
 
-// ReportsWork reports whether the harness tells of its tokens and its tool calls when it is run in that way.
+// ReportsWork reports whether the harness tells of its tokens or its tool calls when it is run in that way.
 func (h *Harness) ReportsWork(interactive bool) bool {
 	hidden := interactive && h.KnownByScreen()
-	return h.CountsTokens && !hidden
+	return (h.CountsTokens || h.ShowsCalls) && !hidden
 }

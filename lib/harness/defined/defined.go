@@ -43,7 +43,7 @@ func New(name string, def home.Harness) (*harness.Harness, error) {
 func Builtin(name, verified string, def home.Harness) *harness.Harness {
 	traits := harness.Traits{Resumes: def.Resume != nil, CountsTokens: def.Events != "", CountsUSD: def.Events != ""}
 	if def.ACP != nil {
-		traits = harness.Traits{Resumes: true, CountsTokens: def.Usage.Tokens != "", CountsUSD: def.Usage.Cost, UncheckedIDs: true}
+		traits = harness.Traits{Resumes: true, ShowsCalls: true, CountsTokens: def.Usage.Tokens != "", CountsUSD: def.Usage.Cost, UncheckedIDs: true}
 	}
 	traits.PartialCatalog = def.Catalog != nil && def.Catalog.Partial
 	compiled := sync.OnceValues(func() (expressions, error) { return compile(def) })
