@@ -15,7 +15,7 @@ func New() *harness.Harness {
 		ACP:     home.Argv{{"qwen"}, {"--acp"}, {"--approval-mode", "default"}, {"--exclude-tools", unattended}},
 		ModelID: `([^|]+)\([a-z-]+\)$`, // as in "big(openai)" or "$runtime|openai|big(openai)"
 
-		ReadOnly: home.Argv{{"--exclude-tools", writing}, {"--allowed-mcp-server-names", "fleetkit-none"}},
+		ReadOnly: home.Argv{{"--exclude-tools", writing + "," + rare}, {"--allowed-mcp-server-names", "fleetkit-none"}},
 		Isolated: home.Argv{{"--safe-mode"}},
 
 		// qwen reports no retry. The first variable has OpenAI's library within it log each one. With
@@ -45,6 +45,10 @@ const (
 
 	// writing includes the two tools through which all the rarer ones are reached.
 	writing = "write_file,edit,notebook_edit,run_shell_command,skill,web_fetch,record_artifact,tool_search,tool_call"
+
+	// rare lists the other tools that neither read nor search files. Without those two, qwen offers them directly.
+	rare = "cron_delete,cron_list,exit_plan_mode,exit_worktree,get_goal,update_goal,list_agents,send_message,task_stop," +
+		"read_mcp_resource,report_findings"
 )
 
 // events finds each call's tokens, which come on an empty chunk, and the names of tools. A command's
