@@ -29,10 +29,10 @@ func builtin() harness.Set {
 		claude.New(),
 		codex.New(),
 		opencode.New(),
+		pi.NewSigned(),
 		gemini.New(),
 		qwen.New(),
 		copilot.New(),
-		pi.NewSigned(),
 	}
 }
 
