@@ -19,8 +19,8 @@ const (
 	tableModels = 10
 	tableTasks  = 200
 
-	// The learned ladder's tries are chosen on the tables from trainingSeed on, and judged on those from heldOutSeed on.
-	learnedTries = 4
+	// Values of tries are compared on the tables from trainingSeed on, and this one is judged on those from heldOutSeed on.
+	learnedTries = 5
 	trainingSeed = 1
 	heldOutSeed  = 1001
 )
