@@ -109,9 +109,8 @@ func listSteps(steps []Step) string {
 
 // answerer returns the model that answered. If any was not the one asked for, it is that one.
 func (o outcome) answerer() (served string, asked bool) {
-	wanted := routing.Identities(o.Model, o.ResolvedID)
 	for _, served = range o.served {
-		if o.Model != "" && !slices.Contains(wanted, routing.Identities(served)[0]) {
+		if routing.Substituted(o.Member, served) {
 			return served, false
 		}
 	}

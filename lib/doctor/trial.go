@@ -86,6 +86,9 @@ func (l *Live) try(ctx context.Context, m member, id string) outcome {
 	t.err = t.converse(ctx, asker)
 	t.took = time.Since(began)
 	t.usage = t.history.Usage
+	for _, attempt := range t.history.Attempts { // The event that names the model may be one that is not logged.
+		t.noteServed(attempt.ServedModel)
+	}
 	t.cooldown = cooldownOf(l.home, m)
 	if errors.Is(t.err, errTimeout) && t.waitsForJob(l.home) {
 		t.err = errNoJob
@@ -173,10 +176,14 @@ func (t *trial) Update(change func(*task.History)) error {
 
 // Log keeps who has answered, and what a tool said when it failed.
 func (t *trial) Log(_ int, e model.Event) {
-	if e.Model != "" && !slices.Contains(t.served, e.Model) {
-		t.served = append(t.served, e.Model)
-	}
+	t.noteServed(e.Model)
 	if e.Kind == model.ToolEnd && e.Tool != nil && e.Tool.Failed {
 		t.toolError = fmt.Sprintf("%s said: %.200s", e.Tool.Name, strings.TrimSpace(e.Tool.Output))
+	}
+}
+
+func (t *trial) noteServed(id string) {
+	if id != "" && !slices.Contains(t.served, id) {
+		t.served = append(t.served, id)
 	}
 }

@@ -173,6 +173,20 @@ func Identities(ids ...string) (bare []string) {
 	return bare
 }
 
+// AutoModel is the id under which a harness picks a model for each task. It is no model itself.
+const AutoModel = "auto"
+
+// Substituted reports whether the model that answered is known not to be the one asked for.
+func Substituted(asked model.Member, served string) bool {
+	if served == "" || asked.Model == "" || served == asked.Model || strings.HasSuffix(asked.Model, "/"+served) {
+		return false
+	}
+	wanted, got := Identities(asked.Model, asked.ResolvedID), Identities(served)[0]
+	// Where no catalog has resolved it, one word of the name is an alias for the latest of a family.
+	alias := asked.ResolvedID == "" && slices.Contains(strings.Split(got, "-"), wanted[0])
+	return wanted[0] != AutoModel && !alias && !slices.Contains(wanted, got)
+}
+
 // ParseChain reads profiles as ParseProfile does. The word "inherit" stands for the own default of the harness before it.
 func ParseChain(profiles []string) (model.Chain, error) {
 	chain := model.Chain{}

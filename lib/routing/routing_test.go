@@ -228,3 +228,27 @@ func TestVet(t *testing.T) {
 		t.Errorf("a broken index gave %+v, %v", got, err)
 	}
 }
+
+func TestSubstituted(t *testing.T) {
+	for _, c := range []struct {
+		asked, resolved, served string
+		want                    bool
+	}{
+		{"auto", "", "acme-5", false},
+		{"acme/big", "", "big", false},
+		{"acme/big:high", "", "big", false},
+		{"large-5[1m]", "", "large-5-20260101", false},
+		{"large", "large-5", "large-5", false},
+		{"large", "", "acme-large-5", false},
+		{"large", "", "acme-small-5", true},
+		{"large", "acme-large-6", "acme-large-5", true},
+		{"", "", "large-5", false},
+		{"large-5", "", "", false},
+		{"large-5", "", "large-5-mini", true},
+		{"acme/big", "", "acme/small", true},
+	} {
+		if got := Substituted(model.Member{Model: c.asked, ResolvedID: c.resolved}, c.served); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}

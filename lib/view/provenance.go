@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"fleetkit/lib/model"
@@ -64,7 +63,7 @@ func attempts(t *task.Task, auditing bool) []Attempt {
 	for i := range all {
 		at := &t.Run.Attempts[i]
 		a := Attempt{Attempt: at, Answered: Model{Name: at.String()}, Until: at.Ended}
-		if substituted(at.Member, at.ServedModel) {
+		if routing.Substituted(at.Member, at.ServedModel) {
 			a.Answered.Asked = at.String()
 		}
 		if a.Answered.Asked != "" || at.Model == "" {
@@ -88,17 +87,6 @@ func attempts(t *task.Task, auditing bool) []Attempt {
 		all[i] = a
 	}
 	return all
-}
-
-// substituted reports whether the model that answered is known not to be the one asked for.
-func substituted(asked model.Member, served string) bool {
-	if served == "" || asked.Model == "" || served == asked.Model || strings.HasSuffix(asked.Model, "/"+served) {
-		return false
-	}
-	wanted, got := routing.Identities(asked.Model, asked.ResolvedID), routing.Identities(served)[0]
-	// Where no catalog has resolved it, one word of the name is an alias for the latest of a family.
-	alias := asked.ResolvedID == "" && slices.Contains(strings.Split(got, "-"), wanted[0])
-	return !alias && !slices.Contains(wanted, got)
 }
 
 // Choice is a model that routing considered for a run.

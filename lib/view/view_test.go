@@ -33,29 +33,6 @@ func TestWords(t *testing.T) {
 	}
 }
 
-func TestSubstituted(t *testing.T) {
-	for _, c := range []struct {
-		asked, resolved, served string
-		want                    bool
-	}{
-		{"acme/big", "", "big", false},
-		{"acme/big:high", "", "big", false},
-		{"large-5[1m]", "", "large-5-20260101", false},
-		{"large", "large-5", "large-5", false},
-		{"large", "", "acme-large-5", false},
-		{"large", "", "acme-small-5", true},
-		{"large", "acme-large-6", "acme-large-5", true},
-		{"", "", "large-5", false},
-		{"large-5", "", "", false},
-		{"large-5", "", "large-5-mini", true},
-		{"acme/big", "", "acme/small", true},
-	} {
-		if got := substituted(model.Member{Model: c.asked, ResolvedID: c.resolved}, c.served); got != c.want {
-			t.Errorf("%+v: got %v", c, got)
-		}
-	}
-}
-
 func TestDiff(t *testing.T) {
 	const head = "diff --git a/a b/c.sql b/a b/c.sql\nindex 1..2 100644\n--- a/a b/c.sql\n+++ b/a b/c.sql\n@@ -1 +1 @@\n"
 	e := parseDiff(head + "--- a comment\n+++ more\n")

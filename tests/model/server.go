@@ -154,6 +154,9 @@ func (s *Server) advance(req *Request, rule int) step {
 		chosen = s.rules[rule].step(spent[rule])
 	}
 	if chosen.answers() {
+		if len(req.Tools) == 0 && strings.Contains(req.System, "complexity_score") { // gemini's auto is picking a model
+			return plain("say", `{"complexity_reasoning": "It is hard.", "complexity_score": 99}`)
+		}
 		if len(req.Tools) == 0 { // the harness wants a title or a summary, or is trying the model
 			return plain("say", "A summary.")
 		}

@@ -54,12 +54,13 @@ priority = 999
 `
 
 // events finds a retry, which is written as a thought, and the model that gemini has routed the
-// turn to. It stops for "max_tokens" when the prompt would not fit.
+// turn to: only the first call is booked under that name, and the rest under "auto".
+// It stops for "max_tokens" when the prompt would not fit.
 const events = `
 	(.params.update | select(.sessionUpdate == "agent_thought_chunk") | .content.text
 		| capture("^\\[Retry \\d+/\\d+\\] (?<message>[\\s\\S]*)\\. Retrying in (?<delay>\\d+s)\\.\\.\\.$")
 		| {type: "retry", failure: {message, retry_after: .delay}}),
-	(.result._meta.quota.model_usage[-1] | values | {type: "progress", model}),
+	(.result._meta.quota.model_usage[0] | values | {type: "progress", model}),
 	(select(.result.stopReason == "max_tokens")
 		| {type: "failure", failure: {code: "context_length_exceeded", message: "the prompt would overflow the context window"}})`
 

@@ -30,7 +30,7 @@ func alternativesTo(own harness.Model, models []harness.Model) []candidate {
 	self := newCandidate(own, own)
 	var siblings []candidate
 	for _, m := range models {
-		if path.Dir(m.ID) == path.Dir(own.ID) && m.ID != defaultAlias {
+		if path.Dir(m.ID) == path.Dir(own.ID) && m.ID != defaultAlias && path.Base(m.ID) != routing.AutoModel {
 			siblings = append(siblings, newCandidate(m, own))
 		}
 	}

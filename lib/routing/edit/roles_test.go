@@ -52,6 +52,7 @@ func TestChooseRoles(t *testing.T) {
 		"a default that is not listed":         {"a/private", family, "a/private a/private "},
 		"descriptions in place of prices":      {"acme-grand-5", subscription, "grand quick plain"},
 		"the alias default is no auditor":      {"acme-plain-5", subscription, "plain quick grand"},
+		"nor is auto":                          {"one", []harness.Model{described("auto", "", "Picks one"), {ID: "one"}}, "one one "},
 		"two models":                           {"big", []harness.Model{costing("small", 1), costing("big", 9)}, "big small small"},
 		"hardly cheaper":                       {"big", []harness.Model{costing("large", 8), costing("big", 9)}, "big big large"},
 		"a smaller model with a longer name":   {"acme-5", []harness.Model{costing("acme-5", 9), costing("acme-5-mini", 1), costing("acme-5-pro", 90)}, "acme-5 acme-5-mini acme-5-mini"},
