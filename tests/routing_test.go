@@ -9,7 +9,8 @@ import (
 func TestOneEdit(t *testing.T) {
 	t.Parallel()
 	for _, cli := range rig.CLIs {
-		if !cli.Wanted() || cli.Name == "copilot" { // With a key of the user's own, it has no catalog to hold an id against.
+		// No id can be held against gemini's catalog, which is partial, or copilot's, which is empty with a key of one's own.
+		if !cli.Wanted() || cli.Name == "gemini" || cli.Name == "copilot" {
 			continue
 		}
 		t.Run(cli.Name, func(t *testing.T) {
