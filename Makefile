@@ -65,7 +65,7 @@ test-race:
 
 test-harnesses:
 	tests/install-harnesses pi claude codex omp opencode gemini qwen copilot
-	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 FLEETKIT_ALL_HARNESSES=1 $(TEST) -parallel=4 ./...
+	FLEETKIT_REAL=1 FLEETKIT_NO_SKIP=1 FLEETKIT_ALL_HARNESSES=1 $(TEST) -timeout=2h -parallel=4 ./...
 
 cover:
 	rm -rf '$(COVER)' && mkdir -p '$(COVER)/counters'
