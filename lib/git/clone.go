@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -18,10 +19,11 @@ import (
 // checkout does. It has r's branches and tags, but for those of runs. It is for checks, so it
 // has no hooks, and has every file even if r is sparse.
 func (r Repo) Clone(dir, commit string) (Repo, error) {
+	return r.clone(dir, cloning{commit: commit, refs: r.refsForChecks})
+}
+
+func (r Repo) refsForChecks() ([]Ref, error) {
 	refs, err := r.Refs(Heads, Remotes, Tags)
-	if err != nil {
-		return At(dir), err
-	}
 	refs = slices.DeleteFunc(refs, func(ref Ref) bool { return strings.HasPrefix(ref.Name, Heads+"fleet/") })
 
 	// Checks often compare with origin/main, which a repository that was never pushed lacks.
@@ -32,7 +34,7 @@ func (r Repo) Clone(dir, commit string) (Repo, error) {
 			}
 		}
 	}
-	return r.clone(dir, cloning{commit: commit, refs: refs})
+	return refs, err
 }
 
 // CloneForWork is Clone for somebody who is to commit on a new branch there. It has only the given
@@ -40,14 +42,15 @@ func (r Repo) Clone(dir, commit string) (Repo, error) {
 // must see to it that r keeps the commits that the refs reach.
 func (r Repo) CloneForWork(dir, branch, commit string, refs []Ref) (Repo, error) {
 	refs = append(slices.Clip(refs), Ref{Name: Heads + branch, Object: commit})
-	return r.clone(dir, cloning{commit: commit, branch: branch, refs: refs})
+	given := func() ([]Ref, error) { return refs, nil }
+	return r.clone(dir, cloning{commit: commit, branch: branch, refs: given})
 }
 
 // cloning says what a clone is to have.
 type cloning struct {
 	commit string // a full id
 	branch string // With none, HEAD is detached.
-	refs   []Ref
+	refs   func() ([]Ref, error)
 }
 
 // clone does without "git clone", which would copy the branch of every run there has been, and
@@ -59,9 +62,13 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 		return clone, err
 	}
 	var settings []setting
-	var initErr error
-	SideBySide(func() { settings, err = r.settings() }, func() { initErr = r.initialize(dir, c) })
-	if err := cmp.Or(err, initErr); err != nil {
+	var refs []Ref
+	var initErr, refsErr error
+	SideBySide(
+		func() { initErr = r.initialize(dir, c) },
+		func() { settings, err = r.settings() },
+		func() { refs, refsErr = c.refs() })
+	if err := cmp.Or(err, initErr, refsErr); err != nil {
 		return clone, err
 	}
 	if slices.ContainsFunc(settings, setting.isPromisor) {
@@ -89,8 +96,15 @@ func (r Repo) clone(dir string, c cloning) (Repo, error) {
 	if err != nil {
 		return clone, err
 	}
-	if err := clone.takeRefs(c); err != nil {
+	if err := clone.takeRefs(refs); err != nil {
 		return clone, err
+	}
+
+	// An annotated tag is an object that no commit keeps, so a clone that lasts needs its own copy.
+	if c.branch != "" {
+		if err := clone.copyInTags(refs); err != nil {
+			return clone, err
+		}
 	}
 
 	// Without --force, git passes over a file whose object it cannot read.
@@ -109,7 +123,9 @@ func (r Repo) initialize(dir string, c cloning) error {
 	if c.branch != "" {
 		args = append(args, "--initial-branch="+c.branch)
 	}
-	return r.run(append(args, "--", dir)...)
+
+	// Only this format has the file that takeRefs writes. A git that knows no other ignores the variable.
+	return r.withEnv("GIT_DEFAULT_REF_FORMAT=files").run(append(args, "--", dir)...)
 }
 
 // layout is where a repository keeps what a clone needs of it.
@@ -160,28 +176,30 @@ func copyTree(from, to, name string) error {
 	})
 }
 
-// takeRefs makes a clone's refs. They can all be made again, so thousands of tags need not each be synced.
-func (r Repo) takeRefs(c cloning) error {
-	var plain []Ref
-	var tagObjects []string
-	for _, ref := range c.refs {
-		if ref.Annotated {
-			tagObjects = append(tagObjects, ref.Object)
-		}
+// takeRefs makes a new clone's refs. As git clone does, it packs them into one file, since there may be thousands of tags.
+func (r Repo) takeRefs(refs []Ref) error {
+	var packed bytes.Buffer
+	for _, ref := range refs {
 		if ref.Target == "" {
-			plain = append(plain, ref)
+			fmt.Fprintln(&packed, ref.Object, ref.Name)
 		} else if err := r.run("symbolic-ref", ref.Name, ref.Target); err != nil {
 			return err
 		}
 	}
+	return os.WriteFile(filepath.Join(r.Dir, ".git", "packed-refs"), packed.Bytes(), 0o666)
+}
 
-	// An annotated tag is an object that no commit keeps, so a clone that lasts needs its own copy.
-	if c.branch != "" && len(tagObjects) > 0 {
-		if err := r.packOwn(tagObjects); err != nil {
-			return err
+func (r Repo) copyInTags(refs []Ref) error {
+	var tags []string
+	for _, ref := range refs {
+		if ref.Annotated {
+			tags = append(tags, ref.Object)
 		}
 	}
-	return r.unsynced().SetRefs(plain...)
+	if len(tags) == 0 {
+		return nil
+	}
+	return r.packOwn(tags)
 }
 
 func (r Repo) unsynced() Repo {

@@ -92,7 +92,7 @@ func (r Repo) uploadPack() (string, error) {
 			return "", err
 		}
 	}
-	var words []string
+	words := []string{"exec"}
 	for _, arg := range cmd.Args {
 		words = append(words, proc.Quote(arg))
 	}
