@@ -164,19 +164,13 @@ func (r Repo) holdBack(left Leftovers, base string) error {
 	return r.reading(strings.Join(held, "\x00")).run("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", base)
 }
 
-// CommitStaged commits the index as the user whose repository is owner, unless there is nothing to
-// commit and no merge to conclude.
-func (r Repo) CommitStaged(message string, owner Repo) error {
-	var same bool
-	var asOwner Repo
-	var err error
-	SideBySide(
-		func() { same, err = r.test("diff-index", "--quiet", "--cached", "HEAD", "--") },
-		func() { asOwner = r.as(owner) })
+// CommitStaged commits the index, unless there is nothing to commit and no merge to conclude.
+func (r Repo) CommitStaged(message string, by Identity) error {
+	same, err := r.test("diff-index", "--quiet", "--cached", "HEAD", "--")
 	if err != nil || (same && r.MergeHead() == "") {
 		return err
 	}
-	return asOwner.reading(message).run("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	return r.withEnv(by.env...).reading(message).run("commit", "--quiet", "--cleanup=whitespace", "--file=-")
 }
 
 // index makes the index hold the named files as they are in the worktree.

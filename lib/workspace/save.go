@@ -119,7 +119,11 @@ func (w *Workspace) save(message string) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	staged, err := w.clone.Stage(base, w.run.Leftovers)
+	var staged git.Staged
+	var user git.Identity
+	git.SideBySide(
+		func() { staged, err = w.clone.Stage(base, w.run.Leftovers) },
+		func() { user = w.user.Identity() })
 	if unsound := leftOut(staged); err != nil || unsound != "" {
 		return w.saveBranchOnly(v, unsound, err)
 	}
@@ -130,7 +134,7 @@ func (w *Workspace) save(message string) (Saved, error) {
 			return w.saveBranchOnly(v, unsound, err)
 		}
 	}
-	if err := w.clone.CommitStaged(message, w.user); err != nil {
+	if err := w.clone.CommitStaged(message, user); err != nil {
 		return Saved{}, err
 	}
 	commit, err := w.clone.Tip(w.run.Branch)
