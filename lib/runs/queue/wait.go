@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	waitPoll    = 10 * time.Millisecond
+	minPoll     = 2 * time.Millisecond
+	maxPoll     = 25 * time.Millisecond
 	waitAdvance = time.Second
 )
 
@@ -27,13 +28,14 @@ type Waiter struct {
 
 	waiting  map[string]*task.Task
 	advanced time.Time
+	looked   time.Time // at the record of a run that it waits for
 }
 
 // Wait deals with tasks as they arrive. When ctx ends first, it returns those that are left.
 func (w Waiter) Wait(ctx context.Context, tasks <-chan *task.Task) (left []*task.Task, err error) {
 	w.waiting = map[string]*task.Task{}
 	watcher := w.Queue.Watch()
-	poll := time.NewTicker(waitPoll)
+	poll := time.NewTimer(minPoll)
 	defer poll.Stop()
 	for (tasks != nil || len(w.waiting) > 0) && ctx.Err() == nil && err == nil {
 		// A later stage of a pipeline may have no task for hours, and then it need not wake.
@@ -51,10 +53,16 @@ func (w Waiter) Wait(ctx context.Context, tasks <-chan *task.Task) (left []*task
 			w.look(t.ID)
 		case <-polls:
 			err = w.poll(watcher)
+			poll.Reset(w.pause())
 		case <-ctx.Done():
 		}
 	}
 	return slices.SortedFunc(maps.Values(w.waiting), runs.OldestFirst), err
+}
+
+// pause grows while the runs are quiet. A run changes in bursts, and its end is the last change of one.
+func (w *Waiter) pause() time.Duration {
+	return min(minPoll+time.Since(w.looked)/20, maxPoll)
 }
 
 func (w *Waiter) poll(watcher *runs.Watcher) error {
@@ -94,6 +102,7 @@ func (w *Waiter) look(id string) {
 	if !ok {
 		return
 	}
+	w.looked = time.Now()
 	t, err := w.Queue.Load(id)
 	if err != nil {
 		t = last
