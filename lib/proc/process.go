@@ -14,7 +14,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -228,30 +227,3 @@ func (o *outputs) drain() {
 }
 
 func limitNextRead(r *os.File) { _ = r.SetReadDeadline(time.Now().Add(time.Second)) }
-
-// Tail is a writer that keeps the last Max bytes.
-type Tail struct {
-	Max int
-	buf []byte
-	cut bool
-}
-
-func (t *Tail) Write(p []byte) (int, error) {
-	t.buf = append(t.buf, p...)
-	// Dropping only at twice the limit keeps the cost of copying linear.
-	if len(t.buf) > 2*t.Max {
-		t.buf = append(t.buf[:0], t.buf[len(t.buf)-t.Max:]...)
-		t.cut = true
-	}
-	return len(p), nil
-}
-
-// String returns the kept text, trimmed, after an ellipsis if some was dropped.
-func (t *Tail) String() string {
-	kept := t.buf[max(0, len(t.buf)-t.Max):]
-	text := strings.TrimSpace(strings.ToValidUTF8(string(kept), "\uFFFD"))
-	if t.cut || len(kept) < len(t.buf) {
-		return "…" + text
-	}
-	return text
-}

@@ -11,7 +11,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -62,8 +61,6 @@ func Run(ctx context.Context, store queue.Queue, id string, lock *disk.Lock) err
 }
 
 func (s *supervisor) supervise(ctx context.Context, lock *disk.Lock) error {
-	// Many supervisors live for hours, so each trades some idle time for less memory.
-	debug.SetGCPercent(40)
 	leave := confine.Adopt(s.store.Home, task.Caller(s.id))
 	err := s.run(ctx)
 	leave()

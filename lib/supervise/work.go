@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
+	"runtime/debug"
 
 	"fleetkit/lib/ask"
 	"fleetkit/lib/audit"
@@ -94,8 +96,21 @@ func (s *supervisor) turn(ctx context.Context, t *task.Task, typed string) (*tas
 	given := s.promptable(t.Run)
 	prompt := nextPrompt(t, s.needs(t), given)
 	prompt.Text = cmp.Or(prompt.Text, typed)
+	restore := saveMemory()
 	reply, err := s.askWorker(ctx, prompt, given)
+	restore()
 	return s.endTurn(t, turnEnd{purpose: prompt.Purpose, prompted: prompt.Text != "", answer: reply.Text, err: err})
+}
+
+// saveMemory trades speed for memory, until restore is called. Many supervisors follow their agents
+// for hours, while the steps before and after a turn are short, and are waited for.
+func saveMemory() (restore func()) {
+	percent := debug.SetGCPercent(40)
+	cores := runtime.GOMAXPROCS(1)
+	return func() {
+		debug.SetGCPercent(percent)
+		runtime.GOMAXPROCS(cores)
+	}
 }
 
 // commitStoredAnswer ends a turn whose supervisor died between the agent's answer and the commit.

@@ -76,10 +76,10 @@ func (q Queue) launch(t *task.Task, lock *disk.Lock) error {
 		flag = "--open-window"
 	}
 
-	// Under Slurm one host has hundreds of supervisors, and Go takes memory for each core that it may use.
-	// A supervisor gives its programs the run's own environment, so they do not inherit this.
+	// Under Slurm one host has hundreds of supervisors, and Go keeps some of the memory that more cores or garbage
+	// have once taken. A supervisor gives its programs the run's own environment, so they do not inherit this.
 	if settings, err := q.Home.Settings(); err == nil && settings.Slurm != nil && flag == "--supervise" {
-		env = append(env, "GOMAXPROCS=1")
+		env = append(env, "GOMAXPROCS=1", "GOGC=40")
 	}
 	return q.detachSpawn([]string{flag, t.ID}, env, lock, q.Dir(t.ID, "supervisor.log"))
 }
