@@ -14,6 +14,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"time"
 
 	"fleetkit/lib/confine"
 	"fleetkit/lib/fault"
@@ -31,6 +32,7 @@ type Job struct {
 	purpose confine.Purpose
 
 	submitted *submission // It is nil for a program on this host.
+	freed     time.Time   // when memory was last given back
 }
 
 // For returns the job for a program that is to run under a policy.

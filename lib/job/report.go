@@ -22,9 +22,19 @@ func (j *Job) record(shown *task.Job) {
 		return nil
 	})
 	if shown != nil {
-		debug.FreeOSMemory() // A long wait begins, for which hundreds of supervisors may share this host.
+		j.freeMemory()
 	}
 }
+
+// freeMemory is for a long wait, in which hundreds of supervisors may share this host. Go would
+// keep the garbage of their looks at the queue until it came to megabytes.
+func (j *Job) freeMemory() {
+	debug.FreeOSMemory()
+	j.freed = time.Now()
+}
+
+// freeInterval is how often a pending job's submitter frees its memory, which takes a few milliseconds of CPU time.
+const freeInterval = 30 * time.Second
 
 // queueLifetime is how long one answer of squeue serves all the runs of a home, to spare the controller.
 const queueLifetime = 5 * time.Second

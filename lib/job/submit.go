@@ -156,6 +156,9 @@ func (j *Job) awaitBeginning(ctx context.Context, s *submission) error {
 				j.record(&now)
 				shown = now
 			}
+			if time.Since(j.freed) > freeInterval {
+				j.freeMemory()
+			}
 			nextLook = time.Now().Add(queueLifetime)
 		}
 	}
