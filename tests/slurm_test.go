@@ -243,18 +243,21 @@ func TestSlurmRunOutlivesPreemptionAndATimeLimit(t *testing.T) {
 	c.awaitNoJobs()
 }
 
+// A check that is cancelled has neither failed nor passed, whatever it exits with.
 func TestSlurmCheckIsRunAgainFromItsStart(t *testing.T) {
 	c := newSlurmFleet(t, 1)
 	c.write("bin/check", `#!/bin/sh
-		test -f t.txt && test ! -e half-done || exit
+		test -f "$1.txt" && test ! -e half-done || exit
 		touch half-done
-		mkdir "$WORK/log/check" || exit 0
-		trap 'exit 1' TERM; sleep 600 & wait`)
-	c.sh("touch ../go/t")
-	c.onHost(`echo '{"id": "t", "brief": "Work"}' | spawn --check check --finish land --checks-only`)
-	c.await("the check runs", func() bool { return c.exists("log/check") })
-	c.sh("scancel " + c.awaitJob("t", isRunning).ID)
-	c.want("control wait t --jq '[.run.standing, .audit.checks[0].flaky, .run.turns]'", `["landed",null,1]`)
+		mkdir "$WORK/log/check-$1" 2>/dev/null || { echo whole; exit 0; }
+		trap "exit $2" TERM; sleep 600 & wait`)
+	for status, id := range []string{"passes", "fails"} {
+		c.sh("touch ../go/" + id)
+		c.onHost(fmt.Sprintf(`echo '{"id": "%s", "brief": "Work"}' | spawn --check 'check %[1]s %d' --finish land --checks-only`, id, status))
+		c.await("the check runs", func() bool { return c.exists("log/check-" + id) })
+		c.sh("scancel " + c.awaitJob(id, isRunning).ID)
+		c.want("control wait "+id+" --jq '[.run.standing, (.audit.checks[0] | .flaky, .output), .run.turns]'", `["landed",null,"whole",1]`)
+	}
 	c.awaitNoJobs()
 }
 

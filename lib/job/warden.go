@@ -121,8 +121,9 @@ func runProgram(path string, cmd *exec.Cmd, signals <-chan os.Signal) lease {
 	program.Stop()
 	status := proc.ExitCode(program.Wait())
 
-	// Slurm signals each process of a job in turn, so the program may have had its signal before us.
-	if how == exited && status != 0 {
+	// Slurm signals each process of a job in turn, so the program may have had its signal before us. Even status 0
+	// does not rule that out, since a script that only waits for its children exits so once they are ended.
+	if how == exited {
 		time.Sleep(200 * time.Millisecond)
 	}
 	if how == exited && len(signals) > 0 {
