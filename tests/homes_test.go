@@ -48,7 +48,7 @@ func landEveryRun(t *testing.T, kept string) {
 	runScript(t, "testdata/homes/each/every-state.txtar", "KEPT="+kept)
 }
 
-// restore DIR puts a kept home into $WORK, with its repository and its worktrees.
+// restore DIR puts a kept home into $WORK, with its repository and its runs' worktrees or clones.
 func restore(ts *testscript.TestScript, _ bool, args []string) {
 	kept, work := args[0], ts.Getenv("WORK")
 	ts.Check(ts.Exec("sh", "-ec", `rm -rf "$WORK/project"
@@ -56,6 +56,7 @@ func restore(ts *testscript.TestScript, _ bool, args []string) {
 		cd "$WORK/project"
 		git fast-import --quiet <"$0/project.export"
 		git reset -q --hard
+		[ -f "$0/worktrees" ] || exit 0 # Only the first release made linked worktrees.
 		while read -r id; do
 			git worktree add -q "$FLEET_HOME/state/worktrees/$id" "fleet/$id"
 		done <"$0/worktrees"`, kept))
@@ -71,4 +72,13 @@ func restore(ts *testscript.TestScript, _ bool, args []string) {
 		text := placeholders.Replace(ts.ReadFile(filepath.Join(kept, name)))
 		return os.WriteFile(filepath.Join(work, name), []byte(text), 0o600)
 	}))
+
+	ts.Check(ts.Exec("sh", "-ec", `[ -d "$WORK/clones" ] || exit 0
+		for admin in "$WORK"/clones/*; do
+			clone=$FLEET_HOME/state/worktrees/${admin##*/}
+			mkdir -p "$clone" "$admin/refs"
+			mv "$admin" "$clone/.git"
+			git -C "$clone" read-tree HEAD
+			git -C "$clone" ls-files -z --deleted | git -C "$clone" checkout-index -z --index --stdin
+		done`))
 }
