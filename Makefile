@@ -76,8 +76,9 @@ cover:
 	rm -r '$(COVER)/counters'
 
 SEED ?= 1
+TASKS ?= 200
 soak:
-	go test ./tests -run 'TestSoak|TestKilledPushes|TestPowerCuts' -count=1 -v -timeout 2h -soak.tasks=200 -soak.cuts=300 -soak.seed=$(SEED) -push.sshkills=500
+	go test ./tests -run 'TestSoak|TestKilledPushes|TestPowerCuts' -count=1 -v -timeout 2h -soak.tasks=$(TASKS) -soak.cuts=300 -soak.seed=$(SEED) -push.sshkills=500
 
 BENCH ?= .
 bench:
