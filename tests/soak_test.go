@@ -114,7 +114,8 @@ func runUnderKills(s *sandbox, random *rand.Rand, kills map[string]int) {
 				}
 				// A liar fails the pipeline even when all is well, so only a hang counts.
 				if proc.ExitCode(s.command("timeout 120 sh -c '"+pipeline+"'").Run()) == 124 {
-					s.Errorf("it hangs: %s", pipeline)
+					left, _ := s.command(`control status --all --jq 'select(.landed | not) | [.id, .run.standing, .run.next.why]'`).CombinedOutput()
+					s.Errorf("it hangs: %s\n%s", pipeline, left)
 				}
 			}
 		})

@@ -85,7 +85,15 @@ func outcomeOf(need *task.Task) (done bool, failure string) {
 
 	// Nothing is built on work that its ladder may yet discard.
 	needsNoAudit := len(need.Contract()) == 0 && !need.MayClimb()
-	return verdict == task.Approved || needsNoAudit, ""
+	if verdict == task.Approved || needsNoAudit {
+		return true, ""
+	}
+
+	// A stored plan that has ended will bring no audit, unless it only waits for its branch to be mended.
+	if need.Run.Settled() && need.Outcome() != nil && !need.AwaitsMending() {
+		return false, "got no verdict"
+	}
+	return false, ""
 }
 
 // MustLandFirst reports whether landing a dependency would change what a run is built on.
