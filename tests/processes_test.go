@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"fleetkit/lib/proc"
 )
 
 func init() { commands["gone"] = gone }
@@ -43,8 +45,8 @@ type process struct {
 func processesOf(work string) (found []process) {
 	dirs, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range dirs {
-		if env, _ := os.ReadFile(dir + "/environ"); bytes.Contains(env, []byte("="+work+"/")) {
-			pid, _ := strconv.Atoi(filepath.Base(dir))
+		pid, _ := strconv.Atoi(filepath.Base(dir))
+		if bytes.Contains(proc.Environ(pid), []byte("="+work+"/")) {
 			argv, _ := os.ReadFile(dir + "/cmdline")
 			found = append(found, process{pid, strings.Split(string(argv), "\x00")})
 		}

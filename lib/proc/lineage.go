@@ -30,7 +30,7 @@ func Self() ID {
 func Lineage() iter.Seq[Ancestor] {
 	return func(yield func(Ancestor) bool) {
 		for p, ok := inspect(os.Getpid()); ok; p, ok = inspect(p.parent) {
-			env := environ(p.PID)
+			env := Environ(p.PID)
 			_, rest, _ := bytes.Cut(env, []byte("\x00"+ownerPrefix))
 			owner, _, _ := bytes.Cut(rest, []byte{0})
 			detached := p.session == p.PID && hasEntry(env, detachedEntry)
@@ -41,6 +41,6 @@ func Lineage() iter.Seq[Ancestor] {
 	}
 }
 
-func environHas(pid int, entry string) bool { return hasEntry(environ(pid), entry) }
+func environHas(pid int, entry string) bool { return hasEntry(Environ(pid), entry) }
 
 func hasEntry(env []byte, entry string) bool { return bytes.Contains(env, []byte("\x00"+entry+"\x00")) }

@@ -35,8 +35,8 @@ func row(k *unix.KinfoProc) info {
 	}
 }
 
-// environ returns a process's environment, with a NUL before and after each entry.
-func environ(pid int) []byte {
+// Environ returns a process's environment, with a NUL before and after each entry.
+func Environ(pid int) []byte {
 	args, _ := unix.SysctlRaw("kern.procargs2", pid) // the arguments, then the environment
 	return args
 }

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -33,29 +32,17 @@ func table() []info {
 }
 
 func inspect(pid int) (info, bool) {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// The command's name comes first, in parentheses, and may hold anything.
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if err != nil || len(fields) < 20 {
-		return info{}, false
-	}
 	const kernelThread = 0x200000 // PF_KTHREAD in linux/sched.h
-	if flags, _ := strconv.Atoi(fields[6]); flags&kernelThread != 0 {
+	stat, ok := readStat(pid)
+	if !ok || stat.number(statFlags)&kernelThread != 0 {
 		return info{}, false
 	}
-	p := info{ID: ID{pid, boot() + "+" + fields[19]}, zombie: fields[0] == "Z"}
-	p.parent, _ = strconv.Atoi(fields[1])
-	p.session, _ = strconv.Atoi(fields[3])
-	return p, true
-}
-
-// hidesMarks says whether the environment of some of our own descendants cannot be read.
-const hidesMarks = false
-
-// environ returns a process's environment, with a NUL before and after each entry.
-func environ(pid int) []byte {
-	env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-	return append([]byte{0}, env...)
+	return info{
+		ID:      ID{pid, boot() + "+" + stat.text(statStartTime)},
+		parent:  int(stat.number(statParent)),
+		session: int(stat.number(statSession)),
+		zombie:  stat.text(statState) == "Z",
+	}, true
 }
 
 // Inside lists the other processes whose working directory is in dir.
