@@ -22,6 +22,18 @@ func Touch(path string) error {
 	return SyncDir(filepath.Dir(path))
 }
 
+// Link gives a file another name, durably.
+func Link(file, name string) error {
+	dir := filepath.Dir(name)
+	if err := MkdirAll(dir); err != nil {
+		return err
+	}
+	if err := os.Link(file, name); err != nil {
+		return err
+	}
+	return SyncDir(dir)
+}
+
 // Names lists a directory that need not exist, in order and without hidden files.
 func Names(dir string) ([]string, error) {
 	d, err := os.Open(dir)

@@ -138,8 +138,9 @@ type Change struct {
 	name string
 }
 
+// markChanged needs the record's lock. It links to that file, since a new one costs ext4 up to 2 ms.
 func (s Store) markChanged(id string) error {
-	return disk.Touch(s.Home.State("changed", rand.Text()+"."+id))
+	return disk.Link(s.recordLockPath(id), s.Home.State("changed", rand.Text()+"."+id))
 }
 
 // Changes lists the changes that are outstanding.

@@ -10,6 +10,7 @@
 package runs
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -111,6 +112,10 @@ func (s Store) writeTo(path string, t *task.Task) error {
 	if err != nil {
 		return err
 	}
+	data = append(data, '\n')
+	if stored, _ := os.ReadFile(path); bytes.Equal(stored, data) {
+		return nil
+	}
 	defer s.Announce(t.ID)
-	return disk.Write(path, append(data, '\n'), disk.PrivateFile)
+	return disk.Write(path, data, disk.PrivateFile)
 }
