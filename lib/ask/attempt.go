@@ -2,6 +2,7 @@ package ask
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"fleetkit/lib/ask/quota"
@@ -61,10 +62,13 @@ func (at *attempt) run(ctx context.Context) error {
 	}
 	req := at.request()
 	req.Policy = at.place(ctx)
+	var looking sync.WaitGroup
 	if c.agent.ReportsWork(at.Interactive) || c.Then != nil {
-		at.worktree = at.fingerprint()
+		looking.Go(func() { at.worktree = at.fingerprint() })
 	}
-	if err := at.open(req.Session); err != nil {
+	err := at.open(req.Session)
+	looking.Wait()
+	if err != nil {
 		return err
 	}
 	conversation, err := at.Open(c.agent, req)

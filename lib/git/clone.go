@@ -38,11 +38,11 @@ func (r Repo) refsForChecks() ([]Ref, error) {
 }
 
 // CloneForWork is Clone for somebody who is to commit on a new branch there. It has only the given
-// refs, and it has r's hooks and sparse patterns. The caller
-// must see to it that r keeps the commits that the refs reach.
-func (r Repo) CloneForWork(dir, branch, commit string, refs []Ref) (Repo, error) {
+// refs, and it has r's hooks and sparse patterns. pin must see to it that r keeps the commits that the
+// refs reach, and has returned before the clone borrows any.
+func (r Repo) CloneForWork(dir, branch, commit string, refs []Ref, pin func() error) (Repo, error) {
 	refs = append(slices.Clip(refs), Ref{Name: Heads + branch, Object: commit})
-	given := func() ([]Ref, error) { return refs, nil }
+	given := func() ([]Ref, error) { return refs, pin() }
 	return r.clone(dir, cloning{commit: commit, branch: branch, refs: given})
 }
 

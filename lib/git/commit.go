@@ -72,6 +72,7 @@ func (r Repo) Fingerprint(left Leftovers) (string, error) {
 // Staged is what the index of a checkout has been made to hold.
 type Staged struct {
 	Changed []string // the paths that differ from the base
+	isNew   bool     // it differs from HEAD
 
 	// What no commit can carry. It has been left out, or stands as a link that leads nowhere.
 	Clones       []string // repositories that were cloned into the checkout, and are no submodules
@@ -117,10 +118,18 @@ func (r Repo) stageOnce(base string, left Leftovers) (staged Staged, nested []st
 	}
 
 	// Each entry is ":OLD-MODE NEW-MODE OLD-OBJECT NEW-OBJECT STATUS", and then a path.
-	changes, err := r.list("diff-index", "-z", "--cached", "--raw", "--no-renames", "--ignore-submodules=none", base, "--")
-	if err != nil {
+	var changes []string
+	var same bool
+	var sameErr error
+	SideBySide(
+		func() {
+			changes, err = r.list("diff-index", "-z", "--cached", "--raw", "--no-renames", "--ignore-submodules=none", base, "--")
+		},
+		func() { same, sameErr = r.test("diff-index", "--quiet", "--cached", "HEAD", "--") })
+	if err := cmp.Or(err, sameErr); err != nil {
 		return staged, nil, err
 	}
+	staged.isNew = !same
 	links, err := r.submodules()
 	if err != nil {
 		return staged, nil, err
@@ -165,10 +174,9 @@ func (r Repo) holdBack(left Leftovers, base string) error {
 }
 
 // CommitStaged commits the index, unless there is nothing to commit and no merge to conclude.
-func (r Repo) CommitStaged(message string, by Identity) error {
-	same, err := r.test("diff-index", "--quiet", "--cached", "HEAD", "--")
-	if err != nil || (same && r.MergeHead() == "") {
-		return err
+func (r Repo) CommitStaged(staged Staged, message string, by Identity) error {
+	if !staged.isNew && r.MergeHead() == "" {
+		return nil
 	}
 	return r.withEnv(by.env...).reading(message).run("commit", "--quiet", "--cleanup=whitespace", "--file=-")
 }

@@ -9,9 +9,9 @@ import (
 
 func (f fixture) commitAll(base string, left Leftovers) string {
 	f.t.Helper()
-	_, err := f.Stage(base, left)
+	staged, err := f.Stage(base, left)
 	f.must(err)
-	f.must(f.CommitStaged("# Do the work\n", f.Identity()))
+	f.must(f.CommitStaged(staged, "# Do the work\n", f.Identity()))
 	tip, err := f.Commit("HEAD")
 	f.must(err)
 	return tip

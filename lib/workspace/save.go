@@ -134,7 +134,7 @@ func (w *Workspace) save(message string) (Saved, error) {
 			return w.saveBranchOnly(v, unsound, err)
 		}
 	}
-	if err := w.clone.CommitStaged(message, user); err != nil {
+	if err := w.clone.CommitStaged(staged, message, user); err != nil {
 		return Saved{}, err
 	}
 	commit, err := w.clone.Tip(w.run.Branch)

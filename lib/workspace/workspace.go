@@ -109,10 +109,8 @@ func Create(t *task.Task) error {
 			refs = append(refs, ref)
 		}
 	}
-	if err := setRefs(t, append(pins(t, kept...), git.Ref{Name: git.Heads + r.Branch, Object: start})); err != nil {
-		return err
-	}
-	_, err := user.CloneForWork(r.Worktree, r.Branch, start, refs)
+	atHome := append(pins(t, kept...), git.Ref{Name: git.Heads + r.Branch, Object: start})
+	_, err := user.CloneForWork(r.Worktree, r.Branch, start, refs, func() error { return setRefs(t, atHome) })
 	return err
 }
 
