@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"runtime/debug"
 
 	"fleetkit/lib/audit"
@@ -51,8 +52,16 @@ type command struct {
 }
 
 func main() {
-	debug.SetGCPercent(50) // The audit of the largest change is to stay under 60 MiB.
+	collectLate()
 	cli.Program{Name: "audit-run", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &command{}}.Main()
+}
+
+// collectLate puts the first garbage collection off, so that a small audit ends without one. After
+// that they come often, since the audit of the largest change is to stay under 60 MiB.
+func collectLate() {
+	debug.SetGCPercent(300)
+	garbage := new(*int)
+	runtime.AddCleanup(garbage, func(percent int) { debug.SetGCPercent(percent) }, 50)
 }
 
 func (c *command) Run(ctx context.Context, app *cli.App) error {
