@@ -54,8 +54,8 @@ func TestACloneOfAnotherHashOrDepth(t *testing.T) {
 	clone.git("fsck")
 	clone.write("a", "work\n")
 	work := clone.commitAll(head, nil)
-	shallow.must(shallow.TakeOnto("work", clone.Repo, work))
-	shallow.wantChanges(head, "work", "M a")
+	shallow.must(shallow.Take(clone.Repo, work, head))
+	shallow.wantChanges(head, work, "M a")
 }
 
 func TestOnlyWhatIsParticularToARepositoryIsInherited(t *testing.T) {

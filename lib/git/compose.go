@@ -76,15 +76,17 @@ func (r Repo) Compose(d Draft) (string, error) {
 }
 
 // Keep copies a commit from a clone, which may be r itself, and points one of our own refs at it, so
-// that it outlasts a garbage collection. The caller must be the only one to change that ref.
-func (r Repo) Keep(ref string, from Repo, commit string) error {
+// that it outlasts a garbage collection. The caller must be the only one to change that ref. kept is as for Take.
+func (r Repo) Keep(ref string, from Repo, commit string, kept ...string) error {
 	if err := r.UnlockRefs(ref); err != nil {
 		return err
 	}
-	if from.Dir == r.Dir {
-		return r.SetRefs(Ref{Name: ref, Object: commit})
+	if from.Dir != r.Dir {
+		if err := r.Take(from, commit, kept...); err != nil {
+			return err
+		}
 	}
-	return r.fetch(from, "+"+commit+":"+ref)
+	return r.SetRefs(Ref{Name: ref, Object: commit})
 }
 
 // Trailed is a commit, with its parents and the values of one of its trailers.

@@ -23,7 +23,7 @@ func TestMergeInACloneAndTakeTheResult(t *testing.T) {
 	merged, err := clone.Merge(work, "Merge the work", repo.Repo)
 	repo.must(err)
 	repo.wantAt(merged, "")
-	repo.must(repo.Take(clone.Repo, merged))
+	repo.must(repo.Take(clone.Repo, merged, moved))
 	want := "Owner Owner " + moved + " " + work
 	if got := repo.git("log", "-1", "--format=%an %cn %P", merged); got != want {
 		t.Errorf("the merge is %q, want %q", got, want)

@@ -3,10 +3,7 @@ package git
 import (
 	"fmt"
 	"io"
-	"os/exec"
 	"strings"
-
-	"fleetkit/lib/proc"
 )
 
 // takenRef holds the last commit that came in a pack, so that the next pack can start from it.
@@ -55,46 +52,4 @@ func (r Repo) Tidy(branch, commit string) {
 		// A failure is not reported, since a spare branch does no harm.
 		_ = r.amongWorktrees(func(r Repo) error { return r.run("branch", "--quiet", "-D", branch) })
 	}
-}
-
-// Take copies into r a commit that a clone has, with its large files.
-func (r Repo) Take(clone Repo, commit string) error { return r.fetch(clone, commit) }
-
-// TakeOnto is Take, and then moves a branch there from wherever it is. Git refuses to do that to a
-// branch that is checked out.
-func (r Repo) TakeOnto(branch string, clone Repo, commit string) error {
-	return r.fetch(clone, "+"+commit+":"+Heads+branch)
-}
-
-// fetch runs nothing that the clone's config names. Only the second protocol serves a commit that no
-// ref is at, and the user's limits on protocols are not meant for this.
-func (r Repo) fetch(clone Repo, refspec string) error {
-	if err := r.takeLargeFiles(clone); err != nil {
-		return err
-	}
-	server, err := clone.uploadPack()
-	if err != nil {
-		return err
-	}
-	r = r.withEnv("GIT_ALLOW_PROTOCOL=file").withSetting("protocol.version", "2")
-	return r.amongWorktrees(func(r Repo) error {
-		return r.run("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-write-commit-graph", "--no-recurse-submodules",
-			"--upload-pack="+server, "--", clone.Dir, refspec)
-	})
-}
-
-// uploadPack returns the line of sh that serves a fetch from r. It runs in r, so it is wrapped like any command there.
-func (r Repo) uploadPack() (string, error) {
-	// The search for deltas takes minutes among large files, and saves nothing on one disk.
-	cmd := exec.Command("git", "-c", "pack.window=0", "upload-pack")
-	if r.wrap != nil {
-		if err := r.wrap(cmd); err != nil {
-			return "", err
-		}
-	}
-	words := []string{"exec"}
-	for _, arg := range cmd.Args {
-		words = append(words, proc.Quote(arg))
-	}
-	return strings.Join(words, " "), nil
 }

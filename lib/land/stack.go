@@ -273,7 +273,13 @@ func (s *stack) keep() error {
 	if !s.composed {
 		return nil
 	}
-	return s.repo.Keep(stackRef, s.scratch, s.top())
+	kept := []string{s.tip}
+	for _, step := range s.steps {
+		if !step.Revert {
+			kept = append(kept, step.Work)
+		}
+	}
+	return s.repo.Keep(stackRef, s.scratch, s.top(), kept...)
 }
 
 func (s *stack) discard() {

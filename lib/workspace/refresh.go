@@ -26,7 +26,7 @@ func (w *Workspace) MoveOnto(tip string) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	if err := w.user.Take(scratch, moved); err != nil {
+	if err := w.user.Take(scratch, moved, tip); err != nil {
 		return Saved{}, err
 	}
 	if err := setRefs(w.task, pins(w.task, tip)); err != nil {

@@ -205,14 +205,21 @@ func (w *Workspace) join(v view, commit string) (string, error) {
 func (w *Workspace) bringHome(v view, commit string) error {
 	branch := w.run.Branch
 	was := objectOf(v.atHome, git.Heads+branch)
-	if w.clone.IsLinked() || was == commit || w.user.TakeOnto(branch, w.clone, commit) == nil {
+	if w.clone.IsLinked() || was == commit {
+		return nil
+	}
+	var kept []string
+	for _, ref := range v.atHome {
+		kept = append(kept, ref.Object)
+	}
+	if err := w.user.Take(w.clone, commit, kept...); err != nil {
+		return fmt.Errorf("cannot copy the work into %s: %w", w.run.Repo, err)
+	}
+	if w.user.ForceBranch(branch, commit) == nil {
 		return nil
 	}
 
 	// A person may have the branch checked out, to look at it. Then their files follow.
-	if err := w.user.Take(w.clone, commit); err != nil {
-		return fmt.Errorf("cannot fetch the work into %s: %w", w.run.Repo, err)
-	}
 	if err := w.user.Advance(branch, was, commit); err != nil {
 		return fault.Fail(fault.InTheWay, "cannot move %s in %s: %w; the work is kept, so check out another branch there", branch, w.run.Repo, err)
 	}

@@ -1,12 +1,12 @@
 // Package workspace is where a run's agent works: a clone of its own, which borrows the objects of
 // the user's repository and shares nothing else with it.
 //
-// The work comes home by fetch, onto the run's branch in the user's repository. That branch and the
+// The work is copied home, onto the run's branch in the user's repository. That branch and the
 // run's pins keep every borrowed commit from the user's garbage collection; whatever else the agent
 // comes to refer to is copied in. Only sound work is taken: Save says what the worker must put right.
 //
 // A run that the first release made works in a linked worktree, whose branch is the one at home.
-// The same steps hold for it, and find nothing to fetch.
+// The same steps hold for it, and find nothing to copy.
 package workspace
 
 import (
