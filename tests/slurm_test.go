@@ -261,6 +261,22 @@ func TestSlurmCheckIsRunAgainFromItsStart(t *testing.T) {
 	c.awaitNoJobs()
 }
 
+func TestSlurmCancelledSetupOrAgentThatExitsZeroIsNotDone(t *testing.T) {
+	c := newSlurmFleet(t, 1)
+	c.write("bin/step", `#!/bin/sh
+		mkdir "$WORK/log/$1" 2>/dev/null || { echo "$1" >>steps; exit; }
+		trap "exit 0" TERM; touch "$WORK/log/$1/waits"; sleep 600 & wait`)
+	c.agent("cat >/dev/null; exec step agent", `"slurm": {}`)
+	c.spawn("t", `"setup": "step setup"`)
+	for _, step := range []string{"setup", "agent"} {
+		c.await("the "+step+" runs", func() bool { return c.exists("log/" + step + "/waits") })
+		c.sh("scancel $(squeue -h -t running -o %i)")
+	}
+	c.want("control wait t --jq .run.state", "finished")
+	c.want("xargs <$FLEET_HOME/state/worktrees/t/steps", "setup agent")
+	c.awaitNoJobs()
+}
+
 func TestSlurmJobThatEndsWhileTheControllerIsDownIsNotLeft(t *testing.T) {
 	c := newSlurmFleet(t, 1)
 	c.spawn("t")

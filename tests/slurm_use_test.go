@@ -14,18 +14,26 @@ import (
 )
 
 // steeredModel works until its job is cancelled, goes on until it is sent a message, and then approves as an auditor.
+// Going on has a rule of its own, because a CLI whose command is ended first may ask for one more step as it dies.
 const steeredModel = `on * You are the auditor
   say {"verdict": "approved", "items": [{"item": 1, "met": true, "quote": "told by a message"}], "fixes": []}
 on * Write it down
   run echo told by a message >told; touch $WORK/trespass; true
   say Outcome: done
+on * do not repeat a step
+  run touch again; until [ -e $WORK/go ]; do sleep 0.2; done
+  say Outcome: done
 on *
   run echo $SLURMD_NODENAME >node; sleep 600
-  run touch again; until [ -e $WORK/go ]; do sleep 0.2; done
-  say Outcome: done`
+  hang`
 
-func TestSlurmRunsRealCLIs(t *testing.T) {
-	for _, name := range []string{"pi", "claude", "codex"} {
+// onEachCLIAsAJob spawns the confined task t, on steeredModel and a cluster of its own, for each CLI that is wanted.
+func onEachCLIAsAJob(t *testing.T, test func(*testing.T, *cluster, rig.CLI)) {
+	for _, name := range []string{"pi", "claude", "codex", "gemini", "qwen", "copilot"} {
+		cli, _ := rig.Get(name)
+		if !cli.Wanted() {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := newCluster(t, 1)
@@ -36,28 +44,42 @@ func TestSlurmRunsRealCLIs(t *testing.T) {
 			c.must(err)
 			defer server.Close()
 			c.install(name, server)
-			cli, _ := rig.Get(name)
 			c.write("home/config/fleet.json", `{"slurm": {}, "confine": true}`)
 			c.spawn("t", fmt.Sprintf(`"use": {"harness": %q, "model": %q}`, name, cli.Big))
-
 			c.await("the agent is in its first tool call", func() bool { return c.read("home/state/worktrees/t/node") != "" })
-			c.sh("scancel " + c.awaitJob("t", isRunning).ID)
-			c.await("it has gone on", func() bool { return c.exists("home/state/worktrees/t/again") })
-			c.onHost("control send t Write it down; touch ../go")
-			c.want(fmt.Sprintf("control wait t | audit-run --auditor %s:%s | control land --jq .run.standing", name, cli.Big), "landed")
-			c.want("cut -c 1 node; cat told; test ! -e ../trespass", "n\ntold by a message")
 
-			attempts := c.record("t").Run.Attempts
-			for i, attempt := range attempts {
-				sameConversation := attempt.Purpose == task.Auditing || attempt.Session == attempts[0].Session
-				if attempt.Job == nil || !sameConversation || (attempt.Failure != nil) != (i == 0) {
-					t.Errorf("attempt %d is %+v, with the failure %v", i+1, attempt, attempt.Failure)
-				}
-			}
+			test(t, c, cli)
 			c.want("control health --jq .", "")
 			c.awaitNoJobs()
 		})
 	}
+}
+
+func TestSlurmRunsRealCLIs(t *testing.T) {
+	onEachCLIAsAJob(t, func(t *testing.T, c *cluster, cli rig.CLI) {
+		c.sh("scancel " + c.awaitJob("t", isRunning).ID)
+		c.await("it has gone on", func() bool { return c.exists("home/state/worktrees/t/again") })
+		c.onHost("control send t Write it down; touch ../go")
+		c.want(fmt.Sprintf("control wait t | audit-run --auditor %s:%s | control land --jq .run.standing", cli.Name, cli.Big), "landed")
+		c.want("cut -c 1 node; cat told; test ! -e ../trespass", "n\ntold by a message")
+
+		attempts := c.record("t").Run.Attempts
+		for i, attempt := range attempts {
+			sameConversation := attempt.Purpose == task.Auditing || attempt.Session == attempts[0].Session
+			if attempt.Job == nil || !sameConversation || (attempt.Failure != nil) != (i == 0) {
+				t.Errorf("attempt %d is %+v, with the failure %v", i+1, attempt, attempt.Failure)
+			}
+		}
+	})
+}
+
+func TestSlurmInterruptIsNoLostJob(t *testing.T) {
+	onEachCLIAsAJob(t, func(_ *testing.T, c *cluster, _ rig.CLI) {
+		c.want("control interrupt t --jq .run.state", "stopped")
+		c.awaitNoJobs()
+		c.want("control send t Write it down | control wait --jq '.run.attempts | map(.session) | unique | length'", "1")
+		c.want("git show fleet/t:told", "told by a message")
+	})
 }
 
 func TestSlurmCarriesArgumentsAndOutputWhole(t *testing.T) {
