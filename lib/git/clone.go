@@ -225,11 +225,7 @@ func (r Repo) TakeShallow(owner Repo) error {
 
 // CopyIn gives a clone its own copy of all that its refs and their logs reach, and the given commits do not.
 func (r Repo) CopyIn(except []string) error {
-	var revs []string
-	for _, commit := range except {
-		revs = append(revs, "^"+commit)
-	}
-	return r.packOwn(revs, "--revs", "--all", "--reflog", "--missing=allow-any")
+	return r.packOwn(excluding(except), "--revs", "--all", "--reflog", "--missing=allow-any")
 }
 
 func (r Repo) packOwn(input []string, flags ...string) error {

@@ -16,10 +16,7 @@ func (r Repo) Take(clone Repo, commit string, kept ...string) error {
 	if err := r.takeLargeFiles(clone); err != nil {
 		return err
 	}
-	revs := commit + "\n"
-	for _, other := range kept {
-		revs += "^" + other + "\n"
-	}
+	revs := strings.Join(append(excluding(kept), commit), "\n") + "\n"
 
 	received, sent := io.Pipe()
 	var sendErr, receiveErr error
@@ -38,6 +35,14 @@ func (r Repo) Take(clone Repo, commit string, kept ...string) error {
 
 	// A clone that its agent has made shallow sends a history with a gap.
 	return r.reading(revs).run("rev-list", "--quiet", "--objects", "--stdin")
+}
+
+// excluding returns the revisions that leave out what some commits reach.
+func excluding(commits []string) (revs []string) {
+	for _, commit := range commits {
+		revs = append(revs, "^"+commit)
+	}
+	return revs
 }
 
 // sendPack runs no transport that the clone's config names. It looks for no deltas, which takes minutes
