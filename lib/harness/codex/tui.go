@@ -20,7 +20,9 @@ func (adapter) BeginInteractive(h *harness.Harness, req harness.Request, _ bool)
 	if req.Permissions == model.Bypass {
 		permissions = []string{"--dangerously-bypass-approvals-and-sandbox"}
 	}
-	s := harness.TerminalLaunch{Interrupt: harness.Escape, Told: req.Prompt != "" && harness.FitsArgument(req.Prompt)}
+	// On a busy machine, codex may never submit a prompt that comes as an argument of resume, so that one is pasted.
+	asArgument := req.Session == "" && req.Prompt != "" && harness.FitsArgument(req.Prompt)
+	s := harness.TerminalLaunch{Interrupt: harness.Escape, Told: asArgument}
 	// A shared daemon would do the work outside our process family, with another environment.
 	s.Args = slices.Concat(harness.When(req.Session != "", "resume"), strings.Fields("--no-daemon -c tools.update_plan.enabled=true"), permissions,
 		harness.Option("--model", req.Model), setting("model_reasoning_effort", req.Effort))
