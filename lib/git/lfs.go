@@ -12,7 +12,7 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// takeLargeFiles copies into r the Git LFS objects that only a clone has. A fetch brings just their pointers.
+// takeLargeFiles copies into r the Git LFS objects that only a clone has. A pack brings just their pointers.
 func (r Repo) takeLargeFiles(clone Repo) error {
 	const store = "lfs/objects"
 	root, err := os.OpenRoot(filepath.Join(adminDir(clone.Dir), store))
