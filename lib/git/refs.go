@@ -30,6 +30,7 @@ type Ref struct {
 }
 
 // Refs lists the refs that have one of these names, or are below one. It also takes the filters of git for-each-ref.
+// Git reads every ref that lies beside one that is named, so ask Tip for the branch of a run.
 func (r Repo) Refs(patterns ...string) ([]Ref, error) {
 	const format = "--format=%(refname)%09%(objectname)%09%(symref)%09%(objecttype)%09%(HEAD)"
 	out, err := r.output(append([]string{"for-each-ref", format}, patterns...)...)

@@ -59,7 +59,7 @@ func (w *Workspace) UpdateTarget() error {
 		return nil
 	}
 	target, origin := git.Heads+w.run.Into, git.Origin+w.run.Into
-	atHome, err := w.user.Refs(refsAtHome(w.run, pinsOf(w.task))...)
+	atHome, err := w.refsAtHome()
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func (w *Workspace) look() (v view, err error) {
 	var homeErr, indexErr error
 	git.SideBySide(
 		func() { v.inClone, err = w.clone.Refs(names...) },
-		func() { v.atHome, homeErr = w.user.Refs(refsAtHome(w.run, pinsOf(w.task))...) },
+		func() { v.atHome, homeErr = w.refsAtHome() },
 		func() { v.unmerged, indexErr = w.clone.Unmerged() })
 
 	// During a turn, the user may have deleted and collected a branch that the agent had just fetched.

@@ -56,7 +56,7 @@ func (w *Workspace) ignored() ([]string, error) {
 }
 
 func (w *Workspace) unsavedCommits() ([]string, error) {
-	atHome, err := w.user.Refs(refsAtHome(w.run, pinsOf(w.task))...)
+	atHome, err := w.refsAtHome()
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,6 @@ func Create(t *task.Task) error {
 		return err
 	}
 
-	// The run's branch is looked up apart, since to list it git would read that of every run there has been.
 	// Only the tags of the base's history are given, since its pin keeps their commits too.
 	var tip string
 	var known, refs []git.Ref
@@ -236,9 +235,17 @@ func (w *Workspace) ChangedFiles() ([]string, error) {
 	return slices.Compact(files), err
 }
 
-// refsAtHome names the run's branch and its target in the user's repository, and some more.
-func refsAtHome(r *task.Run, more ...string) []string {
-	return slices.Concat([]string{git.Heads + r.Branch}, more, targetRefs(r))
+// refsAtHome returns the run's branch, its pins and its target in the user's repository.
+func (w *Workspace) refsAtHome() ([]git.Ref, error) {
+	refs, err := w.user.Refs(append(targetRefs(w.run), pinsOf(w.task))...)
+	if err != nil {
+		return nil, err
+	}
+	tip, err := w.user.Tip(w.run.Branch)
+	if tip != "" {
+		refs = append(refs, git.Ref{Name: git.Heads + w.run.Branch, Object: tip})
+	}
+	return refs, err
 }
 
 // targetRefs names the branch that a run's work is for, and its origin. A run may have none.
