@@ -105,9 +105,24 @@ func (r Repo) Commits(revs ...string) ([]string, error) {
 	for i, commit := range commits {
 		if strings.Contains(commit, " ") { // "REV missing" or "REV ambiguous"
 			commits[i] = ""
+		} else if endsLikeDescription(revs[i]) {
+			exists, err := r.test("show-ref", "--verify", "--quiet", revs[i])
+			if err != nil {
+				return nil, err
+			}
+			if !exists {
+				commits[i] = ""
+			}
 		}
 	}
 	return commits, nil
+}
+
+// endsLikeDescription is true of the full name of a ref that ends as the output of git describe does.
+// If there is no refs/heads/fix-g2024, git takes that for the commit whose id begins with 2024.
+func endsLikeDescription(rev string) bool {
+	beforeDigits := strings.TrimRight(rev, "0123456789abcdefABCDEF")
+	return strings.HasPrefix(rev, "refs/") && strings.HasSuffix(beforeDigits, "-g")
 }
 
 // Commit is Commits for one revision.

@@ -12,9 +12,14 @@ func TestTipIsTheSameHoweverABranchIsStored(t *testing.T) {
 		second := repo.commit("a", "moved since it was packed\n")
 		repo.git("branch", "dir/loose")
 		repo.git("symbolic-ref", Heads+"alias", Heads+"packed")
+		likeSecond := "-g" + second[:7] // Git describe names a commit so.
+		repo.git("branch", "present"+likeSecond, first)
 		linked := repo.worktree("linked", first)
 
-		tips := map[string]string{"main": second, "packed": first, "alias": first, "dir/loose": second, "dir": "", "absent": ""}
+		tips := map[string]string{
+			"main": second, "packed": first, "alias": first, "dir/loose": second, "dir": "", "absent": "",
+			"present" + likeSecond: first, "absent" + likeSecond: "",
+		}
 		for branch, want := range tips {
 			for _, checkout := range []fixture{repo, linked} {
 				if got, err := checkout.Tip(branch); got != want || err != nil {
