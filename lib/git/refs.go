@@ -30,7 +30,6 @@ type Ref struct {
 }
 
 // Refs lists the refs that have one of these names, or are below one. It also takes the filters of git for-each-ref.
-// Git reads every ref that lies beside one that is named, so ask Tip for the branch of a run.
 func (r Repo) Refs(patterns ...string) ([]Ref, error) {
 	const format = "--format=%(refname)%09%(objectname)%09%(symref)%09%(objecttype)%09%(HEAD)"
 	out, err := r.output(append([]string{"for-each-ref", format}, patterns...)...)
@@ -38,6 +37,19 @@ func (r Repo) Refs(patterns ...string) ([]Ref, error) {
 	for line := range strings.Lines(out) {
 		f := strings.Split(line, "\t")
 		refs = append(refs, Ref{Name: f[0], Object: f[1], Target: f[2], Annotated: f[3] == "tag", Current: f[4][0] == '*'})
+	}
+	return refs, err
+}
+
+// Lookup returns the name and the commit of each of these refs that exists. It is for the refs of
+// one run, since to list those git reads the directories that hold the refs of all runs.
+func (r Repo) Lookup(names ...string) ([]Ref, error) {
+	commits, err := r.Commits(names...)
+	var refs []Ref
+	for i, commit := range commits {
+		if commit != "" {
+			refs = append(refs, Ref{Name: names[i], Object: commit})
+		}
 	}
 	return refs, err
 }

@@ -59,11 +59,11 @@ func (w *Workspace) UpdateTarget() error {
 		return nil
 	}
 	target, origin := git.Heads+w.run.Into, git.Origin+w.run.Into
-	atHome, err := w.refsAtHome()
+	copies, err := w.clone.Refs(target, origin)
 	if err != nil {
 		return err
 	}
-	copies, err := w.clone.Refs(target, origin)
+	atHome, err := w.refsAtHome(copies)
 	if err != nil {
 		return err
 	}

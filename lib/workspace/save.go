@@ -47,26 +47,34 @@ type view struct {
 }
 
 func (w *Workspace) look() (v view, err error) {
-	names := []string{git.Heads, git.Remotes, "refs/stash"}
-	if w.clone.IsLinked() {
-		names = []string{git.Heads + w.run.Branch} // The others are the user's.
-	}
-	var homeErr, indexErr error
+	var indexErr error
 	git.SideBySide(
-		func() { v.inClone, err = w.clone.Refs(names...) },
-		func() { v.atHome, homeErr = w.refsAtHome() },
+		func() { v.inClone, err = w.refsInClone() },
 		func() { v.unmerged, indexErr = w.clone.Unmerged() })
-
-	// During a turn, the user may have deleted and collected a branch that the agent had just fetched.
-	if err != nil && !w.clone.IsLinked() && w.clone.DropBrokenRefs() == nil {
-		v.inClone, err = w.clone.Refs(names...)
+	if err := cmp.Or(err, indexErr); err != nil {
+		return v, err
 	}
+	v.atHome, err = w.refsAtHome(v.inClone)
 	v.branch = objectOf(v.inClone, git.Heads+w.run.Branch)
 	v.target = objectOf(v.atHome, git.Heads+w.run.Into)
 	if i := slices.IndexFunc(v.inClone, func(ref git.Ref) bool { return ref.Current }); i >= 0 {
 		v.current = v.inClone[i].Name
 	}
-	return v, cmp.Or(err, homeErr, indexErr)
+	return v, err
+}
+
+func (w *Workspace) refsInClone() ([]git.Ref, error) {
+	if w.clone.IsLinked() {
+		return w.clone.Refs(git.Heads + w.run.Branch) // The others are the user's.
+	}
+	names := []string{git.Heads, git.Remotes, "refs/stash"}
+	refs, err := w.clone.Refs(names...)
+
+	// During a turn, the user may have deleted and collected a branch that the agent had just fetched.
+	if err != nil && w.clone.DropBrokenRefs() == nil {
+		return w.clone.Refs(names...)
+	}
+	return refs, err
 }
 
 // recorded is the commit at which the workspace and the branch at home last agreed.

@@ -56,7 +56,7 @@ func (w *Workspace) ignored() ([]string, error) {
 }
 
 func (w *Workspace) unsavedCommits() ([]string, error) {
-	atHome, err := w.refsAtHome()
+	atHome, err := w.user.Refs(append(targetRefs(w.run), git.Heads+w.run.Branch, pinsOf(w.task))...)
 	if err != nil {
 		return nil, err
 	}

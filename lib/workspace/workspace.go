@@ -235,17 +235,23 @@ func (w *Workspace) ChangedFiles() ([]string, error) {
 	return slices.Compact(files), err
 }
 
-// refsAtHome returns the run's branch, its pins and its target in the user's repository.
-func (w *Workspace) refsAtHome() ([]git.Ref, error) {
-	refs, err := w.user.Refs(append(targetRefs(w.run), pinsOf(w.task))...)
-	if err != nil {
-		return nil, err
+// refsAtHome looks the run's branch and its target up in the user's repository. With them come the
+// pins of its base, of the merges that it was asked for, and of what the given refs of its clone are at.
+func (w *Workspace) refsAtHome(inClone []git.Ref) ([]git.Ref, error) {
+	borrowed := []string{w.run.BaseCommit}
+	for _, m := range w.run.Messages {
+		if m.Merge != "" {
+			borrowed = append(borrowed, m.Merge)
+		}
 	}
-	tip, err := w.user.Tip(w.run.Branch)
-	if tip != "" {
-		refs = append(refs, git.Ref{Name: git.Heads + w.run.Branch, Object: tip})
+	for _, ref := range inClone {
+		borrowed = append(borrowed, ref.Object)
 	}
-	return refs, err
+	names := append(targetRefs(w.run), git.Heads+w.run.Branch)
+	for _, pin := range pins(w.task, borrowed...) {
+		names = append(names, pin.Name)
+	}
+	return w.user.Lookup(names...)
 }
 
 // targetRefs names the branch that a run's work is for, and its origin. A run may have none.
