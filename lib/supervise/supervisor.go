@@ -197,16 +197,25 @@ func (s *supervisor) update(change func(*task.Run)) (*task.Task, error) {
 // apply makes a change, if one is given, and applies an event in the same write. A queue that
 // cannot move is no fault of this run's.
 func (s *supervisor) apply(change func(*task.Run), e lifecycle.Event) (*task.Task, error) {
+	var heldSlot bool
 	first := func(t *task.Task) error {
+		heldSlot = t.Run.State.HoldsSlot()
 		if change != nil {
 			change(t.Run)
 		}
 		return nil
 	}
-	t, err := s.store.ApplyAfter(s.id, first, e)
-	if err != nil && queue.Stored(err) {
-		s.journal.Note("%v", err)
+	t, err := s.store.Record(s.id, first, e)
+	if err != nil {
+		return t, err
+	}
+
+	// A run that only goes on working changes nothing for the others, and a long queue is slow to read.
+	if heldSlot && t.Run.State.HoldsSlot() {
 		return t, nil
 	}
-	return t, err
+	if _, err := s.store.Advance(); err != nil {
+		s.journal.Note("%v", queue.Stalled{Err: err})
+	}
+	return t, nil
 }

@@ -1,5 +1,5 @@
-// Package queue decides which run starts when. It has no process of its own: whatever changes
-// a run then calls Advance, which is idempotent.
+// Package queue decides which run starts when. It has no process of its own: whatever may have let
+// a run start then calls Advance, which is idempotent.
 //
 // A run's record is the truth. So that nothing has to read them all, each run that is not at
 // rest has an entry, an empty file, in the index for what it waits for (see filing.go). An entry
