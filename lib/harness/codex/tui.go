@@ -113,15 +113,22 @@ func (c *observer) Observe(v *harness.View) {
 	if time.Since(c.searched) > time.Second/4 {
 		c.search()
 	}
-	for _, s := range c.subagents {
-		s.read(v, c.open)
-	}
+	c.readSubagents(v)
+	answered := false
 	c.rollout.Read(func(line []byte) {
 		var e rolloutEntry
 		if wire.Parse(line, &e) && !e.Timestamp.Before(c.started) {
 			c.enter(v, e)
+			answered = answered || e.Payload.Type == "task_complete"
 		}
 	})
+
+	// The agent can start a subagent and answer between two searches, and is not idle then.
+	if answered {
+		c.search()
+		c.readSubagents(v)
+	}
+
 	// Its editor has this hint below it, and a dialog takes the editor's place.
 	footer := strings.Join(harness.LastLines(v.Screen, 2), "\n")
 	showsEditor := strings.Contains(footer, "for shortcuts") && v.StillFor(time.Second)
@@ -137,6 +144,12 @@ func (c *observer) Observe(v *harness.View) {
 		v.State = harness.StateIdle
 	default:
 		v.State = harness.StateStarting
+	}
+}
+
+func (c *observer) readSubagents(v *harness.View) {
+	for _, s := range c.subagents {
+		s.read(v, c.open)
 	}
 }
 
