@@ -167,6 +167,30 @@ func TestSlurmNodeThatFreezesIsNoStallAndNoTimeout(t *testing.T) {
 	c.awaitNoJobs()
 }
 
+// Slurm cannot end the first copy here, which is not confined. It ignores signals, and a detached child of it writes by a full path.
+func TestSlurmEndsTheFirstCopyBeforeTheSecondBegins(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.needs("flock", "setsid")
+	c.agent(`cat >/dev/null
+		if mkdir "$WORK/first"; then
+			trap '' TERM HUP PIPE
+			setsid flock "$WORK/first" sh -c 'while :; do echo spoilt >>"$PWD/work"; sleep 0.05; done' &
+			sleep 600
+		fi
+		flock --nonblock "$WORK/first" echo alone >work`, `"slurm": {}`)
+	c.spawn("t")
+	first := c.awaitJob("t", isRunning)
+	c.await("the first copy is writing", func() bool { return c.exists("home/state/worktrees/t/work") })
+	c.signalNode(first.Node, "slurmd", syscall.SIGKILL)
+	c.signalNode(first.Node, "slurmstepd:", syscall.SIGSTOP)
+	c.sh("scontrol update State=DOWN Reason=test NodeName=" + first.Node)
+
+	c.want("control wait t --jq '.run.attempts | length'", "2")
+	c.want("git show fleet/t:work", "alone")
+	c.awaitNoJobs()
+}
+
 // The first copy here is the worst that a failed node can leave: nothing that could end it runs any more.
 func TestSlurmFencesACopyThatCannotBeEnded(t *testing.T) {
 	t.Parallel()
