@@ -21,11 +21,11 @@ func init() {
 	commands["onterminal"] = onTerminal
 	commands["pane"] = pane
 	commands["shows"] = shows
+	commands["prompted"] = prompted
 }
 
 // talkative [SETTINGS] is like scripted, but the lines of JSON that the agent prints are events.
-// Its default chain is the
-// models big and small, and does/ files can use what testdata/views/events.sh defines.
+// Its default chain is the models big and small, and does/ files can use what testdata/views/events.sh defines.
 func talkative(ts *testscript.TestScript, _ bool, args []string) {
 	scripted(ts, false, nil)
 	config := filepath.Join(ts.Getenv("FLEET_HOME"), "config")
@@ -84,6 +84,13 @@ func pane(ts *testscript.TestScript, _ bool, args []string) {
 		})
 	}
 	ts.Check(ts.Exec("tmux", append([]string{"-u", "-f", "/dev/null", "-S", ts.Getenv("PANES")}, args...)...))
+}
+
+// prompted LINE waits for the prompt of the pane's shell, and enters a command. One that was typed
+// sooner could be read by the program that is still leaving, or be echoed in the midst of its output.
+func prompted(ts *testscript.TestScript, _ bool, args []string) {
+	shows(ts, false, []string{`[#$]\n*\z`})
+	pane(ts, false, []string{"send-keys", args[0], "Enter"})
 }
 
 // [!] shows PATTERN waits until the pane's screen matches, or no longer does. The screen is the stdout.
