@@ -28,11 +28,12 @@ type cluster struct {
 const inOwnNamespace = "unshare --pid --fork --mount-proc --kill-child "
 
 // clusterSrun puts the program, which follows "--", in a namespace. Real clusters do that with cgroups.
+// The daemons need root, so $AS_USER makes the program an ordinary user, with no capability.
 const clusterSrun = `#!/bin/sh
 for word; do
 	shift
 	set -- "$@" "$word"
-	[ "$word" != -- ] || [ -n "${moved-}" ] || { moved=1; set -- "$@" ` + inOwnNamespace + `; }
+	[ "$word" != -- ] || [ -n "${moved-}" ] || { moved=1; set -- "$@" ` + inOwnNamespace + `$AS_USER; }
 done
 exec "$WORK/.system/srun" "$@"
 `
@@ -43,7 +44,7 @@ func newCluster(tb testing.TB, cpusEach int) *cluster {
 	}
 	c := &cluster{sandbox: newSandbox(tb), parts: map[string]*exec.Cmd{}}
 	c.needs("munged", "slurmctld", "slurmd", "srun", "squeue", "scancel", "sinfo", "scontrol", "unshare", "nsenter", "ip")
-	c.env = append(c.env, "SLURM_CONF="+c.path("slurm/slurm.conf"))
+	c.env = append(c.env, "SLURM_CONF="+c.path("slurm/slurm.conf"), "AS_USER=unshare --map-user=1000 --map-group=1000")
 	c.write("bin/srun", clusterSrun)
 
 	// With 127.0.0.1 as the only address, getaddrinfo finds nothing for any daemon.

@@ -27,8 +27,8 @@ on *
   run echo $SLURMD_NODENAME >node; sleep 600
   hang`
 
-// onEachCLIAsAJob spawns the confined task t, on steeredModel and a cluster of its own, for each CLI that is wanted.
-func onEachCLIAsAJob(t *testing.T, test func(*testing.T, *cluster, rig.CLI)) {
+// onEachCLIAsAJob spawns the task t, on a model and a cluster of its own, for each CLI that is wanted.
+func onEachCLIAsAJob(t *testing.T, script string, confined bool, test func(*testing.T, *cluster, rig.CLI)) {
 	for _, name := range []string{"pi", "claude", "codex", "gemini", "qwen", "copilot"} {
 		cli, _ := rig.Get(name)
 		if !cli.Wanted() {
@@ -40,11 +40,12 @@ func onEachCLIAsAJob(t *testing.T, test func(*testing.T, *cluster, rig.CLI)) {
 			if err := confine.Available(); err != nil {
 				t.Skip(err)
 			}
-			server, err := model.Start(steeredModel, io.Discard)
+			server, err := model.Start(script, io.Discard)
 			c.must(err)
 			defer server.Close()
 			c.install(name, server)
-			c.write("home/config/fleet.json", `{"slurm": {}, "confine": true}`)
+			c.sh("mkdir ../log")
+			c.write("home/config/fleet.json", fmt.Sprintf(`{"slurm": {}, "confine": %t, "writable": [%q]}`, confined, c.path("log")))
 			c.spawn("t", fmt.Sprintf(`"use": {"harness": %q, "model": %q}`, name, cli.Big))
 			c.await("the agent is in its first tool call", func() bool { return c.read("home/state/worktrees/t/node") != "" })
 
@@ -56,7 +57,7 @@ func onEachCLIAsAJob(t *testing.T, test func(*testing.T, *cluster, rig.CLI)) {
 }
 
 func TestSlurmRunsRealCLIs(t *testing.T) {
-	onEachCLIAsAJob(t, func(t *testing.T, c *cluster, cli rig.CLI) {
+	onEachCLIAsAJob(t, steeredModel, true, func(t *testing.T, c *cluster, cli rig.CLI) {
 		c.sh("scancel " + c.awaitJob("t", isRunning).ID)
 		c.await("it has gone on", func() bool { return c.exists("home/state/worktrees/t/again") })
 		c.onHost("control send t Write it down; touch ../go")
@@ -74,7 +75,7 @@ func TestSlurmRunsRealCLIs(t *testing.T) {
 }
 
 func TestSlurmInterruptIsNoLostJob(t *testing.T) {
-	onEachCLIAsAJob(t, func(_ *testing.T, c *cluster, _ rig.CLI) {
+	onEachCLIAsAJob(t, steeredModel, true, func(_ *testing.T, c *cluster, _ rig.CLI) {
 		c.want("control interrupt t --jq .run.state", "stopped")
 		c.awaitNoJobs()
 		c.want("control send t Write it down | control wait --jq '.run.attempts | map(.session) | unique | length'", "1")

@@ -65,6 +65,7 @@ var flagsOfThisCall = []string{"file", "jq", "json", "short", "foreground", "app
 
 func main() {
 	confine.RunIfPrefix()
+	job.RunIfPrefix()
 	job.RunIfWarden()
 	cli.Program{Name: "spawn", Help: help, Stage: true, Markdown: markdown.Read, Grammar: &spawn{}}.Main()
 }

@@ -22,6 +22,7 @@ type placement struct {
 // place returns the policy that starts the harness. Its Start waits for as long as the job is pending.
 func (at *attempt) place(ctx context.Context) confine.Policy {
 	at.placement.Job = job.For(at.Policy, confine.Agent)
+	at.placement.Scratch = at.Scratch
 	return at.Policy.StartedBy(func(cmd *exec.Cmd) (*proc.Process, error) {
 		p, err := at.placement.Start(ctx, cmd)
 		if _, isOurs := errors.AsType[*fault.Error](err); isOurs && ctx.Err() == nil {

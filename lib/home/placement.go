@@ -7,12 +7,16 @@ import (
 	"strings"
 )
 
-// Slurm holds the arguments for srun. Setup counts as a check.
+// Slurm says how jobs are run, mostly as arguments for srun. Setup counts as a check.
 type Slurm struct {
 	Args      []string `json:"args"`
 	AgentArgs []string `json:"agent_args"`
 	CheckArgs []string `json:"check_args"`
+	Namespace *bool    `json:"namespace"`
 }
+
+// WantsNamespace reports whether each job's program is to have a mount namespace of its own, which is the default.
+func (s *Slurm) WantsNamespace() bool { return s.Namespace == nil || *s.Namespace }
 
 // ownFlags are the options of srun that would hide a job from us, or take its program's streams or environment.
 var ownFlags = []string{"--job-name", "-J", "--chdir", "-D", "--input", "-i", "--output", "-o", "--error", "-e", "--pty", "--label", "-l", "--export"}

@@ -10,7 +10,7 @@ import (
 )
 
 // fence replaces a directory by a copy of it. A program that is still at work there keeps the old
-// one as its working directory and, if it is confined, has no right to write to the new. The path stays the
+// one as its working directory, and its mount namespace shows the new one read-only. The path stays the
 // same, because conversations and installed tools hold it. A fence that a kill has cut short is finished by the next.
 func fence(dir string) error {
 	// No task's id has a tilde, so neither name can be that of another task's workspace.

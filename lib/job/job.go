@@ -6,13 +6,15 @@
 //
 // Start returns only when the program runs, so no clock of its caller's counts time in the queue. End
 // tells a job that Slurm has ended from a program that failed. If the warden never writes an ending, the
-// program may still be running somewhere, and its directory is fenced: replaced by a copy.
+// program may still be running somewhere, and its directory is fenced: replaced by a copy. In the
+// program's mount namespace, that copy is read-only.
 package job
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"time"
 
@@ -26,6 +28,9 @@ import (
 
 // Job is one start of a program.
 type Job struct {
+	// Scratch is a directory that the program must be able to write to, even if it lies beside its checkout.
+	Scratch string
+
 	home    *home.Home
 	task    string // its id. Without one, the program runs on this host.
 	dir     string // the checkout in which it works
@@ -57,6 +62,13 @@ func Check(h *home.Home) error {
 		_, err = confine.FindPrefix(h, settings.Wrap)
 	}
 	return err
+}
+
+// IsInside reports whether this process is part of one of a home's Slurm jobs. A supervisor that it started would
+// be on the wrong host, could write to no checkout, and would end with the job.
+func IsInside(h *home.Home) bool {
+	name := os.Getenv(slurm.NameVariable)
+	return name != "" && exists(h.State(leases, name))
 }
 
 // Start is proc.Start, in the place that the home's settings give. The caller is to call End once the process is done.
@@ -117,7 +129,7 @@ func (j *Job) End() error {
 	case s.cause != nil:
 		return s.cause
 	case last.Ending == unstarted:
-		return fault.Refuse(fault.Slurm, "the job cannot start on the node %s: %s; every node needs the same paths as this host", last.Node, last.Why)
+		return fault.Refuse(fault.Slurm, "the job cannot start on the node %s: %s", last.Node, last.Why)
 	case last.Fenced: // If we have stopped it for hanging, its node's failure was the cause of that.
 	case s.stopped.Load() && last.Ending != signalled:
 		return nil

@@ -24,8 +24,10 @@ const leases = "jobs"
 // file. Each side appends lines to that file, and each line sets some of these fields.
 type lease struct {
 	// The submitter writes these before it submits.
-	Task string `json:"task,omitzero"`
-	Dir  string `json:"dir,omitzero"`
+	Task      string `json:"task,omitzero"`
+	Dir       string `json:"dir,omitzero"`
+	Scratch   string `json:"scratch,omitzero"`
+	Namespace bool   `json:"namespace,omitzero"`
 
 	// The warden writes these as the program starts, and when nothing of it is left.
 	ID     string `json:"id,omitzero"`

@@ -45,9 +45,10 @@ func (j *Job) submitUntilBegun(ctx context.Context, cmd *exec.Cmd, settings *hom
 	if j.purpose == confine.Agent {
 		args = slices.Concat(settings.Slurm.Args, settings.Slurm.AgentArgs)
 	}
+	terms := lease{Task: j.task, Dir: j.dir, Scratch: j.Scratch, Namespace: settings.Slurm.WantsNamespace()}
 	var paused time.Duration // Only this counts towards giving up, so that time in the queue does not.
 	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
-		s, err := j.submit(ctx, cmd, args)
+		s, err := j.submit(ctx, cmd, args, terms)
 		if err != nil {
 			return nil, err
 		}
@@ -82,13 +83,13 @@ func (j *Job) submitUntilBegun(ctx context.Context, cmd *exec.Cmd, settings *hom
 	}
 }
 
-func (j *Job) submit(ctx context.Context, cmd *exec.Cmd, args []string) (_ *submission, err error) {
+func (j *Job) submit(ctx context.Context, cmd *exec.Cmd, args []string, terms lease) (_ *submission, err error) {
 	spawn, err := proc.Sibling("spawn")
 	if err != nil {
 		return nil, err
 	}
 	s := &submission{said: proc.Tail{Max: 1 << 10}}
-	s.lease, err = takeLease(ctx, j.home, lease{Task: j.task, Dir: j.dir}, string(j.purpose))
+	s.lease, err = takeLease(ctx, j.home, terms, string(j.purpose))
 	if err != nil {
 		return nil, err
 	}

@@ -100,8 +100,11 @@ func guard(path string, cmd *exec.Cmd) (status int, err error) {
 // runProgram returns its ending when nothing of the program is left.
 func runProgram(path string, cmd *exec.Cmd, signals <-chan os.Signal) lease {
 	proc.Adopt()
-	program, err := startIn(cmd)
-	if err != nil {
+	program, err := startLeased(path, cmd)
+	switch {
+	case err != nil && !disk.Held(path):
+		return lease{Ending: released, Status: cannotRun}
+	case err != nil:
 		return lease{Ending: unstarted, Status: cannotRun, Why: err.Error()}
 	}
 
@@ -132,10 +135,21 @@ func runProgram(path string, cmd *exec.Cmd, signals <-chan os.Signal) lease {
 	return lease{Ending: how, Status: status}
 }
 
-// startIn looks for the directory first, since exec would blame the program if that were missing.
-func startIn(cmd *exec.Cmd) (*proc.Process, error) {
-	if _, err := os.Stat(cmd.Dir); err != nil {
+// startLeased starts a program as its lease says.
+func startLeased(path string, cmd *exec.Cmd) (*proc.Process, error) {
+	l, err := readLease(path)
+	if err != nil {
 		return nil, err
+	}
+
+	// Exec would blame the program if its directory were missing.
+	for _, needed := range []string{cmd.Dir, cmd.Path} {
+		if _, err := os.Stat(needed); err != nil {
+			return nil, fmt.Errorf("%w; every node needs the same paths as this host", err)
+		}
+	}
+	if l.Namespace {
+		return startInNamespace(path, cmd)
 	}
 	return proc.Start(cmd)
 }

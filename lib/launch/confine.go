@@ -5,19 +5,24 @@ import (
 	"fleetkit/lib/fault"
 	"fleetkit/lib/git"
 	"fleetkit/lib/harness/registry"
+	"fleetkit/lib/job"
 	"fleetkit/lib/task"
 )
 
 // RefuseNested keeps a confined run from spawning. It could not write the record, and on a lane the
-// new run would stand outside its confinement.
+// new run would stand outside its confinement. Nor may a Slurm job spawn, since it cannot start a supervisor.
 func (l *Launcher) RefuseNested() error {
 	if l.Caller() == task.Person || l.Forwarded || l.DryRun {
 		return nil
 	}
+	const instead = "do the work here, or name the tasks under Next: in the answer"
+	if job.IsInside(l.Store.Home) {
+		return fault.Refuse(fault.NestedSpawn, "%s is in a Slurm job, so it cannot spawn runs; %s", l.Caller(), instead)
+	}
 	if parent, err := l.Store.Load(string(l.Caller())); err != nil || parent.Run.Confined == "" {
 		return nil
 	}
-	return fault.Refuse(fault.NestedSpawn, "%s is confined, so it cannot spawn runs; do the work here, or name the tasks under Next: in the answer", l.Caller())
+	return fault.Refuse(fault.NestedSpawn, "%s is confined, so it cannot spawn runs; %s", l.Caller(), instead)
 }
 
 // warnOfConfinement says once what a confined run can write that it should not, or cannot that it may need to.

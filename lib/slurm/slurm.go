@@ -21,6 +21,7 @@ import (
 // The variables in which a job's program is told where it runs.
 const (
 	JobVariable  = "SLURM_JOB_ID"
+	NameVariable = "SLURM_JOB_NAME"
 	NodeVariable = "SLURMD_NODENAME"
 )
 

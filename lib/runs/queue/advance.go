@@ -34,6 +34,9 @@ func (q Queue) Advance() (Outlook, error) { return q.advance(q.setAlarm) }
 
 // advance calls keepTime under the queue's lock, with the next time at which to look again.
 func (q Queue) advance(keepTime func(time.Time) error) (Outlook, error) {
+	if job.IsInside(q.Home) {
+		return Outlook{}, nil // The submitting host advances the queue, at the latest when the job's run ends.
+	}
 	for {
 		p := pass{Queue: q, checkers: checkSlots{}}
 		err := p.run(keepTime)

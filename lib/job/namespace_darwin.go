@@ -1,0 +1,10 @@
+package job
+
+import (
+	"errors"
+	"syscall"
+)
+
+func newNamespace() *syscall.SysProcAttr { return nil }
+
+func mountLeased(lease) error { return errors.ErrUnsupported }
