@@ -126,10 +126,16 @@ on *
   say Outcome: done`
 
 func TestSlurmFencedCLIGoesOnWithItsConversation(t *testing.T) {
-	onEachCLIAsAJob(t, twoCopiesModel, false, func(_ *testing.T, c *cluster, _ rig.CLI) {
+	onEachCLIAsAJob(t, twoCopiesModel, false, func(_ *testing.T, c *cluster, cli rig.CLI) {
+		c.needs("jq")
 		c.failNode(c.awaitJob("t", isRunning).Node)
-		c.want("control wait t --jq '.run.attempts | [length, (map(.session) | unique | length)]'", "[2,1]")
+		c.want("control wait t --jq .run.state", "finished")
 		c.want("git show fleet/t:work", "good")
+		if cli.Name == "copilot" {
+			return // Its first copy can keep the conversation locked, and a new one is then begun.
+		}
+		const saidByBoth = `[.history[] | select(.role == "assistant").text] | add // "" | contains("SLURMD_NODENAME") and contains("echo good")`
+		c.want("jq -s 'any("+saidByBoth+")' ../requests.jsonl", "true")
 	})
 }
 

@@ -2,7 +2,6 @@ package tests
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"testing"
@@ -40,7 +39,10 @@ func onEachCLIAsAJob(t *testing.T, script string, confined bool, test func(*test
 			if err := confine.Available(); err != nil {
 				t.Skip(err)
 			}
-			server, err := model.Start(script, io.Discard)
+			requests, err := os.Create(c.path("requests.jsonl"))
+			c.must(err)
+			defer requests.Close()
+			server, err := model.Start(script, requests)
 			c.must(err)
 			defer server.Close()
 			c.install(name, server)

@@ -175,18 +175,19 @@ func (c *turn) alive() []model.Event {
 
 func (c *turn) response(e event) []model.Event {
 	switch method := e.RepliesTo(); {
+	case e.Error != nil && method == "thread/resume" && strings.Contains(e.Error.Message, "already has an active writer"):
+		// A codex that could not be ended, as on a failed Slurm node, keeps its thread locked. A fork has the same history.
+		c.Call("thread/fork", c.threadParams())
 	case e.Error != nil && method != "turn/steer":
 		return []model.Event{{Kind: model.Failed, Failure: e.Error.failure()}}
 	case method == "initialize":
 		c.Notify("initialized", nil)
-		// Naming a directory here would mark it as trusted in the user's config.
-		params := params{ThreadID: c.req.Session, Model: c.req.Model, Sandbox: c.sandbox, ExcludeTurns: c.req.Session != ""}
 		if c.req.Session == "" {
-			c.Call("thread/start", params)
+			c.Call("thread/start", c.threadParams())
 		} else {
-			c.Call("thread/resume", params)
+			c.Call("thread/resume", c.threadParams())
 		}
-	case method == "thread/start" || method == "thread/resume":
+	case method == "thread/start" || method == "thread/resume" || method == "thread/fork":
 		c.thread = e.Result.Thread.ID
 		c.startTurn()
 		started := model.Event{Kind: model.Started, Session: c.thread}
@@ -196,6 +197,11 @@ func (c *turn) response(e event) []model.Event {
 		return []model.Event{started}
 	}
 	return nil
+}
+
+// threadParams names no directory, since that would mark it as trusted in the user's config.
+func (c *turn) threadParams() params {
+	return params{ThreadID: c.req.Session, Model: c.req.Model, Sandbox: c.sandbox, ExcludeTurns: c.req.Session != ""}
 }
 
 func (i item) tool() (model.Tool, bool) {
