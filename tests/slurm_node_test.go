@@ -117,11 +117,13 @@ func TestSlurmFencesACopyThatCannotBeEnded(t *testing.T) {
 	}
 }
 
-// twoCopiesModel has a first copy that outlasts its node's failure, and writes once the second has.
+// twoCopiesModel has a first copy that outlasts its node's failure, and writes once the second has. It finishes
+// one step before that, because omp resumes without a call that got no result.
 const twoCopiesModel = `on * do not repeat a step
   run echo good >work; touch $WORK/log/second; until [ -e $WORK/log/tried ]; do sleep 0.2; done
   say Outcome: done
 on *
+  run echo early >kept
   run echo $SLURMD_NODENAME >node; until [ -e $WORK/log/second ]; do sleep 0.2; done; echo spoilt | tee -a "$PWD/work"; touch $WORK/log/tried
   say Outcome: done`
 
@@ -130,11 +132,11 @@ func TestSlurmFencedCLIGoesOnWithItsConversation(t *testing.T) {
 		c.needs("jq")
 		c.failNode(c.awaitJob("t", isRunning).Node)
 		c.want("control wait t --jq .run.state", "finished")
-		c.want("git show fleet/t:work", "good")
+		c.want("git show fleet/t:kept fleet/t:work | xargs", "early good")
 		if cli.Name == "copilot" {
 			return // Its first copy can keep the conversation locked, and a new one is then begun.
 		}
-		const saidByBoth = `[.history[] | select(.role == "assistant").text] | add // "" | contains("SLURMD_NODENAME") and contains("echo good")`
+		const saidByBoth = `[.history[] | select(.role == "assistant").text] | add // "" | contains("echo early") and contains("echo good")`
 		c.want("jq -s 'any("+saidByBoth+")' ../requests.jsonl", "true")
 	})
 }

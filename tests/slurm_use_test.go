@@ -28,7 +28,7 @@ on *
 
 // onEachCLIAsAJob spawns the task t, on a model and a cluster of its own, for each CLI that is wanted.
 func onEachCLIAsAJob(t *testing.T, script string, confined bool, test func(*testing.T, *cluster, rig.CLI)) {
-	for _, name := range []string{"pi", "claude", "codex", "gemini", "qwen", "copilot"} {
+	for _, name := range []string{"pi", "claude", "codex", "omp", "opencode", "gemini", "qwen", "copilot"} {
 		cli, _ := rig.Get(name)
 		if !cli.Wanted() {
 			continue
